@@ -1,0 +1,27 @@
+package dev.toolgate.net;
+
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+
+/** A whole request body as sent, without its transfer framing. It can be read more than once. */
+public interface Body {
+    Body EMPTY = of(new byte[0]);
+
+    long size();
+
+    InputStream open();
+
+    static Body of(byte[] bytes) {
+        return new Body() {
+            @Override
+            public long size() {
+                return bytes.length;
+            }
+
+            @Override
+            public InputStream open() {
+                return new ByteArrayInputStream(bytes);
+            }
+        };
+    }
+}

@@ -1,0 +1,41 @@
+package dev.toolgate.net;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableListMultimap;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A read-only view of a request's headers. Each character of a value stands for one byte as sent. */
+public interface Headers {
+    /** Every value of that header, in order. The name is in lower case. */
+    List<String> all(String name);
+
+    /** Every header in order, with its name in lower case. */
+    void forEach(BiConsumer<String, String> action);
+
+    default @Nullable String last(String name) {
+        List<String> values = all(name);
+        return values.isEmpty() ? null : values.get(values.size() - 1);
+    }
+
+    /** Headers from alternating names and values. */
+    static Headers of(String... namesAndValues) {
+        ImmutableListMultimap.Builder<String, String> builder = ImmutableListMultimap.builder();
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            builder.put(Ascii.toLowerCase(namesAndValues[i]), namesAndValues[i + 1]);
+        }
+        ImmutableListMultimap<String, String> headers = builder.build();
+        return new Headers() {
+            @Override
+            public List<String> all(String name) {
+                return headers.get(name);
+            }
+
+            @Override
+            public void forEach(BiConsumer<String, String> action) {
+                headers.forEach(action);
+            }
+        };
+    }
+}

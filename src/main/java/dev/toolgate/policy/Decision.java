@@ -1,0 +1,44 @@
+package dev.toolgate.policy;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The outcome for one request or tunnel, with its reason. The log and the metrics are views of this value.
+ *
+ * @param detail one sentence for a person; it never holds arguments, credentials or query values
+ * @param answer what the caller gets instead of the origin's reply; null when the request is forwarded
+ * @param changes applied in order to a forwarded request
+ */
+public record Decision(
+        Result result,
+        Reason reason,
+        @Nullable String detail,
+        @Nullable RuleRef rule,
+        @Nullable McpCall mcp,
+        @Nullable Answer answer,
+        List<HeaderChange> changes) {
+
+    /** A refusal of the gateway's own, which tells the caller why. */
+    public static Decision refusal(Reason reason, int status, String detail) {
+        return new Decision(Result.BLOCKED, reason, detail, null, null, explaining(status, detail), List.of());
+    }
+
+    /** A failure to carry something that no rule refused. */
+    public static Decision failure(Reason reason, int status, String detail) {
+        return new Decision(Result.ERROR, reason, detail, null, null, explaining(status, detail), List.of());
+    }
+
+    /** This refusal or failure, still naming the rule and the call that {@code earlier} let through. */
+    public Decision after(Decision earlier) {
+        return new Decision(result, reason, detail, earlier.rule, earlier.mcp, answer, List.of());
+    }
+
+    public boolean forwards() {
+        return answer == null;
+    }
+
+    private static Answer explaining(int status, String detail) {
+        return Answer.text(status, "toolgate: " + detail + "\n");
+    }
+}

@@ -1,0 +1,12 @@
+package dev.toolgate.policy;
+
+/** What to do with the bytes of a tunnel. */
+public sealed interface TunnelPlan {
+    /** Terminate TLS and judge each request. */
+    record Inspect() implements TunnelPlan {}
+
+    /** Pass the bytes on untouched. */
+    record Relay(Decision decision) implements TunnelPlan {}
+
+    record Close(Decision decision) implements TunnelPlan {}
+}
