@@ -1,0 +1,17 @@
+package dev.toolgate.mcp;
+
+/**
+ * How much of a body the gateway is willing to judge.
+ *
+ * @param maxBytes applies to the body as sent, and again after each content coding is undone
+ * @param maxDepth how many JSON objects and arrays may be open at once
+ */
+public record BodyLimits(long maxBytes, int maxDepth) {
+    public static final BodyLimits DEFAULTS = new BodyLimits(32L << 20, 1000);
+
+    public BodyLimits {
+        if (maxBytes < 1 || maxDepth < 1) {
+            throw new IllegalArgumentException("the limits on a body's size and depth must be at least 1");
+        }
+    }
+}

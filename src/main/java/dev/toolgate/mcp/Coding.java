@@ -1,0 +1,8 @@
+package dev.toolgate.mcp;
+
+/** A content coding that the gateway can undo. */
+enum Coding {
+    GZIP,
+    /** The zlib format, which is what HTTP means by {@code deflate}. */
+    DEFLATE
+}

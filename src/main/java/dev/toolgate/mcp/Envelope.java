@@ -1,0 +1,97 @@
+package dev.toolgate.mcp;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.io.JsonStringEncoder;
+
+/** Collects the parts of one JSON-RPC object that policy looks at: its top level and that of {@code params}. */
+final class Envelope {
+    private static final int MAX_ID_LENGTH = 1024;
+
+    private final FoldedKeys topKeys = new FoldedKeys();
+    private final FoldedKeys paramsKeys = new FoldedKeys();
+    private boolean mayCallTool;
+    private @Nullable String id;
+    private @Nullable String method;
+    private @Nullable String name;
+    private @Nullable String uri;
+    private @Nullable String taskId;
+
+    private Envelope() {}
+
+    /** Reads from an object's opening brace to its closing one. */
+    static Reading read(JsonParser json) {
+        Envelope envelope = new Envelope();
+        envelope.readTop(json);
+        return envelope.reading();
+    }
+
+    private Reading reading() {
+        if (mayCallTool && (topKeys.areAmbiguous() || paramsKeys.areAmbiguous())) {
+            return new Reading.Ambiguous();
+        }
+        String field = McpHeaders.subjectField(method);
+        String subject = field == null
+                ? null
+                : switch (field) {
+                    case "name" -> name;
+                    case "uri" -> uri;
+                    default -> taskId;
+                };
+        return new Reading.Message(id, method, subject);
+    }
+
+    private void readTop(JsonParser json) {
+        for (String key = json.nextName(); key != null; key = json.nextName()) {
+            json.nextToken();
+            if (topKeys.add(key) == FoldedKeys.METHOD) {
+                String value = string(json);
+                mayCallTool |= Reading.Message.TOOLS_CALL.equals(value);
+                method = key.equals("method") ? value : method;
+            } else if (key.equals("params")) {
+                readParams(json);
+            } else if (key.equals("id")) {
+                id = id(json);
+            }
+            json.skipChildren();
+        }
+    }
+
+    private void readParams(JsonParser json) {
+        name = null;
+        uri = null;
+        taskId = null;
+        if (!json.isExpectedStartObjectToken()) {
+            return;
+        }
+        for (String key = json.nextName(); key != null; key = json.nextName()) {
+            json.nextToken();
+            paramsKeys.add(key);
+            switch (key) {
+                case "name" -> name = string(json);
+                case "uri" -> uri = string(json);
+                case "taskId" -> taskId = string(json);
+                default -> {}
+            }
+            json.skipChildren();
+        }
+    }
+
+    private static @Nullable String string(JsonParser json) {
+        return json.hasToken(JsonToken.VALUE_STRING) ? json.getString() : null;
+    }
+
+    private static @Nullable String id(JsonParser json) {
+        boolean quoted = json.hasToken(JsonToken.VALUE_STRING);
+        if (!(quoted || json.currentToken().isNumeric()) || json.getStringLength() > MAX_ID_LENGTH) {
+            return null;
+        }
+        if (!quoted) {
+            return json.getString();
+        }
+        StringBuilder text = new StringBuilder().append('"');
+        JsonStringEncoder.getInstance().quoteAsString(json.getString(), text);
+        return text.append('"').toString();
+    }
+}

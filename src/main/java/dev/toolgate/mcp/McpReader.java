@@ -1,0 +1,155 @@
+package dev.toolgate.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PushbackInputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonRecyclerPools;
+
+/** Reads a request body in one streaming pass, keeping only the few strings that say what is being asked. */
+public final class McpReader {
+    private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
+    private static final Map<Integer, JsonFactory> FACTORIES_BY_DEPTH = new ConcurrentHashMap<>();
+
+    private final Body body;
+    private final List<Coding> codings;
+    private final BodyLimits limits;
+
+    private McpReader(Body body, List<Coding> codings, BodyLimits limits) {
+        this.body = body;
+        this.codings = codings;
+        this.limits = limits;
+    }
+
+    public static Reading read(Headers headers, Body body, BodyLimits limits) {
+        if (body.size() == 0) {
+            return new Reading.Empty();
+        }
+        if (body.size() > limits.maxBytes()) {
+            return new Reading.TooLarge(limits.maxBytes());
+        }
+        return ContentHeaders.codings(headers)
+                .map(codings -> new McpReader(body, codings, limits).read(ContentHeaders.allowUtf8(headers)))
+                .orElseGet(() -> new Reading.Unreadable("the body's Content-Encoding is not one the gateway can undo"));
+    }
+
+    private Reading read(boolean utf8) {
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes())) {
+            Reading reading = parse(decoded);
+            if (!utf8 && !(reading instanceof Reading.Empty)) {
+                reading = new Reading.Unreadable("the body's charset is not UTF-8");
+            }
+            boolean tooLarge = reading instanceof Reading.Unreadable && decoded.exceedsLimit();
+            return tooLarge ? new Reading.TooLarge(limits.maxBytes()) : reading;
+        }
+    }
+
+    private Reading parse(DecodedBody decoded) {
+        try (JsonParser json = open(decoded)) {
+            JsonToken first = json.nextToken();
+            if (first == null) {
+                return new Reading.Empty();
+            }
+            if (!first.isStructStart()) {
+                return new Reading.Unreadable("the body is not a JSON object or array");
+            }
+            Reading reading = first == JsonToken.START_OBJECT ? Envelope.read(json) : skipBatch(json);
+            return json.nextToken() == null ? reading : new Reading.Unreadable("the body holds a second JSON value");
+        } catch (StreamConstraintsException e) {
+            return new Reading.Unreadable(
+                    "the body is nested deeper than the limit of " + limits.maxDepth() + " (--max-json-depth)");
+        } catch (JacksonException e) {
+            return unreadable(e.getCause());
+        } catch (IOException e) {
+            return unreadable(e);
+        }
+    }
+
+    /** Jackson's own messages quote the body, so they go no further. */
+    private static Reading unreadable(@Nullable Throwable cause) {
+        if (cause instanceof CharacterCodingException) {
+            return new Reading.Unreadable("the body is not valid UTF-8");
+        }
+        return new Reading.Unreadable(
+                cause instanceof IOException
+                        ? "the body does not decode as its Content-Encoding says"
+                        : "the body is not valid JSON");
+    }
+
+    private Reading skipBatch(JsonParser json) {
+        json.skipChildren();
+        return new Reading.Batch() {
+            @Override
+            public <T> Optional<T> find(Function<Reading, Optional<T>> test) {
+                return findMember(test);
+            }
+        };
+    }
+
+    private <T> Optional<T> findMember(Function<Reading, Optional<T>> test) {
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
+                JsonParser json = open(decoded)) {
+            // An array inside a batch is a batch too, so brackets are simply passed over.
+            for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
+                if (token == JsonToken.START_OBJECT) {
+                    Optional<T> found = test.apply(Envelope.read(json));
+                    if (found.isPresent()) {
+                        return found;
+                    }
+                }
+            }
+            return Optional.empty();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Jackson gets characters: given bytes, it would guess at UTF-16 and accept overlong UTF-8. */
+    private JsonParser open(DecodedBody decoded) throws IOException {
+        PushbackInputStream bytes = new PushbackInputStream(decoded.stream(), BYTE_ORDER_MARK.length);
+        byte[] start = bytes.readNBytes(BYTE_ORDER_MARK.length);
+        if (!Arrays.equals(start, BYTE_ORDER_MARK)) {
+            bytes.unread(start);
+        }
+        return FACTORIES_BY_DEPTH
+                .computeIfAbsent(limits.maxDepth(), McpReader::factory)
+                .createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, UTF_8.newDecoder()));
+    }
+
+    /** Any limit of Jackson's that a server lacks would let a denied call pass a deny-list as "unreadable". */
+    private static JsonFactory factory(int maxDepth) {
+        return JsonFactory.builder()
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxNestingDepth(maxDepth)
+                        .maxNameLength(Integer.MAX_VALUE)
+                        .maxNumberLength(Integer.MAX_VALUE)
+                        .maxStringLength(Integer.MAX_VALUE)
+                        .build())
+                // The table of known keys is shared between callers, and gives up on keys whose hashes collide.
+                .disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
+                .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
+                .recyclerPool(JsonRecyclerPools.threadLocalPool())
+                .build();
+    }
+}
