@@ -1,0 +1,262 @@
+package dev.toolgate.manifest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
+import com.google.common.primitives.Longs;
+import dev.toolgate.manifest.Node.Mapping;
+import dev.toolgate.manifest.Node.Null;
+import dev.toolgate.manifest.Node.Scalar;
+import dev.toolgate.manifest.Node.Sequence;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place in a document, which may be empty. A wrong value is reported and read as a stand-in, so one pass finds
+ * every error; the caller then discards what it built.
+ *
+ * <p>A key with no value is an error unless {@link #nullable} says otherwise. An API server drops such a key, which
+ * turns a half-written {@code toolNames:} into "every tool".
+ */
+final class Field {
+    private static final int MAX_QUOTED = 80;
+    private static final Set<String> TRUE = Set.of("true", "yes", "on", "y");
+    private static final Set<String> FALSE = Set.of("false", "no", "off", "n");
+
+    private final @Nullable Node node;
+    private final int line;
+    private final String path;
+    private final Problems problems;
+    private boolean failed;
+
+    private Field(@Nullable Node node, int line, String path, Problems problems) {
+        this.node = node;
+        this.line = node == null ? line : node.line();
+        this.path = path;
+        this.problems = problems;
+    }
+
+    static Field root(Node node, Problems problems) {
+        return new Field(node, node.line(), "", problems);
+    }
+
+    Location location() {
+        return problems.at(line);
+    }
+
+    boolean isPresent() {
+        return node != null;
+    }
+
+    boolean failed() {
+        return failed;
+    }
+
+    /** Reports the first error of this field; any more would only follow from it. */
+    void fail(String message) {
+        if (!failed) {
+            problems.add(line, path, message);
+        }
+        failed = true;
+    }
+
+    /** This field, taking a key with no value as absent. */
+    Field nullable() {
+        return node instanceof Null ? new Field(null, line, path, problems) : this;
+    }
+
+    Set<String> keys() {
+        return node instanceof Mapping mapping ? mapping.entries().keySet() : Set.of();
+    }
+
+    Field get(String key) {
+        Node value = node instanceof Mapping mapping ? mapping.entries().get(key) : null;
+        return new Field(value, line, (path.isEmpty() ? "" : path + ".") + shorten(key), problems);
+    }
+
+    /** The field of that name, else the one that misspells it. */
+    Field meant(String key) {
+        return get(keys().contains(key) ? key : requireNonNullElse(Spelling.nearest(key, keys()), key));
+    }
+
+    /** As {@link #get}, for a mapping whose unknown keys are reported: a misspelt key needs no second error. */
+    Field require(String key) {
+        Field field = get(key);
+        if (!field.isPresent()) {
+            field.failed = !(node instanceof Mapping) || meant(key).isPresent();
+            field.fail("required field is missing");
+        }
+        return field;
+    }
+
+    /** Checks that this is a mapping, with any keys. */
+    Field mapping() {
+        if (node != null && !(node instanceof Mapping)) {
+            expected("a mapping", "; write {} for an empty one");
+        }
+        return this;
+    }
+
+    /** Checks that this is a mapping with no other keys than these. */
+    Field only(String... known) {
+        List<String> names = List.of(known);
+        for (String key : mapping().keys()) {
+            if (!names.contains(key)) {
+                get(key).fail("unknown field; " + Spelling.hint(key, names));
+            }
+        }
+        return this;
+    }
+
+    /** Checks that this is a mapping, in which any other key is fine unless it misspells one of these. */
+    Field including(String... read) {
+        List<String> names = List.of(read);
+        for (String key : mapping().keys()) {
+            if (!names.contains(key) && Spelling.nearest(key, names) != null) {
+                get(key).fail("unknown field; " + Spelling.hint(key, names));
+            }
+        }
+        return this;
+    }
+
+    /** Refuses a feature that is not built, unless it is an empty list and so asks for nothing. */
+    void unsupported() {
+        if (node != null && !(node instanceof Sequence list && list.items().isEmpty())) {
+            fail("not supported by this version of Toolgate");
+        }
+    }
+
+    List<Field> items() {
+        if (!(node instanceof Sequence list)) {
+            if (node != null) {
+                expected("a list", "; give it entries, or remove the key");
+            }
+            return List.of();
+        }
+        List<Field> items = new ArrayList<>();
+        for (Node item : list.items()) {
+            items.add(new Field(item, line, path + "[" + items.size() + "]", problems));
+        }
+        return items;
+    }
+
+    List<Field> items(int min, int max) {
+        List<Field> items = items();
+        if (node != null && items.size() < min) {
+            fail("needs at least " + min + " entry");
+        } else if (items.size() > max) {
+            fail("has " + items.size() + " entries; the limit is " + max);
+        }
+        return items;
+    }
+
+    <T> List<T> list(Function<Field, T> reader) {
+        return items().stream().map(reader).toList();
+    }
+
+    <T> List<T> nonEmptyList(Function<Field, T> reader) {
+        return items(1, Integer.MAX_VALUE).stream().map(reader).toList();
+    }
+
+    /** The text as written, or "" if absent. {@code 1.10} and {@code no} are text where text is expected. */
+    String text() {
+        if (node instanceof Scalar scalar) {
+            return scalar.text();
+        }
+        if (node != null) {
+            expected("text", "; write \"\" for empty text");
+        }
+        return "";
+    }
+
+    String nonEmptyText(int maxLength) {
+        String text = text(maxLength);
+        if (node != null && text.isEmpty()) {
+            fail("must not be empty");
+        }
+        return text;
+    }
+
+    String text(int maxLength) {
+        String text = text();
+        if (text.codePointCount(0, text.length()) > maxLength) {
+            fail("is longer than " + maxLength + " characters");
+        }
+        return text;
+    }
+
+    String text(Format format) {
+        String text = text(format.maxLength());
+        if (node != null && !failed && !format.accepts(text)) {
+            fail(quote(text) + " is not " + format.description());
+        }
+        return text;
+    }
+
+    /** One of {@code choices}; the first if absent. */
+    String oneOf(String... choices) {
+        String text = text();
+        if (node != null && !List.of(choices).contains(text)) {
+            fail("unknown value " + quote(text) + "; " + Spelling.hint(text, List.of(choices)));
+        }
+        return node == null || failed ? choices[0] : text;
+    }
+
+    /** A constant of an enum whose {@code toString} is its spelling in a manifest. */
+    <E extends Enum<E>> E oneOf(Class<E> type, E fallback) {
+        List<E> constants = List.of(type.getEnumConstants());
+        List<String> names = constants.stream().map(String::valueOf).toList();
+        String name = oneOf(names.toArray(String[]::new));
+        return node == null || failed ? fallback : constants.get(names.indexOf(name));
+    }
+
+    int integer(int min, int max, int fallback) {
+        if (node == null) {
+            return fallback;
+        }
+        String text = unquoted();
+        Long number = Longs.tryParse(text);
+        // YAML reads a leading zero as octal, so only the usual spelling is safe.
+        if (number == null || number < min || number > max || !number.toString().equals(text)) {
+            expected("a whole number from " + min + " to " + max, "");
+            return fallback;
+        }
+        return number.intValue();
+    }
+
+    /** False if absent. The YAML 1.1 spellings count, as they do for kubectl. */
+    boolean flag() {
+        String text = Ascii.toLowerCase(unquoted());
+        if (node != null && !TRUE.contains(text) && !FALSE.contains(text)) {
+            expected("true or false", "");
+        }
+        return TRUE.contains(text);
+    }
+
+    static String quote(String text) {
+        return '"' + shorten(text) + '"';
+    }
+
+    private static String shorten(String text) {
+        return Ascii.truncate(text, MAX_QUOTED, "...");
+    }
+
+    private String unquoted() {
+        return node instanceof Scalar scalar && !scalar.quoted() ? scalar.text() : "";
+    }
+
+    private void expected(String what, String fixForNoValue) {
+        if (node instanceof Scalar scalar) {
+            // A whole document of text could be anything, such as a key file.
+            String shown = path.isEmpty() ? "text" : scalar.quoted() ? quote(scalar.text()) : shorten(scalar.text());
+            fail("must be " + what + ", not " + (scalar.quoted() && !path.isEmpty() ? "the text " : "") + shown);
+        } else if (node instanceof Null) {
+            fail("has no value, but must be " + what + fixForNoValue);
+        } else {
+            fail("must be " + what + ", not " + (node instanceof Mapping ? "a mapping" : "a list"));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.toolgate.manifest;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A version that cannot be enforced.
+ *
+ * @param scopes as far as they could be read; what could not be read counts as everything
+ */
+public record InvalidObject(ObjectId id, Location location, List<Scope> scopes, List<Problem> problems)
+        implements Manifest {
+
+    /** Stands for an object that is defined more than once. */
+    public static InvalidObject duplicated(List<Manifest> copies) {
+        Manifest first = copies.get(0);
+        List<Scope> scopes = new ArrayList<>();
+        List<Problem> problems = new ArrayList<>();
+        for (Manifest copy : copies) {
+            scopes.addAll(copy.scopes());
+            problems.addAll(copy.problems());
+        }
+        for (Manifest copy : copies.subList(1, copies.size())) {
+            problems.add(new Problem(
+                    copy.location(), "metadata.name", first.id() + " is already defined at " + first.location()));
+        }
+        return new InvalidObject(first.id(), first.location(), List.copyOf(scopes), List.copyOf(problems));
+    }
+}

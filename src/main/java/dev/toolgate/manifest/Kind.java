@@ -1,0 +1,73 @@
+package dev.toolgate.manifest;
+
+import com.google.common.base.Ascii;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of object that are Toolgate's business. */
+public enum Kind {
+    POD("Pod", "v1"),
+    SECURITY_PROFILE("SecurityProfile", Kind.KRUISE),
+    GLOBAL_SECURITY_PROFILE("GlobalSecurityProfile", Kind.KRUISE),
+    TRAFFIC_POLICY("TrafficPolicy", Kind.KRUISE),
+    GLOBAL_TRAFFIC_POLICY("GlobalTrafficPolicy", Kind.KRUISE),
+    TOOL_GUARD("ToolGuard", Kind.TOOLGATE),
+    GLOBAL_TOOL_GUARD("GlobalToolGuard", Kind.TOOLGATE);
+
+    private static final String KRUISE = "agents.kruise.io/v1alpha1";
+    private static final String TOOLGATE = "toolgate.dev/v1alpha1";
+    private static final List<String> NAMES =
+            Stream.of(values()).map(Kind::toString).toList();
+    private static final Pattern POLICY_WORD = Pattern.compile("(?i)security|profile|polic|guard");
+
+    private final String spelling;
+    private final String apiVersion;
+
+    Kind(String spelling, String apiVersion) {
+        this.spelling = spelling;
+        this.apiVersion = apiVersion;
+    }
+
+    public String apiVersion() {
+        return apiVersion;
+    }
+
+    public boolean isGlobal() {
+        return spelling.startsWith("Global");
+    }
+
+    @Override
+    public String toString() {
+        return spelling;
+    }
+
+    /** The kind that was meant, even if misspelt; null for another project's kind or none that is close. */
+    static @Nullable Kind meant(String kind, String apiVersion) {
+        String name = Spelling.nearest(kind, NAMES);
+        if (name == null) {
+            return null;
+        }
+        Kind meant = values()[NAMES.indexOf(name)];
+        // Other projects have a TrafficPolicy of their own.
+        boolean profile = meant == SECURITY_PROFILE || meant == GLOBAL_SECURITY_PROFILE;
+        return !profile && apiVersion.contains(".") && !isPolicyGroup(apiVersion) ? null : meant;
+    }
+
+    /** Whether an unknown kind, such as SecurityPolicy, was surely written as a policy for this gateway. */
+    static boolean soundsLikePolicy(String kind, String apiVersion) {
+        return isPolicyGroup(apiVersion) && POLICY_WORD.matcher(kind).find();
+    }
+
+    static List<String> names() {
+        return NAMES;
+    }
+
+    private static boolean isPolicyGroup(String apiVersion) {
+        String group = Ascii.toLowerCase(apiVersion).split("/", -1)[0];
+        return group.contains("kruise")
+                || group.contains("toolgate")
+                || Spelling.nearest(group, List.of("agents.kruise.io", "toolgate.dev")) != null;
+    }
+}

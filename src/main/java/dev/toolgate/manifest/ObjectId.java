@@ -1,0 +1,18 @@
+package dev.toolgate.manifest;
+
+/**
+ * What makes two versions the same object.
+ *
+ * @param namespace empty for a global kind
+ */
+public record ObjectId(Kind kind, String namespace, String name) {
+    /** {@code namespace/name}, or only the name for a global kind. */
+    public String qualifiedName() {
+        return kind.isGlobal() ? name : namespace + "/" + name;
+    }
+
+    @Override
+    public String toString() {
+        return kind + " " + qualifiedName();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.toolgate.manifest;
+
+import dev.toolgate.net.Addresses;
+import java.net.InetAddress;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads the few fields of a Pod that say who a caller is. */
+final class PodReader {
+    private PodReader() {}
+
+    static Pod read(ObjectId id, Field root) {
+        Map<String, String> labels =
+                LabelReader.labels(root.get("metadata").get("labels").nullable());
+        Field spec = root.get("spec").nullable().including("hostNetwork");
+        Field status = root.get("status").nullable().including("phase", "podIP", "podIPs");
+        Set<InetAddress> addresses = new HashSet<>();
+        addAddress(status.get("podIP").nullable(), addresses);
+        for (Field entry : status.get("podIPs").nullable().items()) {
+            addAddress(entry.only("ip").require("ip"), addresses);
+        }
+        String phase = status.get("phase").nullable().oneOf("Running", "Pending", "Succeeded", "Failed", "Unknown");
+        boolean hostNetwork = spec.get("hostNetwork").nullable().flag();
+        boolean owns = !hostNetwork && !phase.equals("Succeeded") && !phase.equals("Failed");
+        return new Pod(id.namespace(), id.name(), labels, owns ? Set.copyOf(addresses) : Set.of(), root.location());
+    }
+
+    private static void addAddress(Field field, Set<InetAddress> addresses) {
+        String text = field.text();
+        try {
+            if (!text.isEmpty()) {
+                addresses.add(Addresses.parse(text));
+            }
+        } catch (IllegalArgumentException e) {
+            field.fail(Field.quote(text) + " is not an IP address");
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.toolgate.manifest;
+
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads a SecurityProfile or a GlobalSecurityProfile. */
+final class ProfileReader {
+    private static final int DEFAULT_PRIORITY = 1000;
+    private static final int MAX_RULE_NAME = 253;
+
+    private ProfileReader() {}
+
+    static SecurityProfile read(ObjectId id, Field root) {
+        Field spec = root.require("spec").only("selector", "priority", "rules", "audit", "inputs", "tcpRules");
+        spec.get("audit").unsupported();
+        spec.get("inputs").unsupported();
+        spec.get("tcpRules").unsupported();
+        Set<String> names = new HashSet<>();
+        return new SecurityProfile(
+                id,
+                root.location(),
+                created(root.get("metadata").get("creationTimestamp").nullable()),
+                spec.get("priority").integer(0, Integer.MAX_VALUE, DEFAULT_PRIORITY),
+                LabelReader.selector(spec.require("selector")),
+                spec.get("rules").list(rule -> rule(rule, names)));
+    }
+
+    private static Instant created(Field field) {
+        try {
+            return field.isPresent() ? Instant.parse(field.text()) : Instant.MIN;
+        } catch (DateTimeParseException e) {
+            field.fail("must be a time such as 2026-01-31T09:30:00Z");
+            return Instant.MIN;
+        }
+    }
+
+    private static Rule rule(Field field, Set<String> names) {
+        field.only("name", "match", "actions");
+        Field nameField = field.require("name");
+        String name = nameField.nonEmptyText(MAX_RULE_NAME);
+        if (!names.add(name)) {
+            nameField.fail("another rule of this profile is named " + Field.quote(name));
+        }
+        boolean tls = field.get("actions").get("tls").isPresent();
+        List<Match> match = field.require("match").nonEmptyList(entry -> MatchReader.read(entry, tls));
+        return new Rule(
+                name,
+                field.location(),
+                match.isEmpty() ? List.of(MatchReader.ANY_HOST) : match,
+                ActionsReader.read(field.require("actions")));
+    }
+}

@@ -1,0 +1,19 @@
+package dev.toolgate.manifest;
+
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * A SecurityProfile or a GlobalSecurityProfile.
+ *
+ * @param created {@link Instant#MIN} when the manifest gives no creation time
+ */
+public record SecurityProfile(
+        ObjectId id, Location location, Instant created, int priority, LabelSelector selector, List<Rule> rules)
+        implements Manifest {
+
+    @Override
+    public List<Scope> scopes() {
+        return List.of(Scope.of(selector, rules));
+    }
+}

@@ -1,0 +1,135 @@
+package dev.toolgate.policy;
+
+import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that one snapshot says about one caller. Immutable. */
+public final class CallerPolicy {
+    private static final TunnelPlan INSPECT = new TunnelPlan.Inspect();
+    private static final TunnelPlan RELAY =
+            new TunnelPlan.Relay(Decisions.forwarded(Reason.NO_RULE_MATCHED, null, List.of()));
+    private static final Decision UNKNOWN_CALLER =
+            Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
+
+    private final @Nullable Pod pod;
+    private final @Nullable RuleIndex rules;
+    private final List<Quarantine> quarantines;
+    private final EngineOptions options;
+    private final DestinationGuard guard;
+
+    /** {@code rules} is null when no profile selects the caller. */
+    CallerPolicy(
+            @Nullable Pod pod,
+            @Nullable RuleIndex rules,
+            List<Quarantine> quarantines,
+            EngineOptions options,
+            DestinationGuard guard) {
+        this.pod = pod;
+        this.rules = rules;
+        this.quarantines = quarantines;
+        this.options = options;
+        this.guard = guard;
+    }
+
+    /** Null for an unknown caller. */
+    public @Nullable Pod pod() {
+        return pod;
+    }
+
+    /** The refusal of everything this caller sends, or null. */
+    public @Nullable Decision refusal() {
+        return pod == null && !options.allowUnknownCallers() ? UNKNOWN_CALLER : null;
+    }
+
+    /** The refusal to dial that destination, or null. */
+    public @Nullable Decision reach(Destination destination) {
+        return guard.check(destination.address(), destination.authority().port());
+    }
+
+    /** The refusal of a host that an invalid policy names, or null. */
+    public @Nullable Decision unavailable(Host host) {
+        for (Quarantine quarantine : quarantines) {
+            if (quarantine.covers(host)) {
+                return quarantine.decision();
+            }
+        }
+        return null;
+    }
+
+    /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
+    public TunnelPlan forTls(Authority destination) {
+        Decision refusal = refusal();
+        if (refusal != null) {
+            return new TunnelPlan.Close(refusal);
+        }
+        TunnelPlan plan = tlsByRules(destination);
+        // Only inside inspected TLS can the caller be told why the host is unavailable.
+        return plan instanceof TunnelPlan.Relay && unavailable(destination.host()) != null ? INSPECT : plan;
+    }
+
+    /** For a tunnel that carries neither TLS nor HTTP, or whose server speaks first. Never asks to inspect. */
+    public TunnelPlan forOpaque(Authority destination) {
+        Decision refusal = refusal(destination.host());
+        if (refusal != null) {
+            return new TunnelPlan.Close(refusal);
+        }
+        for (RuleIndex.Entry entry : lookup(destination.host())) {
+            CompiledRule rule = entry.rule();
+            if (entry.clause().coversPort(destination.port())) {
+                if (rule.tls() == Actions.Tls.PASSTHROUGH) {
+                    return passthrough(rule);
+                }
+                if (rule.refuses()) {
+                    return close(
+                            Reason.NOT_INSPECTABLE,
+                            rule,
+                            "a rule must see this host's requests, but these bytes are neither HTTP nor TLS");
+                }
+            }
+        }
+        return RELAY;
+    }
+
+    public Evaluation match(Request request) {
+        Host host = request.authority().host();
+        Decision refusal = refusal(host);
+        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host), request, options);
+    }
+
+    private TunnelPlan tlsByRules(Authority destination) {
+        for (RuleIndex.Entry entry : lookup(destination.host())) {
+            if (entry.clause().coversPort(destination.port()) && entry.clause().coversScheme("https")) {
+                CompiledRule rule = entry.rule();
+                if (rule.tls() == null) {
+                    return INSPECT;
+                }
+                return rule.tls() == Actions.Tls.PASSTHROUGH
+                        ? passthrough(rule)
+                        : close(Reason.TLS_DENIED, rule, "a rule denies TLS to this host");
+            }
+        }
+        boolean selected = rules != null || !quarantines.isEmpty();
+        return options.inspectAll() || (selected && destination.host().isAddress()) ? INSPECT : RELAY;
+    }
+
+    private @Nullable Decision refusal(Host host) {
+        Decision refusal = refusal();
+        return refusal != null ? refusal : unavailable(host);
+    }
+
+    private List<RuleIndex.Entry> lookup(Host host) {
+        return rules == null ? List.of() : rules.lookup(host);
+    }
+
+    private static TunnelPlan passthrough(CompiledRule rule) {
+        return new TunnelPlan.Relay(Decisions.forwarded(Reason.TLS_PASSTHROUGH, rule.ref(), List.of()));
+    }
+
+    private static TunnelPlan close(Reason reason, CompiledRule rule, String detail) {
+        return new TunnelPlan.Close(Decisions.refusal(reason, 403, detail, rule.ref()));
+    }
+}

@@ -1,0 +1,116 @@
+package dev.toolgate.policy;
+
+import com.google.common.base.Ascii;
+import dev.toolgate.manifest.Domain;
+import dev.toolgate.manifest.Match;
+import dev.toolgate.manifest.TextMatch;
+import java.util.Arrays;
+import java.util.List;
+
+/** One entry of a rule's {@code match}. Its domains are left to the {@link RuleIndex}. */
+final class Clause {
+    private final Match match;
+    private final boolean loose;
+    private final int[] ports;
+
+    /** The paths with their own escapes decoded, to compare with a canonical path. */
+    private final List<TextMatch> decodedPaths;
+
+    /** {@code loose} is whether the rule has a use for {@link Fit#LOOSE}. */
+    Clause(Match match, boolean loose) {
+        this.loose = loose;
+        this.match = match;
+        ports = match.ports().stream().mapToInt(Integer::intValue).sorted().toArray();
+        decodedPaths = match.paths().stream().map(Clause::decoded).toList();
+    }
+
+    List<Domain> domains() {
+        return match.domains();
+    }
+
+    boolean hasPaths() {
+        return !decodedPaths.isEmpty();
+    }
+
+    boolean coversPort(int port) {
+        return ports.length == 0 || Arrays.binarySearch(ports, port) >= 0;
+    }
+
+    boolean coversScheme(String scheme) {
+        return anyOf(match.schemes(), scheme);
+    }
+
+    Fit fit(Request request, Target target) {
+        if (!coversPort(request.authority().port())
+                || !coversScheme(request.scheme())
+                || !anyOf(match.methods(), request.method())) {
+            return Fit.NONE;
+        }
+        for (Match.Named header : match.headers()) {
+            String value = request.headers().last(header.name());
+            if (value == null || !header.value().matches(WireText.toText(value))) {
+                return Fit.NONE;
+            }
+        }
+        for (Match.Named parameter : match.queryParams()) {
+            String value = target.queryParam(parameter.name());
+            if (value == null || !parameter.value().matches(value)) {
+                return Fit.NONE;
+            }
+        }
+        return hasPaths() ? pathFit(target) : Fit.AS_SENT;
+    }
+
+    private Fit pathFit(Target target) {
+        if (anyMatches(match.paths(), target.asSent())) {
+            return Fit.AS_SENT;
+        }
+        for (String path : target.canonical()) {
+            if (anyMatches(decodedPaths, path)) {
+                return Fit.CANONICAL;
+            }
+        }
+        return loose && fitsLoosely(target) ? Fit.LOOSE : Fit.NONE;
+    }
+
+    private boolean fitsLoosely(Target target) {
+        for (String path : target.canonical()) {
+            String otherEnding = path.endsWith("/") ? path.substring(0, path.length() - 1) : path + "/";
+            for (TextMatch condition : decodedPaths) {
+                if (condition.matchesIgnoringCase(path) || condition.matchesIgnoringCase(otherEnding)) {
+                    return true;
+                }
+            }
+        }
+        return target.startsWithAuthority();
+    }
+
+    private static boolean anyMatches(List<TextMatch> conditions, String path) {
+        for (TextMatch condition : conditions) {
+            if (condition.matches(path)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean anyOf(List<String> choices, String value) {
+        for (String choice : choices) {
+            if (Ascii.equalsIgnoreCase(choice, value)) {
+                return true;
+            }
+        }
+        return choices.isEmpty();
+    }
+
+    private static TextMatch decoded(TextMatch path) {
+        if (path instanceof TextMatch.Exact exact) {
+            return new TextMatch.Exact(decoded(exact.value()));
+        }
+        return path instanceof TextMatch.Prefix prefix ? new TextMatch.Prefix(decoded(prefix.value())) : path;
+    }
+
+    private static String decoded(String path) {
+        return WireText.toText(WireText.unescape(WireText.toBytes(path)));
+    }
+}

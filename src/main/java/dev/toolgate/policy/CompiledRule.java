@@ -1,0 +1,64 @@
+package dev.toolgate.policy;
+
+import com.google.common.collect.ImmutableSet;
+import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Rule;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A rule's actions, in the form that a decision needs them. */
+record CompiledRule(
+        RuleRef ref,
+        List<Clause> clauses,
+        boolean bypass,
+        @Nullable Answer block,
+        @Nullable ToolPolicy tools,
+        List<HeaderChange> changes,
+        Actions.@Nullable Tls tls) {
+
+    static CompiledRule of(ObjectId profile, Rule rule) {
+        Actions actions = rule.actions();
+        Actions.Response block = actions.block();
+        Actions.McpToolPolicy tools = actions.mcpToolPolicy();
+        return new CompiledRule(
+                new RuleRef(profile.qualifiedName(), rule.name()),
+                rule.match().stream()
+                        .map(match -> new Clause(match, tools != null))
+                        .toList(),
+                actions.bypass(),
+                block == null ? null : answer(block),
+                tools == null ? null : toolPolicy(tools),
+                changes(actions),
+                actions.tls());
+    }
+
+    /** Whether this rule can refuse a request, and so must see every one. */
+    boolean refuses() {
+        return block != null || tools != null;
+    }
+
+    private static Answer answer(Actions.Response response) {
+        return Answer.text(response.statusCode(), response.body());
+    }
+
+    private static ToolPolicy toolPolicy(Actions.McpToolPolicy policy) {
+        return new ToolPolicy(
+                policy.rules().stream()
+                        .map(rule -> new ToolPolicy.ToolRule(
+                                rule.method(), ImmutableSet.copyOf(rule.toolNames()), rule.allow()))
+                        .toList(),
+                policy.allowByDefault(),
+                policy.passUnsupportedVersion(),
+                answer(policy.denyResponse()));
+    }
+
+    private static List<HeaderChange> changes(Actions actions) {
+        return Stream.concat(
+                        actions.setHeaders().stream()
+                                .map(header -> new HeaderChange(header.name(), WireText.toBytes(header.value()))),
+                        actions.removeHeaders().stream().map(name -> new HeaderChange(name, null)))
+                .toList();
+    }
+}

@@ -1,0 +1,19 @@
+package dev.toolgate.policy;
+
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Scope;
+import dev.toolgate.net.Host;
+
+/** Closes the hosts that an invalid policy names to the Pods it selects, which it was written to restrain. */
+record Quarantine(Scope scope, Decision decision) {
+    static Quarantine of(ObjectId policy, Scope scope) {
+        String detail = "a policy for this caller and host is invalid; the gateway's log has the error";
+        return new Quarantine(
+                scope,
+                Decisions.refusal(Reason.INVALID_POLICY, 503, detail, new RuleRef(policy.qualifiedName(), null)));
+    }
+
+    boolean covers(Host host) {
+        return scope.domains().stream().anyMatch(domain -> domain.matches(host));
+    }
+}

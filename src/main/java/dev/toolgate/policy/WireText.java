@@ -1,0 +1,60 @@
+package dev.toolgate.policy;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.CharMatcher;
+import java.util.HexFormat;
+
+/** Between a policy's text and a request's, in which each character stands for one byte. */
+final class WireText {
+    private static final int ESCAPE_LENGTH = 3;
+
+    private WireText() {}
+
+    static String toBytes(String text) {
+        return new String(text.getBytes(UTF_8), ISO_8859_1);
+    }
+
+    static String toText(String bytes) {
+        return CharMatcher.ascii().matchesAllOf(bytes) ? bytes : new String(bytes.getBytes(ISO_8859_1), UTF_8);
+    }
+
+    /** Undoes {@code %XX} escapes once. A {@code %} that starts none stays. */
+    static String unescape(String bytes) {
+        if (bytes.indexOf('%') < 0) {
+            return bytes;
+        }
+        StringBuilder plain = new StringBuilder(bytes.length());
+        int i = 0;
+        while (i < bytes.length()) {
+            int escaped = escapeAt(bytes, i);
+            plain.append(escaped < 0 ? bytes.charAt(i) : (char) escaped);
+            i += escaped < 0 ? 1 : ESCAPE_LENGTH;
+        }
+        return plain.toString();
+    }
+
+    /** Undoes escapes until none is left, as a chain of servers might, in one pass. */
+    static String unescapeFully(String bytes) {
+        StringBuilder plain = new StringBuilder(bytes.length());
+        for (int i = 0; i < bytes.length(); i++) {
+            plain.append(bytes.charAt(i));
+            int escaped;
+            while ((escaped = escapeAt(plain, plain.length() - ESCAPE_LENGTH)) >= 0) {
+                plain.setLength(plain.length() - ESCAPE_LENGTH);
+                plain.append((char) escaped);
+            }
+        }
+        return plain.toString();
+    }
+
+    private static int escapeAt(CharSequence bytes, int at) {
+        boolean escape = at >= 0
+                && at + ESCAPE_LENGTH <= bytes.length()
+                && bytes.charAt(at) == '%'
+                && HexFormat.isHexDigit(bytes.charAt(at + 1))
+                && HexFormat.isHexDigit(bytes.charAt(at + 2));
+        return escape ? HexFormat.fromHexDigits(bytes, at + 1, at + ESCAPE_LENGTH) : -1;
+    }
+}

@@ -1,0 +1,151 @@
+package dev.toolgate.source;
+
+import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.toolgate.manifest.InvalidObject;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Problem;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.Snapshot;
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Policy from files and folders, reloaded as they change. */
+public final class FileSource implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
+
+    /** Polling sees every kind of change, on every file system, behind any link. */
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+
+    private record Published(Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
+
+    private final PolicyFiles files;
+    private final ObjectStore store = new ObjectStore();
+    private final EngineOptions options;
+    private final DestinationGuard guard;
+    private final ScheduledExecutorService watcher =
+            Executors.newSingleThreadScheduledExecutor(new ThreadFactoryBuilder()
+                    .setNameFormat("toolgate-policy")
+                    .setDaemon(true)
+                    .build());
+    private volatile Published published;
+
+    private FileSource(PolicyFiles files, EngineOptions options, DestinationGuard guard) {
+        this.files = files;
+        this.options = options;
+        this.guard = guard;
+        published = compile();
+    }
+
+    /** Loads the files once. Nothing is watched until {@link #watch}. */
+    public static FileSource open(List<Path> paths, EngineOptions options, DestinationGuard guard)
+            throws InvalidPolicyException {
+        FileSource source = new FileSource(new PolicyFiles(paths), options, guard);
+        List<Problem> problems = source.published.problems();
+        if (!problems.isEmpty()) {
+            source.close();
+            throw new InvalidPolicyException(problems);
+        }
+        return source;
+    }
+
+    public Snapshot snapshot() {
+        return published.snapshot();
+    }
+
+    public PolicyHealth health() {
+        return published.health();
+    }
+
+    /** Starts to follow the files. {@code onChange} runs on the watcher's thread after each new snapshot. */
+    public void watch(Runnable onChange) {
+        Runnable poll = () -> {
+            try {
+                if (poll(System.nanoTime())) {
+                    onChange.run();
+                }
+            } catch (RuntimeException | VirtualMachineError e) {
+                // Anything that escaped would end the polling without a word.
+                LOG.error("Reloading the policy failed; the last one stays in force", e);
+            }
+        };
+        long interval = POLL_INTERVAL.toMillis();
+        watcher.scheduleWithFixedDelay(poll, interval, interval, TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public void close() {
+        watcher.shutdown();
+    }
+
+    /** One look at the files, at that {@link System#nanoTime}. Says whether it published a new snapshot. */
+    boolean poll(long now) {
+        if (!files.poll(now)) {
+            return false;
+        }
+        Set<Problem> known = Set.copyOf(published.problems());
+        Published next = compile();
+        published = next;
+        next.problems().stream()
+                .filter(problem -> !known.contains(problem))
+                .forEach(problem -> LOG.error("{}", problem));
+        PolicyHealth health = next.health();
+        LOG.atLevel(next.problems().isEmpty() ? Level.INFO : Level.WARN)
+                .log(
+                        "Policy reloaded: policies={} pods={} stale={} invalid={} invalid_files={}",
+                        health.inForce(),
+                        health.pods(),
+                        health.stale(),
+                        health.invalid(),
+                        health.invalidFiles());
+        return true;
+    }
+
+    private Published compile() {
+        Map<ObjectId, List<Manifest>> copies = new LinkedHashMap<>();
+        Set<ObjectId> held = new HashSet<>();
+        List<Problem> problems = new ArrayList<>();
+        int invalidFiles = 0;
+        for (PolicyFiles.Version file : files.versions()) {
+            for (Manifest object : file.content().objects()) {
+                copies.computeIfAbsent(object.id(), id -> new ArrayList<>(1)).add(object);
+            }
+            held.addAll(file.held());
+            problems.addAll(file.content().problems());
+            invalidFiles += file.content().parses() ? 0 : 1;
+        }
+        for (ObjectId missing : Sets.difference(store.ids(), copies.keySet())) {
+            if (held.contains(missing)) {
+                store.keep(missing);
+            } else {
+                store.remove(missing);
+            }
+        }
+        for (List<Manifest> versions : copies.values()) {
+            Manifest object = versions.size() == 1 ? versions.get(0) : InvalidObject.duplicated(versions);
+            store.put(object);
+            problems.addAll(object.problems());
+        }
+        problems.sort(
+                Comparator.comparing((Problem problem) -> problem.location().file())
+                        .thenComparingInt(problem -> problem.location().line()));
+        return new Published(store.snapshot(options, guard), store.health(invalidFiles), List.copyOf(problems));
+    }
+}
