@@ -1,0 +1,126 @@
+package dev.toolgate.audit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import dev.toolgate.net.Addresses;
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.McpCall;
+import dev.toolgate.policy.RuleRef;
+import java.io.ByteArrayOutputStream;
+import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.SerializableString;
+import tools.jackson.core.io.CharacterEscapes;
+import tools.jackson.core.io.SerializedString;
+import tools.jackson.core.json.JsonFactory;
+
+/** The format of the decision log: one flat JSON object on each line. Its field names are public. */
+final class JsonLines {
+    private static final DateTimeFormatter TIME =
+            new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .rootValueSeparator("")
+            .characterEscapes(new InvisibleEscapes())
+            .build();
+
+    private JsonLines() {}
+
+    static byte[] encode(List<LogEntry> entries) {
+        ByteArrayOutputStream lines = new ByteArrayOutputStream(entries.size() * 512);
+        try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), lines)) {
+            for (LogEntry entry : entries) {
+                write(json, entry.record());
+                json.writeRaw('\n');
+            }
+        }
+        return lines.toByteArray();
+    }
+
+    private static void write(JsonGenerator json, DecisionRecord record) {
+        json.writeStartObject();
+        text(json, "id", record.id());
+        text(json, "time", TIME.format(record.time()));
+        text(json, "kind", Ascii.toLowerCase(record.kind().name()));
+        text(json, "source", Addresses.text(record.source()));
+        text(json, "namespace", record.namespace());
+        text(json, "pod", record.pod());
+        text(json, "scheme", record.scheme());
+        Authority destination = record.destination();
+        if (destination != null) {
+            text(json, "host", destination.host().text());
+            json.writeNumberProperty("port", destination.port());
+        }
+        InetAddress address = record.address();
+        text(json, "address", address == null ? null : Addresses.text(address));
+        text(json, "method", record.method());
+        text(json, "path", record.path());
+        write(json, record.decision());
+        json.writeNumberProperty("status", record.status());
+        json.writeNumberProperty("durationMs", BigDecimal.valueOf(TimeUnit.MICROSECONDS.convert(record.duration()), 3));
+        json.writeEndObject();
+    }
+
+    private static void write(JsonGenerator json, Decision decision) {
+        McpCall call = decision.mcp();
+        if (call != null) {
+            text(json, "mcpMethod", call.method());
+            text(json, "tool", call.tool());
+        }
+        text(json, "result", decision.result().code());
+        text(json, "reason", decision.reason().code());
+        text(json, "detail", decision.detail());
+        RuleRef rule = decision.rule();
+        if (rule != null) {
+            text(json, "profile", rule.profile());
+            text(json, "rule", rule.rule());
+        }
+    }
+
+    private static void text(JsonGenerator json, String name, @Nullable String value) {
+        if (value != null) {
+            // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
+            json.writeStringProperty(name, new String(value.getBytes(UTF_8), UTF_8));
+        }
+    }
+
+    /** Keeps text in any script readable, but escapes what a terminal would obey or hide. */
+    private static final class InvisibleEscapes extends CharacterEscapes {
+        private static final int DELETE = 0x7f;
+
+        private final int[] ascii = standardAsciiEscapesForJSON();
+
+        InvisibleEscapes() {
+            ascii[DELETE] = ESCAPE_STANDARD;
+        }
+
+        @Override
+        public int[] getEscapeCodesForAscii() {
+            return ascii;
+        }
+
+        @Override
+        public @Nullable SerializableString getEscapeSequence(int unit) {
+            return switch (Character.getType(unit)) {
+                case Character.CONTROL,
+                        Character.FORMAT,
+                        Character.LINE_SEPARATOR,
+                        Character.PARAGRAPH_SEPARATOR,
+                        Character.SURROGATE ->
+                    new SerializedString("\\u" + HexFormat.of().toHexDigits((char) unit));
+                default -> null;
+            };
+        }
+    }
+}

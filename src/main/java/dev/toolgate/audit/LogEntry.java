@@ -1,0 +1,58 @@
+package dev.toolgate.audit;
+
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.McpCall;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A decision waiting for the log. Whatever a caller can make long is already cut, so a full queue is still small. */
+record LogEntry(DecisionRecord record) {
+    private static final int MAX_METHOD = 64;
+    private static final int MAX_NAME = 256;
+    private static final int MAX_DETAIL = 512;
+    private static final int MAX_PATH = 1024;
+
+    static LogEntry of(DecisionRecord whole) {
+        return new LogEntry(new DecisionRecord(
+                whole.id(),
+                whole.time(),
+                whole.kind(),
+                whole.source(),
+                whole.namespace(),
+                whole.pod(),
+                whole.destination(),
+                whole.address(),
+                cutIfAny(whole.scheme(), MAX_METHOD),
+                cutIfAny(whole.method(), MAX_METHOD),
+                cutIfAny(whole.path(), MAX_PATH),
+                cut(whole.decision()),
+                whole.status(),
+                whole.duration()));
+    }
+
+    /** The answer and the header changes go too: they may hold credentials, and are never logged. */
+    private static Decision cut(Decision whole) {
+        McpCall call = whole.mcp();
+        return new Decision(
+                whole.result(),
+                whole.reason(),
+                cutIfAny(whole.detail(), MAX_DETAIL),
+                whole.rule(),
+                call == null ? null : new McpCall(cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
+                null,
+                List.of());
+    }
+
+    private static @Nullable String cutIfAny(@Nullable String text, int max) {
+        return text == null ? null : cut(text, max);
+    }
+
+    private static String cut(String text, int max) {
+        if (text.length() <= max) {
+            return text;
+        }
+        int end = Character.isHighSurrogate(text.charAt(max - 1)) ? max - 1 : max;
+        return text.substring(0, end) + "…[" + (text.length() - end) + " more]";
+    }
+}

@@ -1,0 +1,5 @@
+/** The gateway's promise, shown on loopback with a real gateway and a small MCP server. */
+@NullMarked
+package dev.toolgate.demo;
+
+import org.jspecify.annotations.NullMarked;
