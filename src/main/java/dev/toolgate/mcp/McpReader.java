@@ -57,12 +57,19 @@ public final class McpReader {
     private Reading read(boolean utf8) {
         try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes())) {
             Reading reading = parse(decoded);
+            if (reading instanceof Reading.Unreadable && !codings.isEmpty() && isBlankAsSent()) {
+                return new Reading.Empty();
+            }
             if (!utf8 && !(reading instanceof Reading.Empty)) {
                 reading = new Reading.Unreadable("the body's charset is not UTF-8");
             }
             boolean tooLarge = reading instanceof Reading.Unreadable && decoded.exceedsLimit();
             return tooLarge ? new Reading.TooLarge(limits.maxBytes()) : reading;
         }
+    }
+
+    private boolean isBlankAsSent() {
+        return new McpReader(body, List.of(), limits).read(true) instanceof Reading.Empty;
     }
 
     private Reading parse(DecodedBody decoded) {

@@ -1,0 +1,93 @@
+package dev.toolgate.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Answers the first request of a connection and closes it, so a client that never reads holds one reply at most. */
+final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
+    private static final Logger LOG = LoggerFactory.getLogger(AdminHandler.class);
+
+    private final BooleanSupplier ready;
+    private final Metrics metrics;
+    private boolean answered;
+
+    AdminHandler(BooleanSupplier ready, Metrics metrics) {
+        this.ready = ready;
+        this.metrics = metrics;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) throws Exception {
+        if (message instanceof HttpRequest && !answered) {
+            super.channelRead(context, message);
+        } else {
+            ReferenceCountUtil.release(message);
+        }
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, HttpRequest request) throws IOException {
+        answered = true;
+        context.writeAndFlush(answer(request)).addListener(ChannelFutureListener.CLOSE);
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (!(cause instanceof IOException)) {
+            LOG.error("An admin request failed", cause);
+        }
+        context.close();
+    }
+
+    private FullHttpResponse answer(HttpRequest request) throws IOException {
+        if (request.decoderResult().isFailure()) {
+            return text(HttpResponseStatus.BAD_REQUEST, "not an HTTP request");
+        }
+        if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
+            FullHttpResponse response = text(HttpResponseStatus.METHOD_NOT_ALLOWED, "use GET");
+            response.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");
+            return response;
+        }
+        return switch (new QueryStringDecoder(request.uri()).rawPath()) {
+            case "/healthz" -> text(HttpResponseStatus.OK, "ok");
+            case "/readyz" ->
+                ready.getAsBoolean()
+                        ? text(HttpResponseStatus.OK, "ready")
+                        : text(HttpResponseStatus.SERVICE_UNAVAILABLE, "not ready");
+            case "/metrics" -> response(HttpResponseStatus.OK, Metrics.CONTENT_TYPE, metrics.scrape());
+            default -> text(HttpResponseStatus.NOT_FOUND, "this listener serves /healthz, /readyz and /metrics");
+        };
+    }
+
+    private static FullHttpResponse text(HttpResponseStatus status, String line) {
+        return response(status, "text/plain; charset=utf-8", (line + "\n").getBytes(UTF_8));
+    }
+
+    private static FullHttpResponse response(HttpResponseStatus status, String contentType, byte[] body) {
+        FullHttpResponse response =
+                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(body));
+        response.headers()
+                .set(HttpHeaderNames.CONTENT_TYPE, contentType)
+                .setInt(HttpHeaderNames.CONTENT_LENGTH, body.length)
+                .set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+        return response;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.toolgate.admin;
+
+import dev.toolgate.net.Authority;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** Serves the probes and metrics from a thread of its own, so that they answer however busy the proxy is. */
+public final class AdminServer implements Closeable {
+    private static final long CONNECTION_SECONDS = 30;
+
+    private final EventLoopGroup loop;
+    private final InetSocketAddress address;
+
+    private AdminServer(EventLoopGroup loop, InetSocketAddress address) {
+        this.loop = loop;
+        this.address = address;
+    }
+
+    public static AdminServer start(InetSocketAddress address, BooleanSupplier ready, Metrics metrics)
+            throws IOException {
+        EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
+                1, new DefaultThreadFactory("toolgate-admin"), NioIoHandler.newFactory());
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loop)
+                .channel(NioServerSocketChannel.class)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        channel.pipeline().addLast(new HttpServerCodec(), new AdminHandler(ready, metrics));
+                        Future<?> deadline = loop.schedule(() -> channel.close(), CONNECTION_SECONDS, TimeUnit.SECONDS);
+                        channel.closeFuture().addListener(closed -> deadline.cancel(false));
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            stop(loop);
+            throw new IOException(
+                    "cannot listen on " + Authority.of(address) + ": "
+                            + bound.cause().getMessage(),
+                    bound.cause());
+        }
+        return new AdminServer(loop, (InetSocketAddress) bound.channel().localAddress());
+    }
+
+    /** Where it listens, with the port that the system chose if it was asked for port 0. */
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    @Override
+    public void close() {
+        stop(loop);
+    }
+
+    private static void stop(EventLoopGroup loop) {
+        loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+}

@@ -1,0 +1,87 @@
+package dev.toolgate.admin;
+
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.PolicyHealth;
+import io.prometheus.metrics.core.metrics.Counter;
+import io.prometheus.metrics.core.metrics.CounterWithCallback;
+import io.prometheus.metrics.core.metrics.GaugeWithCallback;
+import io.prometheus.metrics.core.metrics.Histogram;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.function.Consumer;
+import java.util.function.IntSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** The gateway's Prometheus metrics. Every label value comes from a fixed set, so no caller can add a series. */
+public final class Metrics implements Consumer<DecisionRecord> {
+    static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+    private final PrometheusRegistry registry = new PrometheusRegistry();
+    private final Counter decisions = Counter.builder()
+            .name("toolgate_decisions_total")
+            .help("Requests and tunnels decided.")
+            .labelNames("kind", "result", "reason")
+            .withoutExemplars()
+            .register(registry);
+    private final Histogram durations = Histogram.builder()
+            .name("toolgate_reply_duration_seconds")
+            .help("Time until the head of the reply, or until a tunnel was opened or refused.")
+            .labelNames("kind", "result")
+            .classicOnly()
+            .classicUpperBounds(0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
+            .withoutExemplars()
+            .register(registry);
+
+    public Metrics(Supplier<PolicyHealth> health, LongSupplier lostRecords) {
+        GaugeWithCallback.builder()
+                .name("toolgate_policies")
+                .help("Policy objects, by state.")
+                .labelNames("state")
+                .callback(gauge -> {
+                    PolicyHealth now = health.get();
+                    gauge.call(now.inForce(), "in_force");
+                    gauge.call(now.stale(), "stale");
+                    gauge.call(now.invalid(), "invalid");
+                })
+                .register(registry);
+        gauge(
+                "toolgate_invalid_files",
+                "Policy files that do not parse.",
+                () -> health.get().invalidFiles());
+        gauge("toolgate_pods", "Pods known as callers.", () -> health.get().pods());
+        CounterWithCallback.builder()
+                .name("toolgate_decision_log_lost_total")
+                .help("Decisions that could not be written to the log.")
+                .callback(counter -> counter.call((double) lostRecords.getAsLong()))
+                .register(registry);
+    }
+
+    @Override
+    public void accept(DecisionRecord record) {
+        String kind = switch (record.kind()) {
+            case REQUEST -> "request";
+            case TUNNEL -> "tunnel";
+        };
+        String result = record.decision().result().code();
+        decisions.labelValues(kind, result, record.decision().reason().code()).inc();
+        durations.labelValues(kind, result).observe(record.duration().toNanos() / 1e9);
+    }
+
+    /** Everything, in the Prometheus text format. */
+    byte[] scrape() throws IOException {
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        PrometheusTextFormatWriter.create().write(text, registry.scrape());
+        return text.toByteArray();
+    }
+
+    private void gauge(String name, String help, IntSupplier value) {
+        GaugeWithCallback.builder()
+                .name(name)
+                .help(help)
+                .callback(gauge -> gauge.call(value.getAsInt()))
+                .register(registry);
+    }
+}
