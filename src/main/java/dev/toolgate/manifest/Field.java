@@ -167,7 +167,7 @@ final class Field {
             return scalar.text();
         }
         if (node != null) {
-            expected("text", "; write \"\" for empty text");
+            expected("text", "");
         }
         return "";
     }

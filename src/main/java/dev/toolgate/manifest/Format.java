@@ -9,6 +9,7 @@ record Format(int maxLength, Pattern pattern, String description) {
     private static final String LABEL = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
     static final Format NAME = of(253, DNS_NAME, "an object name: lower-case letters, digits, - and .");
+    static final Format KIND = of(63, "[A-Za-z][-A-Za-z0-9]*", "a kind: ASCII letters and digits");
     static final Format NAMESPACE = of(63, DNS_LABEL, "a namespace: lower-case letters, digits and -");
     static final Format LABEL_KEY = of(
             317, "(" + DNS_NAME + "/)?" + LABEL, "a label key: letters, digits, -, _ and ., after an optional domain/");

@@ -22,6 +22,17 @@ final class JsonDocuments {
 
     private JsonDocuments() {}
 
+    static boolean isJson(byte[] content) {
+        try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), content)) {
+            while (json.nextToken() == JsonToken.START_OBJECT) {
+                json.skipChildren();
+            }
+            return !json.hasCurrentToken();
+        } catch (JacksonException e) {
+            return false;
+        }
+    }
+
     static List<Node> parse(byte[] content, Problems problems) throws SyntaxException {
         try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), content)) {
             List<Node> documents = new ArrayList<>();

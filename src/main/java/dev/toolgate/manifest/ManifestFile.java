@@ -19,7 +19,8 @@ public record ManifestFile(List<Manifest> objects, List<Problem> problems) {
 
     /** Reads YAML documents. {@code name} is what errors call the file. */
     public static ManifestFile ofYaml(String name, byte[] content) {
-        return read(name, content, YamlParser::parse);
+        // JSON is YAML too, but SnakeYAML refuses some of it, such as the escape \/.
+        return read(name, content, JsonDocuments.isJson(content) ? JsonDocuments::parse : YamlParser::parse);
     }
 
     public static ManifestFile ofJson(String name, byte[] content) {

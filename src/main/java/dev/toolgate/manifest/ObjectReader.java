@@ -69,6 +69,9 @@ final class ObjectReader {
         } else if (Kind.soundsLikePolicy(kindName, apiVersion)) {
             root.get("kind")
                     .fail("unknown kind " + Field.quote(kindName) + "; " + Spelling.hint(kindName, Kind.names()));
+        } else if (!kindName.isEmpty()) {
+            // Look-alike letters would otherwise pass for a kind of some other project.
+            root.get("kind").text(Format.KIND);
         }
         unattributed.addAll(problems.list());
     }

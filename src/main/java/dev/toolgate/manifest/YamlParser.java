@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.events.AliasEvent;
@@ -29,7 +28,6 @@ import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.parser.Parser;
 import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.ReaderException;
-import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
@@ -47,7 +45,8 @@ final class YamlParser {
 
     /** The parts of SnakeYAML's messages that quote the input. */
     private static final Pattern QUOTATION = Pattern.compile(
-            ",? but found.*|(?<=escape character|tag handle) .*|(?<=found character) '(?!\\\\t).*'", Pattern.DOTALL);
+            ",? but found.*|(?<=escape character|character found|tag handle) .*|(?<=found character) '(?!\\\\t).*'",
+            Pattern.DOTALL);
 
     private record Anchored(Node node, long size) {}
 
@@ -65,11 +64,9 @@ final class YamlParser {
 
     static List<Node> parse(byte[] content, Problems problems) throws SyntaxException {
         refuseLongLines(content);
-        LoaderOptions options = new LoaderOptions();
-        options.setCodePointLimit(ManifestFile.MAX_BYTES);
-        StreamReader reader = new StreamReader(new UnicodeReader(new ByteArrayInputStream(content)));
+        YamlScanner scanner = new YamlScanner(new UnicodeReader(new ByteArrayInputStream(content)));
         try {
-            return new YamlParser(new ParserImpl(reader, options), problems).documents();
+            return new YamlParser(new ParserImpl(scanner), problems).documents();
         } catch (MarkedYAMLException e) {
             throw explain(e);
         } catch (ReaderException e) {
@@ -78,7 +75,7 @@ final class YamlParser {
         } catch (YAMLException | IllegalArgumentException e) {
             throw e.getCause() instanceof CharacterCodingException
                     ? new SyntaxException(0, "not UTF-8 text; save the file as UTF-8")
-                    : new SyntaxException(reader.getLine() + 1, "not valid YAML");
+                    : new SyntaxException(scanner.line(), "not valid YAML");
         }
     }
 
@@ -87,8 +84,9 @@ final class YamlParser {
                 ? ""
                 : " (" + e.getContext() + " that starts on line "
                         + (e.getContextMark().getLine() + 1) + ")";
+        String hint = context.contains("an alias") ? "; put a value that starts with * in quotes" : "";
         String problem = QUOTATION.matcher(e.getProblem()).replaceAll("");
-        return new SyntaxException(e.getProblemMark().getLine() + 1, "not valid YAML: " + problem + context);
+        return new SyntaxException(e.getProblemMark().getLine() + 1, "not valid YAML: " + problem + context + hint);
     }
 
     /** SnakeYAML's time for one token grows with the square of its length. */
@@ -100,8 +98,7 @@ final class YamlParser {
                 line++;
                 start = i + 1;
             } else if (i - start >= MAX_LINE_BYTES) {
-                throw new SyntaxException(
-                        line, "a YAML line is limited to " + (MAX_LINE_BYTES >> 20) + " MiB; name a JSON file *.json");
+                throw new SyntaxException(line, "a YAML line is limited to " + (MAX_LINE_BYTES >> 20) + " MiB");
             }
         }
     }
