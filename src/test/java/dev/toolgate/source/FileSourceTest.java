@@ -1,0 +1,289 @@
+package dev.toolgate.source;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.Iterables;
+import dev.toolgate.net.Addresses;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
+import dev.toolgate.policy.Answer;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.Request;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Drives the polling with a clock of its own, and records every answer that a caller could have got. */
+class FileSourceTest {
+    private static final String OPEN = "open";
+    private static final String POD = "{apiVersion: v1, kind: Pod, metadata: {name: a}, status: {podIP: 10.0.0.1}}\n";
+
+    @TempDir
+    Path folder;
+
+    private FileSource source;
+    private long now;
+    private final List<String> answers = new ArrayList<>();
+
+    @BeforeEach
+    void writePod() throws IOException {
+        write("pods.yml", POD);
+    }
+
+    @AfterEach
+    void close() {
+        if (source != null) {
+            source.close();
+        }
+    }
+
+    @Test
+    void theWatcherPublishesAChangeAndSaysSo() throws Exception {
+        start("one");
+        AtomicInteger changes = new AtomicInteger();
+        source.watch(changes::incrementAndGet);
+        write("policy.yaml", blocking("three"));
+
+        await().until(() -> changes.get() == 1);
+        assertThat(answer()).isEqualTo("three");
+    }
+
+    @Test
+    void startingFailsWithEveryErrorOfEveryPath() throws Exception {
+        write("a.yaml", blocking("one") + "---\n" + POD);
+        write("b.yaml", blocking("one").replace("name: p", "name: q").replace("body", "bodi"));
+        write("c.json", "{");
+
+        assertThatThrownBy(() -> open(folder, folder.resolve("missing")))
+                .isInstanceOfSatisfying(
+                        InvalidPolicyException.class,
+                        e -> assertThat(e.getMessage().replace(folder + "/", "").lines())
+                                .containsExactly(
+                                        "b.yaml:7: spec.rules[0].actions.block.bodi: unknown field; did you mean body?",
+                                        "c.json:1: not valid JSON at column 2: Unexpected end-of-input",
+                                        "missing: no such file or folder",
+                                        "pods.yml:1: metadata.name: Pod default/a is already defined at a.yaml:9"));
+    }
+
+    @Test
+    void subfoldersAreReadOnceAndDroppingsNever() throws Exception {
+        write("team/deep/policy.YAML", blocking("one"));
+        for (String name : List.of("policy.yaml~", ".policy.yaml.swp", "#policy.yaml#", "README.md", ".git/x.json")) {
+            write(name, "{ not a manifest");
+        }
+        Files.createSymbolicLink(folder.resolve(".#policy.yaml"), Path.of("user@host.1"));
+        Files.createSymbolicLink(folder.resolve("team/loop"), folder);
+        open(folder, folder.resolve("team/./deep/policy.YAML"));
+
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+    }
+
+    @Test
+    void anEditorsRenameOpensNoGap() throws Exception {
+        start("one");
+        Files.move(folder.resolve("policy.yaml"), folder.resolve("policy.yaml~"));
+        pass(1000);
+        write("policy.yaml", blocking("two"));
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @Test
+    void aHalfWrittenSaveOpensNoGap() throws Exception {
+        start("one");
+        String next = blocking("two");
+        write("policy.yaml", "");
+        pass(1000);
+        write("policy.yaml", next.substring(0, next.indexOf("  rules")));
+        pass(300);
+        write("policy.yaml", next);
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @Test
+    void aConfigMapVolumesSwapIsFollowed() throws Exception {
+        write("..2026_01/policy.yaml", blocking("one"));
+        Files.createSymbolicLink(folder.resolve("..data"), Path.of("..2026_01"));
+        Files.createSymbolicLink(folder.resolve("policy.yaml"), Path.of("..data/policy.yaml"));
+        open(folder);
+        write("..2026_02/policy.yaml", blocking("two"));
+        Files.move(
+                Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of("..2026_02")),
+                folder.resolve("..data"),
+                ATOMIC_MOVE);
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+    }
+
+    @Test
+    void aFileThatIsReplacedWithoutPauseIsStillRead() throws Exception {
+        start("one");
+        for (int i = 0; i < 20; i++) {
+            Files.move(write("draft", blocking("two")), folder.resolve("policy.yaml"), ATOMIC_MOVE);
+            pass(100);
+        }
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @Test
+    void anObjectMovesBetweenFilesWithoutAGap() throws Exception {
+        start("one");
+        Files.delete(folder.resolve("policy.yaml"));
+        pass(700);
+        write("moved.yaml", blocking("two"));
+        pass(600);
+
+        assertThat(answers).containsExactly("one", "two");
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+    }
+
+    @Test
+    void aDeletedFilesPolicyGoes() throws Exception {
+        start("one");
+        Files.delete(folder.resolve("policy.yaml"));
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", OPEN);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "body, bodi, 0",
+        "kind: SecurityProfile, kind: SecurityProfil, 0",
+        "name: p, 'name: p, namspace: default', 0",
+        "name: p, nam: p, 1",
+        "kind:, knd:, 1",
+        "'selector: {}', 'selector: {', 1"
+    })
+    void aBrokenEditLeavesTheLastGoodVersionUntilItIsMended(String right, String wrong, int invalidFiles)
+            throws Exception {
+        start("one");
+        write("policy.yaml", blocking("two").replace(right, wrong));
+        pass(2000);
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 1, 0, invalidFiles, 1));
+
+        write("policy.yaml", blocking("three"));
+        pass(2000);
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(answers).containsExactly("one", "three");
+    }
+
+    @Test
+    void aSecondCopyLeavesTheFirstInForce() throws Exception {
+        start("one");
+        write("copy.yaml", blocking("two"));
+        pass(2000);
+
+        assertThat(answers).containsExactly("one");
+        assertThat(source.health().stale()).isEqualTo(1);
+    }
+
+    @Test
+    void aNewInvalidObjectClosesItsHostsUntilItIsGone() throws Exception {
+        open(folder);
+        write("policy.yaml", blocking("one").replace("body", "bodi"));
+        pass(2000);
+        assertThat(source.health()).isEqualTo(new PolicyHealth(0, 0, 1, 0, 1));
+
+        Files.delete(folder.resolve("policy.yaml"));
+        pass(2000);
+        assertThat(answers).containsExactly(OPEN, "503", OPEN);
+    }
+
+    @Test
+    void aNewFileThatDoesNotParseChangesNothingAndHoldsNothingUp() throws Exception {
+        start("one");
+        write("new.yaml", "a: [");
+        write("policy.yaml", blocking("two"));
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 1, 1));
+    }
+
+    @Test
+    void aFolderThatDisappearsLeavesItsPolicyInForce() throws Exception {
+        write("mount/policy.yaml", blocking("one"));
+        open(folder.resolve("pods.yml"), folder.resolve("mount"));
+        Files.move(folder.resolve("mount"), folder.resolve("gone"));
+        pass(3000);
+        assertThat(source.health().stale()).isEqualTo(1);
+
+        Files.move(folder.resolve("gone"), folder.resolve("mount"));
+        pass(2000);
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(answers).containsExactly("one");
+    }
+
+    private static String blocking(String body) {
+        return """
+                apiVersion: agents.kruise.io/v1alpha1
+                kind: SecurityProfile
+                metadata: {name: p}
+                spec:
+                  selector: {}
+                  rules:
+                    - {name: r, match: [{domains: [a.test]}], actions: {block: {body: %s}}}
+                """.formatted(body);
+    }
+
+    private void start(String body) throws Exception {
+        write("policy.yaml", blocking(body));
+        open(folder);
+    }
+
+    private void open(Path... paths) throws InvalidPolicyException {
+        source = FileSource.open(
+                List.of(paths), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+        answers.add(answer());
+    }
+
+    private Path write(String name, String text) throws IOException {
+        Path file = folder.resolve(name);
+        Files.createDirectories(file.getParent());
+        return Files.writeString(file, text);
+    }
+
+    private void pass(int millis) {
+        for (int passed = 0; passed < millis; passed += 100) {
+            now += Duration.ofMillis(100).toNanos();
+            source.poll(now);
+            if (!answer().equals(Iterables.getLast(answers))) {
+                answers.add(answer());
+            }
+        }
+    }
+
+    private String answer() {
+        Answer answer = source.snapshot()
+                .policyFor(Addresses.parse("10.0.0.1"))
+                .match(new Request("GET", "https", Authority.parse("a.test:443"), "/", Headers.of()))
+                .decide(Body.EMPTY)
+                .answer();
+        if (answer == null) {
+            return OPEN;
+        }
+        return answer.status() == 403 ? answer.body() : String.valueOf(answer.status());
+    }
+}
