@@ -38,7 +38,7 @@ public final class Metrics implements Consumer<DecisionRecord> {
     public Metrics(Supplier<PolicyHealth> health, LongSupplier lostRecords) {
         GaugeWithCallback.builder()
                 .name("toolgate_policies")
-                .help("Policy objects, by state.")
+                .help("Objects by state. A stale policy is also in force.")
                 .labelNames("state")
                 .callback(gauge -> {
                     PolicyHealth now = health.get();
@@ -49,7 +49,7 @@ public final class Metrics implements Consumer<DecisionRecord> {
                 .register(registry);
         gauge(
                 "toolgate_invalid_files",
-                "Policy files that do not parse.",
+                "Policy files that cannot be read or parsed.",
                 () -> health.get().invalidFiles());
         gauge("toolgate_pods", "Pods known as callers.", () -> health.get().pods());
         CounterWithCallback.builder()

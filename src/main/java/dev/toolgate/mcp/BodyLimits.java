@@ -9,6 +9,9 @@ package dev.toolgate.mcp;
 public record BodyLimits(long maxBytes, int maxDepth) {
     public static final BodyLimits DEFAULTS = new BodyLimits(32L << 20, 1000);
 
+    /** In characters. The parser holds a key whole, at up to six bytes for each, so keys need a limit of their own. */
+    public static final int MAX_KEY_LENGTH = 1 << 20;
+
     public BodyLimits {
         if (maxBytes < 1 || maxDepth < 1) {
             throw new IllegalArgumentException("the limits on a body's size and depth must be at least 1");

@@ -1,5 +1,6 @@
 package dev.toolgate.mcp;
 
+import java.io.Writer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -79,19 +80,40 @@ final class Envelope {
     }
 
     private static @Nullable String string(JsonParser json) {
-        return json.hasToken(JsonToken.VALUE_STRING) ? json.getString() : null;
+        if (!json.hasToken(JsonToken.VALUE_STRING)) {
+            return null;
+        }
+        Prefix prefix = new Prefix();
+        json.readString(prefix);
+        return prefix.text.toString();
     }
 
     private static @Nullable String id(JsonParser json) {
-        boolean quoted = json.hasToken(JsonToken.VALUE_STRING);
-        if (!(quoted || json.currentToken().isNumeric()) || json.getStringLength() > MAX_ID_LENGTH) {
+        if (json.currentToken().isNumeric()) {
+            return json.getStringLength() > MAX_ID_LENGTH ? null : json.getString();
+        }
+        String id = string(json);
+        if (id == null || id.length() > MAX_ID_LENGTH) {
             return null;
         }
-        if (!quoted) {
-            return json.getString();
+        StringBuilder quoted = new StringBuilder().append('"');
+        JsonStringEncoder.getInstance().quoteAsString(id, quoted);
+        return quoted.append('"').toString();
+    }
+
+    /** Keeps the start of a string: far more than a rule or a header could spell, and far less than a body. */
+    private static final class Prefix extends Writer {
+        private final StringBuilder text = new StringBuilder();
+
+        @Override
+        public void write(char[] chars, int offset, int length) {
+            text.append(chars, offset, Math.min(length, BodyLimits.MAX_KEY_LENGTH - text.length()));
         }
-        StringBuilder text = new StringBuilder().append('"');
-        JsonStringEncoder.getInstance().quoteAsString(json.getString(), text);
-        return text.append('"').toString();
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
     }
 }

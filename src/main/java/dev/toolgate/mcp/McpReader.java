@@ -74,6 +74,16 @@ public final class McpReader {
 
     private Reading parse(DecodedBody decoded) {
         try (JsonParser json = open(decoded)) {
+            return parse(json);
+        } catch (JacksonException e) {
+            return unreadable(e.getCause());
+        } catch (IOException e) {
+            return unreadable(e);
+        }
+    }
+
+    private Reading parse(JsonParser json) {
+        try {
             JsonToken first = json.nextToken();
             if (first == null) {
                 return new Reading.Empty();
@@ -84,12 +94,10 @@ public final class McpReader {
             Reading reading = first == JsonToken.START_OBJECT ? Envelope.read(json) : skipBatch(json);
             return json.nextToken() == null ? reading : new Reading.Unreadable("the body holds a second JSON value");
         } catch (StreamConstraintsException e) {
-            return new Reading.Unreadable(
-                    "the body is nested deeper than the limit of " + limits.maxDepth() + " (--max-json-depth)");
-        } catch (JacksonException e) {
-            return unreadable(e.getCause());
-        } catch (IOException e) {
-            return unreadable(e);
+            return json.streamReadContext().getNestingDepth() > limits.maxDepth()
+                    ? new Reading.Unreadable(
+                            "the body is nested deeper than the limit of " + limits.maxDepth() + " (--max-json-depth)")
+                    : new Reading.KeyTooLong();
         }
     }
 
@@ -144,12 +152,12 @@ public final class McpReader {
                 .createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, UTF_8.newDecoder()));
     }
 
-    /** Any limit of Jackson's that a server lacks would let a denied call pass a deny-list as "unreadable". */
+    /** Jackson's default limits, which servers lack, would let a denied call pass a deny-list as "unreadable". */
     private static JsonFactory factory(int maxDepth) {
         return JsonFactory.builder()
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxNestingDepth(maxDepth)
-                        .maxNameLength(Integer.MAX_VALUE)
+                        .maxNameLength(BodyLimits.MAX_KEY_LENGTH)
                         .maxNumberLength(Integer.MAX_VALUE)
                         .maxStringLength(Integer.MAX_VALUE)
                         .build())

@@ -12,6 +12,9 @@ public sealed interface Reading {
     /** More than {@code limit} bytes, as sent or decoded. */
     record TooLarge(long limit) implements Reading {}
 
+    /** A key longer than {@link BodyLimits#MAX_KEY_LENGTH}. Servers can read it, so it is refused like a large body. */
+    record KeyTooLong() implements Reading {}
+
     /** Not exactly one JSON object or array in UTF-8. {@code why} never quotes the request. */
     record Unreadable(String why) implements Reading {}
 

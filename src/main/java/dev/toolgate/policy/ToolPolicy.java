@@ -2,6 +2,7 @@ package dev.toolgate.policy;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
+import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpHeaders;
 import dev.toolgate.mcp.McpVersions;
 import dev.toolgate.mcp.Reading;
@@ -52,9 +53,10 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
             return new Verdict(Reason.RULES_PASSED, null, null, null);
         }
         if (reading instanceof Reading.TooLarge tooLarge) {
-            String detail = "the body is over the limit of " + tooLarge.limit() + " bytes (--max-body-size)";
-            Answer answer = Decision.refusal(Reason.BODY_TOO_LARGE, 413, detail).answer();
-            return new Verdict(Reason.BODY_TOO_LARGE, detail, null, answer);
+            return tooLarge("the body is over the limit of " + tooLarge.limit() + " bytes (--max-body-size)");
+        }
+        if (reading instanceof Reading.KeyTooLong) {
+            return tooLarge("a JSON key is over the limit of " + BodyLimits.MAX_KEY_LENGTH + " characters");
         }
         if (reading instanceof Reading.Unreadable unreadable) {
             return unreadable(unreadable.why(), null, options);
@@ -120,6 +122,11 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
         return allowByDefault && !options.denyUnreadable()
                 ? new Verdict(Reason.RULES_PASSED, why, call, null)
                 : new Verdict(Reason.UNREADABLE_BODY, why, call, denial);
+    }
+
+    private static Verdict tooLarge(String detail) {
+        Answer answer = Decision.refusal(Reason.BODY_TOO_LARGE, 413, detail).answer();
+        return new Verdict(Reason.BODY_TOO_LARGE, detail, null, answer);
     }
 
     private static @Nullable String versionFault(McpHeaders headers, EngineOptions options) {

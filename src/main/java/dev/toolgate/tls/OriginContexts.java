@@ -1,7 +1,5 @@
 package dev.toolgate.tls;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import io.netty.buffer.ByteBufAllocator;
@@ -15,6 +13,7 @@ import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManagerFactory;
@@ -49,11 +48,19 @@ public final class OriginContexts {
         Host host = origin.host();
         SslHandler handler = (offerHttp2 ? http2 : http1).newHandler(allocator, host.text(), origin.port());
         if (!host.isAddress()) {
-            // Left alone, the engine sends no SNI for a name without a dot, such as a Kubernetes Service's.
-            SSLParameters parameters = handler.engine().getSSLParameters();
-            parameters.setServerNames(List.of(new SNIHostName(host.text().getBytes(US_ASCII))));
-            handler.engine().setSSLParameters(parameters);
+            sendName(handler.engine(), host.text());
         }
         return handler;
+    }
+
+    /** Left alone, the engine sends no SNI for a name without a dot, such as a Kubernetes Service's. */
+    private static void sendName(SSLEngine engine, String name) {
+        try {
+            SSLParameters parameters = engine.getSSLParameters();
+            parameters.setServerNames(List.of(new SNIHostName(name)));
+            engine.setSSLParameters(parameters);
+        } catch (IllegalArgumentException outsideRfc1123) {
+            // The JDK verifies no such name either, as with an underscore, so the handshake fails and says why.
+        }
     }
 }

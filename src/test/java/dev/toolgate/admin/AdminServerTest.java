@@ -1,0 +1,126 @@
+package dev.toolgate.admin;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.io.Closer;
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.Reason;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AdminServerTest {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+
+    private final AtomicBoolean ready = new AtomicBoolean();
+    private final Metrics metrics = new Metrics(() -> new PolicyHealth(5, 4, 3, 2, 1), () -> 7);
+    private final HttpClient client = HttpClient.newHttpClient();
+    private AdminServer server;
+
+    @BeforeEach
+    void start() throws IOException {
+        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics);
+    }
+
+    @AfterEach
+    void stop() {
+        server.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "GET, /healthz, 200",
+        "HEAD, /healthz?verbose, 200",
+        "GET, /, 404",
+        "GET, /healthz/x, 404",
+        "POST, /metrics, 405"
+    })
+    void onlyItsOwnRoutesAnswer(String method, String path, int status) throws Exception {
+        assertThat(send(method, path).statusCode()).isEqualTo(status);
+    }
+
+    @Test
+    void readinessFollowsTheGateway() throws Exception {
+        assertThat(send("GET", "/readyz").statusCode()).isEqualTo(503);
+        ready.set(true);
+        assertThat(send("GET", "/readyz").statusCode()).isEqualTo(200);
+    }
+
+    @Test
+    void metricsCountDecisionsAndHoldNoTextOfTheCallers() throws Exception {
+        Decision decision = Decision.refusal(Reason.TOOL_DENIED, 403, "secret");
+        metrics.accept(new DecisionRecord(
+                "1",
+                Instant.EPOCH,
+                DecisionRecord.Kind.REQUEST,
+                LOOPBACK,
+                "secret",
+                "secret",
+                Authority.parse("secret:1"),
+                null,
+                "https",
+                "secret",
+                "/secret",
+                decision,
+                403,
+                Duration.ofMillis(2)));
+
+        assertThat(send("GET", "/metrics").body())
+                .doesNotContain("secret")
+                .contains(
+                        "toolgate_decisions_total{kind=\"request\",reason=\"tool_denied\",result=\"blocked\"} 1.0",
+                        "toolgate_reply_duration_seconds_bucket{kind=\"request\",result=\"blocked\",le=\"0.001\"} 0",
+                        "toolgate_reply_duration_seconds_bucket{kind=\"request\",result=\"blocked\",le=\"0.0025\"} 1",
+                        "toolgate_policies{state=\"in_force\"} 5.0",
+                        "toolgate_policies{state=\"stale\"} 4.0",
+                        "toolgate_policies{state=\"invalid\"} 3.0",
+                        "toolgate_invalid_files 2.0",
+                        "toolgate_pods 1.0",
+                        "toolgate_decision_log_lost_total 7.0");
+    }
+
+    @Test
+    void slowClientsDoNotBlockTheProbes() throws Exception {
+        try (Closer sockets = Closer.create()) {
+            for (int i = 0; i < 50; i++) {
+                Socket slow =
+                        sockets.register(new Socket(LOOPBACK, server.address().getPort()));
+                slow.getOutputStream().write("GET /metrics HTTP/1.1\r\nHo".getBytes(US_ASCII));
+            }
+            assertThat(send("GET", "/healthz").statusCode()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void aPortInUseIsNamed() {
+        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining("cannot listen on " + Authority.of(server.address()));
+    }
+
+    private HttpResponse<String> send(String method, String path) throws Exception {
+        HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + Authority.of(server.address()) + path))
+                .method(method, HttpRequest.BodyPublishers.noBody())
+                .timeout(Duration.ofSeconds(20))
+                .build();
+        return client.send(request, HttpResponse.BodyHandlers.ofString());
+    }
+}

@@ -1,0 +1,173 @@
+package dev.toolgate.mcp;
+
+import static dev.toolgate.mcp.Bodies.call;
+import static dev.toolgate.mcp.Bodies.json;
+import static dev.toolgate.mcp.Bodies.read;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.charset.Charset;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class McpReaderTest {
+    private static final Reading READ_FILE = new Reading.Message("1", "tools/call", "read_file");
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " \r\n\t", "\uFEFF"})
+    void whiteSpaceIsNoBody(String body) {
+        assertThat(read(json(body))).isEqualTo(new Reading.Empty());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "\uFEFF{'id':1,'method':'tools/call','params':{'name':'read_file'}}",
+                "\n{'params':{'arguments':{'name':'x','Name':'y','name':1},'name':'read_file'},'id':1,'method':'tools\\/call'}\r\n",
+                "{'id':1,'\\u006dethod':'tools\\u002fcall','params':{'n\\u0061me':'read\\u005ffile'}}",
+                "{'id':1,'name':'x','extra':{'method':'ping'},'method':'tools/call','params':{'name':'read_file','uri':'x'}}"
+            })
+    void findsTheCallHoweverItIsWritten(String body) {
+        assertThat(read(json(body))).isEqualTo(READ_FILE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'method':'tools/call','params':{'name':'a','name':'b'}}",
+                "{'method':'tools/call','params':{'name':'a','Name':'b'}}",
+                "{'method':'tools/call','params':{'name':'a','name\\u0000':'b'}}",
+                "{'method':'tools/call','params':{'name':'a'},'params':{}}",
+                "{'method':'tools/call','params':{'name':'a'},'paramſ':{'name':'b'}}",
+                "{'method':'tools/call','params':{'name':'a','task':1,'tas\\u212a':2}}",
+                "{'method':'tools/call','method':'ping'}",
+                "{'method':'ping','METHOD':'tools/call'}",
+                "{'method\\u0000':'tools/call'}",
+                "{'Method':'tools/call'}"
+            })
+    void aCallThatServersReadDifferentlyIsAmbiguous(String body) {
+        assertThat(read(json(body))).isEqualTo(new Reading.Ambiguous());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "secret=1",
+                "'secret'",
+                "12",
+                "null",
+                "{'secret':",
+                "{}{}",
+                "{} secret",
+                "[]]",
+                "{'a':NaN}",
+                "{'a':01}",
+                "{'a':[1,]}",
+                "{/*secret*/}",
+                "{'a':'line\nbreak'}",
+                "{'a':'\\secret'}",
+                "\uFEFF\uFEFF{}",
+                "{}\0"
+            })
+    void anythingButOneObjectOrArrayIsUnreadableAndNeverQuoted(String body) {
+        assertThat(read(json(body)))
+                .isInstanceOfSatisfying(
+                        Reading.Unreadable.class, it -> assertThat(it.why()).doesNotContain("secret"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"c0af", "e080af", "eda080", "f4908080", "ff", "80", "e282"})
+    void malformedUtf8IsUnreadableEvenInASkippedString(String hex) {
+        String bytes = new String(HexFormat.of().parseHex(hex), ISO_8859_1);
+        assertThat(read(("{\"a\":[\"" + bytes + "\"]}").getBytes(ISO_8859_1)))
+                .isEqualTo(new Reading.Unreadable("the body is not valid UTF-8"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
+    void wideEncodingsAreNotDetected(String charset) {
+        assertThat(read("{}".getBytes(Charset.forName(charset)))).isInstanceOf(Reading.Unreadable.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            text/plain                                       | true
+            application/json;charset=utf8                    | true
+            application/json; Charset="UTF-8" ; v=1          | true
+            application/json; charset=utf-7                  | false
+            application/json; charset = utf-7                | false
+            application/json; charset=utf-8; CHARSET=utf-16  | false
+            application/json; charset=utf-8, a/b;charset=l1  | false
+            application/json; charset="utf-8;x"              | false
+            application/json; charset=utf-88                 | false
+            application/json; charset*0=utf-7                | false
+            """)
+    void everyCharsetNamedMustBeUtf8(String contentType, boolean readable) {
+        Reading reading =
+                read(json(call("read_file")), "Content-Type", contentType, "Content-Type", "application/json");
+        assertThat(reading).isInstanceOf(readable ? Reading.Message.class : Reading.Unreadable.class);
+    }
+
+    @Test
+    void depthIsLimitedAndTheRefusalNamesTheFlag() {
+        assertThat(read(json("[".repeat(1000) + "]".repeat(1000)))).isInstanceOf(Reading.Batch.class);
+        assertThat(read(json("[".repeat(1001) + "]".repeat(1001))).toString()).contains("1000", "--max-json-depth");
+    }
+
+    @Test
+    void depthCountsObjectsAsItDoesArrays() {
+        assertThat(read(json("{'a':".repeat(1001) + "1" + "}".repeat(1001))).toString())
+                .contains("--max-json-depth");
+    }
+
+    @Test
+    void ofAHugeNameOnlyTheStartIsKeptAndAHugeIdIsNotEchoed() {
+        String huge = "x".repeat(BodyLimits.MAX_KEY_LENGTH);
+        assertThat(read(json("{'id':'" + huge + "','params':{'name':'" + huge + "y'},'method':'tools/call'}")))
+                .isEqualTo(new Reading.Message(null, "tools/call", huge));
+    }
+
+    static Stream<Named<Supplier<String>>> hugeValues() {
+        return Stream.of(
+                Named.of("number", () -> "9".repeat(5_000_000) + "." + "9".repeat(5_000) + "e" + "9".repeat(5_000)),
+                Named.of("string", () -> "'" + "x".repeat(30_000_000) + "'"),
+                Named.of("key", () -> "{'" + "k".repeat(BodyLimits.MAX_KEY_LENGTH) + "':1}"),
+                Named.of("object", () -> "{" + keys(1_000_000) + "}"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("hugeValues")
+    void aHugeArgumentDoesNotHideTheCall(Supplier<String> value) {
+        String body = "{'id':1,'method':'tools/call','params':{'arguments':" + value.get() + ",'name':'read_file'}}";
+        assertThat(read(json(body))).isEqualTo(READ_FILE);
+    }
+
+    @Test
+    void oneRepeatAmongAMillionKeysIsFound() {
+        String open = "{'id':1,'method':'tools/call','params':{'name':'read_file'," + keys(1_000_000);
+        assertThat(read(json(open + "}}"))).isEqualTo(READ_FILE);
+        assertThat(read(json(open + ",'K77':0}}"))).isEqualTo(new Reading.Ambiguous());
+    }
+
+    @Test
+    void theLastMemberOfAHugeBatchIsFound() {
+        Reading.Batch batch =
+                (Reading.Batch) read(json("[" + "{},1,".repeat(1_000_000) + "[" + call("read_file") + "]]"));
+        Optional<Reading> found = batch.find(member -> Optional.of(member).filter(READ_FILE::equals));
+        assertThat(found).isPresent();
+    }
+
+    private static String keys(int count) {
+        return IntStream.range(0, count).mapToObj(i -> "'k" + i + "':0").collect(Collectors.joining(","));
+    }
+}
