@@ -14,6 +14,8 @@ public enum Reason {
     // Who is calling
     UNKNOWN_CALLER,
     INVALID_POLICY,
+    /** A tunnel or stream that was open when the policy changed against it. */
+    REVOKED,
 
     // May it reach the destination
     GUARDED_ADDRESS,

@@ -1,0 +1,84 @@
+package dev.toolgate.cli;
+
+import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.mcp.BodyLimits;
+import dev.toolgate.mcp.McpVersions;
+import dev.toolgate.net.Cidr;
+import dev.toolgate.policy.EngineOptions;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that change what is decided. */
+@SuppressWarnings("NullAway.Init") // picocli fills in the defaults
+final class EngineFlags {
+    enum Inspect {
+        MATCHED,
+        ALL
+    }
+
+    @Option(
+            names = "--policy",
+            paramLabel = "PATH",
+            defaultValue = "policy",
+            description = "A file or folder of manifests, watched for changes. Repeatable. Default: ./policy")
+    List<Path> policy;
+
+    @Option(
+            names = "--allow-destination",
+            paramLabel = "CIDR",
+            description = "Lets callers reach these loopback, link-local or metadata addresses. Repeatable.")
+    List<Cidr> allowedDestinations = new ArrayList<>();
+
+    @Option(
+            names = "--inspect",
+            paramLabel = "matched|all",
+            description = "Which TLS is inspected: what a rule could match, or all of it. Default: matched")
+    @Nullable
+    Inspect inspect;
+
+    @Option(
+            names = "--deny-unreadable",
+            description = "Denies a body that a tool policy cannot read, even where defaultAction is allow.")
+    boolean denyUnreadable;
+
+    @Option(
+            names = "--assume-mcp-version",
+            paramLabel = "VERSION",
+            description = "Judges a call with no MCP-Protocol-Version header as this version.")
+    @Nullable
+    String assumedMcpVersion;
+
+    @Option(names = "--allow-unknown-callers", description = "Lets through an address that no Pod owns.")
+    boolean allowUnknownCallers;
+
+    @Option(
+            names = "--max-body-size",
+            paramLabel = "SIZE",
+            defaultValue = "32MiB",
+            description = "The largest body that a tool policy judges, as sent and decoded. Default: ${DEFAULT-VALUE}")
+    Size maxBodySize;
+
+    @Option(
+            names = "--max-json-depth",
+            paramLabel = "N",
+            defaultValue = "1000",
+            description = "The deepest JSON that a tool policy reads. Default: ${DEFAULT-VALUE}")
+    int maxJsonDepth;
+
+    EngineOptions options() {
+        if (assumedMcpVersion != null && !McpVersions.KNOWN.contains(assumedMcpVersion)) {
+            throw new IllegalArgumentException(
+                    "--assume-mcp-version must be one of " + String.join(", ", new TreeSet<>(McpVersions.KNOWN)));
+        }
+        return new EngineOptions(
+                allowUnknownCallers,
+                inspect == Inspect.ALL,
+                denyUnreadable,
+                assumedMcpVersion,
+                new BodyLimits(maxBodySize.bytes(), maxJsonDepth));
+    }
+}

@@ -1,0 +1,108 @@
+package dev.toolgate.cli;
+
+import com.google.common.primitives.Ints;
+import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.proxy.wire.Limits;
+import java.time.Duration;
+import picocli.CommandLine.Option;
+
+/** The flags that bound what callers and origins can cost. */
+@SuppressWarnings("NullAway.Init") // picocli fills in the defaults
+final class LimitFlags {
+    private static final String DEFAULT = " Default: ${DEFAULT-VALUE}";
+
+    @Option(
+            names = "--max-header-size",
+            paramLabel = "SIZE",
+            defaultValue = "64KiB",
+            description = "The largest request line, and the largest block of headers." + DEFAULT)
+    Size headerSize;
+
+    @Option(
+            names = "--max-connections-per-caller",
+            paramLabel = "N",
+            defaultValue = "8192",
+            description = "Connections open at once from one address." + DEFAULT)
+    int connectionsPerCaller;
+
+    @Option(
+            names = "--max-streams-per-caller",
+            paramLabel = "N",
+            defaultValue = "8192",
+            description = "Requests under way at once from one address." + DEFAULT)
+    int streamsPerCaller;
+
+    @Option(
+            names = "--max-body-memory-per-caller",
+            paramLabel = "SIZE",
+            defaultValue = "64MiB",
+            description = "Memory for one address's bodies that are held, or wait for a slow reader." + DEFAULT)
+    Size bodyMemoryPerCaller;
+
+    @Option(
+            names = "--max-body-memory",
+            paramLabel = "SIZE",
+            defaultValue = "160MiB",
+            description = "The same, for all callers together." + DEFAULT)
+    Size bodyMemory;
+
+    @Option(
+            names = "--certificate-cache-size",
+            paramLabel = "N",
+            defaultValue = "1000",
+            description = "Host certificates kept." + DEFAULT)
+    int certificateCacheSize;
+
+    @Option(names = "--dns-cache-size", paramLabel = "N", defaultValue = "10000", description = "Names kept." + DEFAULT)
+    int dnsCacheSize;
+
+    @Option(
+            names = "--head-timeout",
+            paramLabel = "TIME",
+            defaultValue = "30s",
+            description = "Time for a caller to finish a request's head or a TLS handshake." + DEFAULT)
+    Duration headTimeout;
+
+    @Option(
+            names = "--body-timeout",
+            paramLabel = "TIME",
+            defaultValue = "2m",
+            description = "Time for a caller to send a body that must be judged." + DEFAULT)
+    Duration bodyTimeout;
+
+    @Option(
+            names = "--idle-timeout",
+            paramLabel = "TIME",
+            defaultValue = "10m",
+            description = "How long a connection with no request under way is kept." + DEFAULT)
+    Duration idleTimeout;
+
+    @Option(
+            names = "--connect-timeout",
+            paramLabel = "TIME",
+            defaultValue = "10s",
+            description = "Time to connect to an origin, and again for TLS with it." + DEFAULT)
+    Duration connectTimeout;
+
+    @Option(
+            names = "--reply-timeout",
+            paramLabel = "TIME",
+            defaultValue = "1h",
+            description = "Time for an origin to begin its reply. A reply that has begun has no limit." + DEFAULT)
+    Duration replyTimeout;
+
+    Limits limits() {
+        return new Limits(
+                Ints.saturatedCast(headerSize.bytes()),
+                connectionsPerCaller,
+                streamsPerCaller,
+                bodyMemoryPerCaller.bytes(),
+                bodyMemory.bytes(),
+                dnsCacheSize,
+                headTimeout,
+                bodyTimeout,
+                idleTimeout,
+                connectTimeout,
+                replyTimeout);
+    }
+}

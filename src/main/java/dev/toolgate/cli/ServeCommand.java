@@ -1,0 +1,121 @@
+package dev.toolgate.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.tls.CertificateAuthority;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "serve",
+        description = "Runs the gateway.",
+        footer = {
+            "",
+            "Each flag has an environment variable: --admin-listen is TOOLGATE_ADMIN_LISTEN.",
+            "",
+            "Example:",
+            "  toolgate serve --policy examples/research-agent"
+        })
+@SuppressWarnings("NullAway.Init") // picocli fills in the defaults
+final class ServeCommand implements Callable<Integer> {
+    @Option(
+            names = "--listen",
+            paramLabel = "ADDR:PORT",
+            defaultValue = "127.0.0.1:3128",
+            description = "The forward proxy. Default: ${DEFAULT-VALUE}")
+    InetSocketAddress listen;
+
+    @Option(
+            names = "--admin-listen",
+            paramLabel = "ADDR:PORT",
+            defaultValue = "127.0.0.1:9128",
+            description = "/healthz, /readyz and /metrics. Default: ${DEFAULT-VALUE}")
+    InetSocketAddress adminListen;
+
+    @Option(
+            names = "--state",
+            paramLabel = "DIR",
+            defaultValue = ".toolgate",
+            description = "Holds ca.pem, the CA's key and the decision log. Default: ${DEFAULT-VALUE}")
+    Path state;
+
+    @Option(names = "--ca-cert", paramLabel = "FILE", description = "Your own CA's certificate, in PEM, with --ca-key.")
+    @Nullable
+    Path caCertificate;
+
+    @Option(names = "--ca-key", paramLabel = "FILE", description = "Your own CA's key, in PEM.")
+    @Nullable
+    Path caKey;
+
+    @Option(
+            names = "--decision-log",
+            paramLabel = "FILE",
+            description = "Where decisions go, or - for standard output. Default: decisions.jsonl in --state")
+    @Nullable
+    Path decisionLog;
+
+    @Option(
+            names = "--decision-log-size",
+            paramLabel = "SIZE",
+            defaultValue = "256MiB",
+            description = "The most that the decision log's files take together. Default: ${DEFAULT-VALUE}")
+    Size decisionLogSize;
+
+    @Option(
+            names = "--drain-timeout",
+            paramLabel = "TIME",
+            defaultValue = "25s",
+            description = "How long SIGTERM waits for requests under way. Default: ${DEFAULT-VALUE}")
+    Duration drainTimeout;
+
+    @Mixin
+    EngineFlags engine;
+
+    @Mixin
+    OriginFlags origins;
+
+    @Mixin
+    LimitFlags limits;
+
+    @Override
+    public Integer call() throws IOException, InvalidPolicyException, InterruptedException {
+        Server server = Server.start(this);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            server.drain(drainTimeout);
+            server.close();
+            // Being asked to stop, and stopping, is a success; the JVM would report the signal.
+            Runtime.getRuntime().halt(0);
+        }));
+        Thread.currentThread().join();
+        return 0;
+    }
+
+    CertificateAuthority openCa() throws IOException {
+        if (caCertificate != null && caKey != null) {
+            return CertificateAuthority.load(caCertificate, caKey);
+        }
+        if (caCertificate != null || caKey != null) {
+            throw new IllegalArgumentException("--ca-cert and --ca-key go together");
+        }
+        return CertificateAuthority.openOrCreate(state);
+    }
+
+    DecisionLog openLog() throws IOException {
+        Path file = requireNonNullElse(decisionLog, state.resolve("decisions.jsonl"));
+        return file.toString().equals("-")
+                ? DecisionLog.toStream(new FileOutputStream(FileDescriptor.out))
+                : DecisionLog.toFile(file, decisionLogSize.bytes());
+    }
+}

@@ -1,0 +1,100 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.proxy.wire.Http1Caller;
+import dev.toolgate.proxy.wire.Http2Caller;
+import dev.toolgate.proxy.wire.HttpStream;
+import dev.toolgate.proxy.wire.Signal;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.net.InetAddress;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One connection from a sandbox. It heads the pipeline, and tells what runs on it when the policy changes. */
+final class Caller extends ChannelInboundHandlerAdapter {
+    private final Channel channel;
+    private final InetAddress address;
+    private final Loop loop;
+    private final Quota quota;
+    private final Set<Runnable> watchers = new LinkedHashSet<>();
+
+    Caller(Channel channel, InetAddress address, Loop loop, Quota quota) {
+        this.channel = channel;
+        this.address = address;
+        this.loop = loop;
+        this.quota = quota;
+    }
+
+    Channel channel() {
+        return channel;
+    }
+
+    InetAddress address() {
+        return address;
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    Quota quota() {
+        return quota;
+    }
+
+    /** Who this is and what applies to them, as of now. */
+    CallerPolicy policy() {
+        return loop.policy().get().policyFor(address);
+    }
+
+    void serveProxy() {
+        Http1Caller.serve(
+                channel,
+                loop.limits(),
+                (stream, connect) -> connect ? new Connect(this, stream) : new Exchange(this, stream, null));
+    }
+
+    /** Serves the requests inside a tunnel. */
+    void serve(Site site, boolean http2) {
+        HttpStream.Acceptor acceptor = (stream, connect) -> new Exchange(this, stream, site);
+        if (http2) {
+            Http2Caller.serve(channel, loop.limits(), acceptor);
+        } else {
+            Http1Caller.serve(channel, loop.limits(), acceptor);
+        }
+    }
+
+    /** Refuses a connection past the limit, without waiting for its request. */
+    void turnAway() {
+        Decision refusal = Decision.refusal(
+                Reason.TOO_MANY_CONNECTIONS,
+                429,
+                "this caller has " + loop.limits().connectionsPerCaller()
+                        + " connections open (--max-connections-per-caller)");
+        Answers.sendAndClose(channel, refusal, new Trace(this, DecisionRecord.Kind.TUNNEL));
+    }
+
+    /** Runs the check now, as the policy may have just changed, and after every later change. */
+    void watch(Runnable check) {
+        watchers.add(check);
+        check.run();
+    }
+
+    void unwatch(Runnable check) {
+        watchers.remove(check);
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == Signal.POLICY_CHANGED) {
+            List.copyOf(watchers).forEach(Runnable::run);
+        } else {
+            context.fireUserEventTriggered(event);
+        }
+    }
+}

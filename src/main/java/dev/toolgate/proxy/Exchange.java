@@ -1,0 +1,247 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.net.Body;
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Evaluation;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Request;
+import dev.toolgate.policy.TunnelPlan;
+import dev.toolgate.proxy.origin.Route;
+import dev.toolgate.proxy.wire.Alarm;
+import dev.toolgate.proxy.wire.Futures;
+import dev.toolgate.proxy.wire.HttpStream;
+import dev.toolgate.proxy.wire.Refusal;
+import io.netty.handler.codec.http.DefaultHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.concurrent.Future;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every request's way from its head to a decision, however it reached the gateway. Nothing here talks to an origin:
+ * only a decision to forward makes a {@link Forwarding}.
+ */
+final class Exchange implements HttpStream.Listener {
+    /** Reading more than this would keep the loop's other connections waiting, so it is done on another thread. */
+    private static final int JUDGE_ON_THE_LOOP = 256 * 1024;
+
+    private enum Stage {
+        NEW,
+        ROUTING,
+        AWAITING_BODY,
+        JUDGING,
+        FORWARDING,
+        OVER
+    }
+
+    private final Caller caller;
+    private final HttpStream stream;
+    private final @Nullable Site site;
+    private final Trace trace;
+    private final Alarm bodyAlarm;
+    private Stage stage = Stage.NEW;
+    private HttpMethod method = HttpMethod.GET;
+    private @Nullable Call call;
+    private @Nullable Judging judging;
+    private @Nullable Forwarding forwarding;
+    private boolean halfClosed;
+
+    /** The rules that a call matched, and what they were looked up with. */
+    private record Judging(CallerPolicy policy, Route route, Evaluation evaluation) {}
+
+    /** @param site null for a request to the proxy itself */
+    Exchange(Caller caller, HttpStream stream, @Nullable Site site) {
+        this.caller = caller;
+        this.stream = stream;
+        this.site = site;
+        this.trace = new Trace(caller, DecisionRecord.Kind.REQUEST);
+        this.bodyAlarm = new Alarm(caller.loop().executor());
+    }
+
+    @Override
+    public void head(HttpMessage message, boolean end) {
+        HttpRequest head = (HttpRequest) message;
+        method = head.method();
+        try {
+            Request request = site == null ? Requests.proxied(head) : Requests.inside(site, head, trace);
+            trace.request(request);
+            RequestBody body =
+                    new RequestBody(stream.channel().alloc(), caller.quota(), HttpUtil.getContentLength(head, -1L));
+            if (end) {
+                body.add(LastHttpContent.EMPTY_LAST_CONTENT);
+            }
+            caller.quota().openStream();
+            call = new Call(caller, stream, head, request, body, end, trace);
+            route(call);
+        } catch (Refusal | RuntimeException e) {
+            broke(Refusal.of(e));
+        }
+    }
+
+    private void route(Call call) {
+        stage = Stage.ROUTING;
+        CallerPolicy policy = trace.lookUpCaller();
+        Futures.then(
+                caller.loop().router().route(policy, call.request().authority(), trace),
+                route -> {
+                    if (stage == Stage.ROUTING) {
+                        match(call, policy, route);
+                    }
+                },
+                this::broke);
+    }
+
+    private void match(Call call, CallerPolicy policy, Route route) throws Refusal {
+        // An https URL has the gateway open the TLS, which must not get round a rule that denies TLS.
+        if (site == null
+                && call.request().scheme().equals("https")
+                && policy.forTls(route.authority()) instanceof TunnelPlan.Close denied) {
+            throw new Refusal(denied.decision());
+        }
+        Evaluation evaluation = policy.match(call.request());
+        if (!evaluation.needsBody()) {
+            decided(call, route, evaluation.decide(Body.EMPTY));
+            return;
+        }
+        stage = Stage.AWAITING_BODY;
+        judging = new Judging(policy, route, evaluation);
+        checkSize(call, evaluation);
+        if (call.body().complete()) {
+            judge(call, judging);
+            return;
+        }
+        stream.channel().config().setAutoRead(true);
+        if (HttpUtil.is100ContinueExpected(call.head())) {
+            stream.send(new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE), false);
+            stream.flush();
+        }
+    }
+
+    @Override
+    public void content(HttpContent content) {
+        if (forwarding != null) {
+            forwarding.content(content);
+            return;
+        }
+        try {
+            if (call != null && stage != Stage.OVER) {
+                call.hold(content, stage == Stage.AWAITING_BODY);
+                if (judging != null && stage == Stage.AWAITING_BODY) {
+                    grew(call, judging);
+                }
+            }
+        } catch (Refusal | RuntimeException e) {
+            broke(Refusal.of(e));
+        } finally {
+            content.release();
+        }
+    }
+
+    private void grew(Call call, Judging judging) throws Refusal {
+        checkSize(call, judging.evaluation());
+        if (!call.body().complete()) {
+            return;
+        }
+        // A caller cannot keep an old policy by starting a request and finishing it late.
+        if (caller.policy().equals(judging.policy())) {
+            judge(call, judging);
+        } else {
+            route(call);
+        }
+    }
+
+    private void checkSize(Call call, Evaluation evaluation) throws Refusal {
+        if (call.body().leastSize() > caller.loop().settings().maxBodySize()) {
+            throw new Refusal(evaluation.tooLarge());
+        }
+    }
+
+    private void judge(Call call, Judging judging) {
+        RequestBody body = call.body();
+        if (body.size() <= JUDGE_ON_THE_LOOP && !call.head().headers().contains(HttpHeaderNames.CONTENT_ENCODING)) {
+            decided(call, judging.route(), judging.evaluation().decide(body));
+            return;
+        }
+        stage = Stage.JUDGING;
+        bodyAlarm.cancel();
+        Future<Decision> decision = Futures.on(
+                caller.loop().executor(),
+                CompletableFuture.supplyAsync(
+                        () -> judging.evaluation().decide(body), caller.quota().judge()));
+        decision.addListener(done -> {
+            if (stage == Stage.OVER) {
+                call.release(); // put off until now, as the judge was still reading the body
+            } else {
+                stage = Stage.ROUTING;
+                Futures.then(decision, judged -> decided(call, judging.route(), judged), this::broke);
+            }
+        });
+    }
+
+    private void decided(Call call, Route route, Decision decision) {
+        if (!decision.forwards()) {
+            answer(decision);
+            return;
+        }
+        stage = Stage.FORWARDING;
+        bodyAlarm.cancel();
+        forwarding = new Forwarding(call, route, decision);
+        forwarding.start(halfClosed);
+    }
+
+    @Override
+    public void readComplete() {
+        if (forwarding != null) {
+            forwarding.readComplete();
+        } else if (stage != Stage.OVER && call != null && !call.body().complete() && !bodyAlarm.isSet()) {
+            bodyAlarm.set(caller.loop().limits().bodyTimeout(), this::bodyTimedOut);
+        }
+    }
+
+    private void bodyTimedOut() {
+        broke(Refusal.blocked(Reason.CALLER_TIMEOUT, 408, "the request's body came too slowly (--body-timeout)"));
+    }
+
+    @Override
+    public void writabilityChanged() {
+        if (forwarding != null) {
+            forwarding.writabilityChanged();
+        }
+    }
+
+    @Override
+    public void halfClosed() {
+        halfClosed = true;
+        if (forwarding != null) {
+            forwarding.halfClosed();
+        }
+    }
+
+    @Override
+    public void broke(Refusal cause) {
+        if (forwarding != null) {
+            forwarding.fail(cause);
+        } else if (stage != Stage.OVER) {
+            answer(cause.decision());
+        }
+    }
+
+    private void answer(Decision decision) {
+        if (call != null && stage != Stage.JUDGING) {
+            call.release();
+        }
+        stage = Stage.OVER;
+        bodyAlarm.cancel();
+        Answers.send(stream, method, decision, trace);
+    }
+}

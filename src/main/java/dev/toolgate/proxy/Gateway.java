@@ -1,0 +1,144 @@
+package dev.toolgate.proxy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.proxy.origin.Dialer;
+import dev.toolgate.proxy.origin.OriginPool;
+import dev.toolgate.proxy.origin.Resolver;
+import dev.toolgate.proxy.wire.Limits;
+import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.Signal;
+import dev.toolgate.proxy.wire.Transport;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The running proxy: its event loops, its listeners, and the callers' connections. */
+public final class Gateway implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Gateway.class);
+
+    private final Transport transport = Transport.best();
+    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
+            Runtime.getRuntime().availableProcessors(), new DefaultThreadFactory("toolgate-io"), transport.io());
+    private final ExecutorService judges =
+            Executors.newCachedThreadPool(new DefaultThreadFactory("toolgate-judge", true));
+    private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+    private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+    private final Map<EventLoop, Loop> loops = new HashMap<>();
+    private final Quotas quotas;
+    private volatile boolean draining;
+
+    /**
+     * @param policy the snapshot in force, asked for at each decision
+     * @param records takes each decision on an event loop, so it must not block
+     */
+    public Gateway(GatewaySettings settings, Supplier<Snapshot> policy, Consumer<DecisionRecord> records) {
+        Limits limits = settings.limits();
+        Resolver resolver = new Resolver(
+                settings.fixedAddresses(), settings.dnsServers(), limits.dnsCacheSize(), transport, group.next());
+        for (EventExecutor executor : group) {
+            EventLoop loop = (EventLoop) executor;
+            Dialer dialer = new Dialer(loop, transport, resolver, limits.connectTimeout());
+            OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
+            Router router = new Router(loop, resolver, settings.upstreamProxy());
+            loops.put(loop, new Loop(loop, settings, policy, records, router, dialer, pool));
+        }
+        quotas = new Quotas(limits, judges);
+    }
+
+    /** Starts the forward proxy, and returns where it listens. */
+    public InetSocketAddress listen(InetSocketAddress address) throws IOException {
+        ChannelFuture bound = new ServerBootstrap()
+                .group(group)
+                .channelFactory(transport.listeners())
+                .childOption(ChannelOption.TCP_NODELAY, true)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        accept(channel);
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException(
+                    "cannot listen on " + Authority.of(address) + ": " + Refusal.rootMessage(bound.cause()),
+                    bound.cause());
+        }
+        listeners.add(bound.channel());
+        return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    private void accept(SocketChannel channel) {
+        InetSocketAddress from = channel.remoteAddress();
+        if (from == null || draining) {
+            channel.close();
+            return;
+        }
+        Quota quota = quotas.join(from.getAddress());
+        channel.closeFuture().addListener(closed -> quotas.leave(from.getAddress()));
+        connections.add(channel);
+        Caller caller = new Caller(channel, from.getAddress(), requireNonNull(loops.get(channel.eventLoop())), quota);
+        channel.pipeline().addLast(caller);
+        if (quota.hasTooManyConnections()) {
+            caller.turnAway();
+        } else {
+            caller.serveProxy();
+        }
+    }
+
+    /** Has every open tunnel and stream judged again. */
+    public void policyChanged() {
+        signal(Signal.POLICY_CHANGED);
+    }
+
+    /** Stops listening, and waits up to {@code patience} for what is under way to finish. */
+    public void drain(Duration patience) {
+        draining = true;
+        listeners.close().awaitUninterruptibly();
+        signal(Signal.DRAIN);
+        if (!connections.newCloseFuture().awaitUninterruptibly(patience.toMillis())) {
+            LOG.warn("cutting {} connections that are still open (--drain-timeout)", connections.size());
+        }
+    }
+
+    private void signal(Signal signal) {
+        connections.forEach(connection -> connection.pipeline().fireUserEventTriggered(signal));
+    }
+
+    @Override
+    public void close() {
+        listeners.close().awaitUninterruptibly();
+        connections.close().awaitUninterruptibly();
+        group.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+        judges.shutdown();
+    }
+}

@@ -1,0 +1,25 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.proxy.origin.Dialer;
+import dev.toolgate.proxy.origin.OriginPool;
+import dev.toolgate.proxy.wire.Limits;
+import io.netty.channel.EventLoop;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** One event loop and what its connections work with. The router, dialer and pool are its own, so need no locks. */
+record Loop(
+        EventLoop executor,
+        GatewaySettings settings,
+        Supplier<Snapshot> policy,
+        Consumer<DecisionRecord> records,
+        Router router,
+        Dialer dialer,
+        OriginPool pool) {
+
+    Limits limits() {
+        return settings.limits();
+    }
+}

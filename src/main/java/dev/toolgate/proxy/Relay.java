@@ -1,0 +1,122 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.proxy.wire.Channels;
+import dev.toolgate.proxy.wire.Holding;
+import dev.toolgate.proxy.wire.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Passes bytes both ways untouched, half-closes included, for as long as the policy still allows it. */
+final class Relay {
+    private final Caller caller;
+    private final Channel origin;
+    private final Trace trace;
+
+    private Relay(Caller caller, Channel origin, Trace trace) {
+        this.caller = caller;
+        this.origin = origin;
+        this.trace = trace;
+    }
+
+    /** Joins two channels whose input waits in a {@link Holding}, and lets it flow. */
+    static void start(
+            Caller caller, Channel origin, Trace trace, Function<CallerPolicy, @Nullable Decision> revocation) {
+        join(caller, origin, trace, revocation);
+        Holding.release(caller.channel());
+    }
+
+    /** As {@link #start}, but the caller's bytes go on waiting. */
+    static void join(
+            Caller caller, Channel origin, Trace trace, Function<CallerPolicy, @Nullable Decision> revocation) {
+        Channel near = caller.channel();
+        if (!near.isActive() || !origin.isActive()) {
+            near.close();
+            origin.close();
+            return;
+        }
+        Relay relay = new Relay(caller, origin, trace);
+        Flow up = new Flow(near, 0, origin, caller.quota());
+        Flow down = new Flow(origin, 0, near, caller.quota());
+        near.pipeline().addLast(relay.new End(origin, up, down));
+        origin.pipeline().addLast(relay.new End(near, down, up));
+        caller.watch(() -> {
+            Decision revoked = revocation.apply(caller.policy());
+            if (revoked != null) {
+                relay.cut(revoked);
+            }
+        });
+        Holding.release(origin);
+    }
+
+    private void cut(Decision why) {
+        if (caller.channel().isActive()) {
+            trace.recordCut(why);
+        }
+        caller.channel().close();
+        origin.close();
+    }
+
+    private final class End extends ChannelInboundHandlerAdapter {
+        private final Channel peer;
+        private final Flow outward;
+        private final Flow inward;
+        private boolean inputEnded;
+        private boolean outputEnded;
+
+        End(Channel peer, Flow outward, Flow inward) {
+            this.peer = peer;
+            this.outward = outward;
+            this.inward = inward;
+        }
+
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            int bytes = ((ByteBuf) message).readableBytes();
+            outward.wrote(bytes, peer.write(message));
+        }
+
+        @Override
+        public void channelReadComplete(ChannelHandlerContext context) {
+            peer.flush();
+            try {
+                outward.settle();
+            } catch (Refusal refusal) {
+                cut(refusal.decision());
+            }
+        }
+
+        @Override
+        public void channelWritabilityChanged(ChannelHandlerContext context) {
+            inward.sinkWritabilityChanged();
+        }
+
+        @Override
+        public void userEventTriggered(ChannelHandlerContext context, Object event) {
+            if (Channels.endsInput(event) && !inputEnded) {
+                inputEnded = true;
+                Channels.endOutput(peer);
+            }
+            outputEnded |= event instanceof ChannelOutputShutdownEvent;
+            if (inputEnded && outputEnded) {
+                context.close();
+            }
+        }
+
+        @Override
+        public void channelInactive(ChannelHandlerContext context) {
+            Channels.closeGently(peer, caller.loop().limits().idleTimeout());
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            context.close();
+        }
+    }
+}

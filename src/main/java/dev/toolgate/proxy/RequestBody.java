@@ -1,0 +1,116 @@
+package dev.toolgate.proxy;
+
+import com.google.common.collect.Lists;
+import dev.toolgate.net.Body;
+import dev.toolgate.proxy.wire.Refusal;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufInputStream;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a request's body that the gateway holds, paid for from the caller's quota. Bytes are copied in:
+ * keeping the network's own buffers would let a caller pin a large one with each tiny chunk.
+ */
+final class RequestBody implements Body {
+    private static final int MIN_BLOCK = 1024;
+    private static final int MAX_BLOCK = 256 * 1024;
+
+    private final ByteBufAllocator allocator;
+    private final Quota quota;
+    private final long declaredSize;
+    private final List<ByteBuf> blocks = new ArrayList<>(1);
+    private long size;
+    private long reserved;
+    private @Nullable HttpHeaders trailers;
+
+    /** @param declaredSize -1 when the head does not say */
+    RequestBody(ByteBufAllocator allocator, Quota quota, long declaredSize) {
+        this.allocator = allocator;
+        this.quota = quota;
+        this.declaredSize = declaredSize;
+    }
+
+    /** Copies the content, and leaves it as it was. */
+    void add(HttpContent content) throws Refusal {
+        ByteBuf bytes = content.content();
+        for (int at = bytes.readerIndex(); at < bytes.writerIndex(); ) {
+            ByteBuf block = blockWithRoom(bytes.writerIndex() - at);
+            int length = Math.min(block.writableBytes(), bytes.writerIndex() - at);
+            block.writeBytes(bytes, at, length);
+            at += length;
+            size += length;
+        }
+        if (content instanceof LastHttpContent last) {
+            trailers = last.trailingHeaders();
+        }
+    }
+
+    private ByteBuf blockWithRoom(int wanted) throws Refusal {
+        if (blocks.isEmpty() || !blocks.get(blocks.size() - 1).isWritable()) {
+            long likely = declaredSize > size ? declaredSize - size : Math.max(MIN_BLOCK, size + wanted);
+            int capacity = (int) Math.min(likely, MAX_BLOCK);
+            quota.reserve(capacity);
+            reserved += capacity;
+            blocks.add(allocator.ioBuffer(capacity, capacity));
+        }
+        return blocks.get(blocks.size() - 1);
+    }
+
+    boolean complete() {
+        return trailers != null;
+    }
+
+    /** The size that the whole body has at least. */
+    long leastSize() {
+        return Math.max(size, declaredSize);
+    }
+
+    @Override
+    public long size() {
+        return size;
+    }
+
+    @Override
+    public InputStream open() {
+        if (blocks.size() == 1) {
+            return new ByteBufInputStream(blocks.get(0).duplicate());
+        }
+        return new SequenceInputStream(
+                Collections.enumeration(Lists.transform(blocks, block -> new ByteBufInputStream(block.duplicate()))));
+    }
+
+    /** What is held, as parts that the taker releases. */
+    List<HttpContent> parts() {
+        List<HttpContent> parts = new ArrayList<>(blocks.size() + 1);
+        int ordinary = trailers == null ? blocks.size() : blocks.size() - 1;
+        for (int i = 0; i < ordinary; i++) {
+            parts.add(new DefaultHttpContent(blocks.get(i).retainedSlice()));
+        }
+        if (trailers != null) {
+            ByteBuf last = blocks.isEmpty()
+                    ? Unpooled.EMPTY_BUFFER
+                    : blocks.get(ordinary).retainedSlice();
+            parts.add(new DefaultLastHttpContent(last, trailers));
+        }
+        return parts;
+    }
+
+    void release() {
+        blocks.forEach(ByteBuf::release);
+        blocks.clear();
+        quota.release(reserved);
+        reserved = 0;
+    }
+}

@@ -1,0 +1,118 @@
+package dev.toolgate.proxy;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Headers;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Request;
+import dev.toolgate.proxy.wire.Refusal;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads where a request is going, and rewrites its head to say only that: a path, and one {@code Host}. */
+final class Requests {
+    private static final CharMatcher ENDS_AUTHORITY = CharMatcher.anyOf("/?");
+    private static final CharMatcher NOT_IN_TARGET =
+            CharMatcher.inRange('\0', ' ').or(CharMatcher.is('\u007f'));
+
+    private Requests() {}
+
+    /** A request to the proxy itself, whose URL names the destination and replaces {@code Host}. */
+    static Request proxied(HttpRequest head) throws Refusal {
+        String scheme = takeUrl(head);
+        if (scheme == null) {
+            throw Refusal.badRequest("this is a proxy: send CONNECT, or a whole http:// or https:// URL");
+        }
+        String host = head.headers().get(HttpHeaderNames.HOST);
+        return request(head, scheme, authority(host, scheme.equals("https") ? 443 : 80));
+    }
+
+    /** A request inside a tunnel. Rules see the tunnel's scheme and port, whatever the request says. */
+    static Request inside(Site site, HttpRequest head, Trace trace) throws Refusal {
+        trace.destination(site.authority());
+        if (head.method().equals(HttpMethod.CONNECT)) {
+            throw Refusal.badRequest("CONNECT is not allowed inside a tunnel");
+        }
+        boolean wholeServer = head.uri().equals("*") && head.method().equals(HttpMethod.OPTIONS);
+        if (takeUrl(head) == null && !head.uri().startsWith("/") && !wholeServer) {
+            throw Refusal.badRequest("the request's target is neither a path nor a URL");
+        }
+        if (!head.headers().contains(HttpHeaderNames.HOST)) {
+            head.headers().set(HttpHeaderNames.HOST, site.authority().toString());
+        }
+        Host host = authority(
+                        head.headers().get(HttpHeaderNames.HOST),
+                        site.authority().port())
+                .host();
+        boolean belongs = site.serves(host);
+        Request request = request(head, site.scheme(), site.authority());
+        if (!belongs) {
+            trace.request(request);
+            throw Refusal.blocked(
+                    Reason.HOST_MISMATCH, 421, "Host names " + host + ", but the tunnel leads to " + site.authority());
+        }
+        return request;
+    }
+
+    /** The target of a CONNECT. */
+    static Authority tunnel(HttpRequest head) throws Refusal {
+        return authority(head.uri(), 0);
+    }
+
+    /** Splits an absolute URL into {@code Host} and a path, and returns its scheme; null if there is no such URL. */
+    private static @Nullable String takeUrl(HttpRequest head) throws Refusal {
+        String target = head.uri();
+        if (NOT_IN_TARGET.matchesAnyOf(target)) {
+            throw Refusal.badRequest("the request's target holds a space or a control character");
+        }
+        String scheme = startsWith(target, "http://") ? "http" : startsWith(target, "https://") ? "https" : null;
+        if (scheme != null) {
+            int start = scheme.length() + "://".length();
+            int found = ENDS_AUTHORITY.indexIn(target, start);
+            int end = found < 0 ? target.length() : found;
+            head.headers().set(HttpHeaderNames.HOST, target.substring(start, end));
+            head.setUri(target.startsWith("/", end) ? target.substring(end) : "/" + target.substring(end));
+        }
+        return scheme;
+    }
+
+    private static boolean startsWith(String target, String prefix) {
+        return target.regionMatches(true, 0, prefix, 0, prefix.length());
+    }
+
+    private static Authority authority(String text, int defaultPort) throws Refusal {
+        try {
+            Authority authority = Authority.parse(text, defaultPort);
+            if (authority.port() != 0) {
+                return authority;
+            }
+        } catch (IllegalArgumentException e) {
+            // Its message quotes the text, which may hold a password.
+        }
+        throw Refusal.badRequest("the destination must be a host name or address and a port, with no user name");
+    }
+
+    private static Request request(HttpRequest head, String scheme, Authority authority) {
+        return new Request(head.method().name(), scheme, authority, head.uri(), new View(head.headers()));
+    }
+
+    private record View(HttpHeaders headers) implements Headers {
+        @Override
+        public List<String> all(String name) {
+            return headers.contains(name) ? headers.getAll(name) : List.of();
+        }
+
+        @Override
+        public void forEach(BiConsumer<String, String> action) {
+            headers.iteratorAsString()
+                    .forEachRemaining(header -> action.accept(Ascii.toLowerCase(header.getKey()), header.getValue()));
+        }
+    }
+}

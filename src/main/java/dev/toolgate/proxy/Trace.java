@@ -1,0 +1,98 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Request;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** What has been learnt of a request or tunnel so far. It becomes one {@link DecisionRecord}. */
+final class Trace {
+    private final Caller caller;
+    private final DecisionRecord.Kind kind;
+    private final Instant time = Instant.now();
+    private final long began = System.nanoTime();
+    private @Nullable CallerPolicy policy;
+    private @Nullable Authority destination;
+    private @Nullable InetAddress address;
+    private @Nullable Request request;
+    private @Nullable String id;
+
+    Trace(Caller caller, DecisionRecord.Kind kind) {
+        this.caller = caller;
+        this.kind = kind;
+    }
+
+    /** Looks the caller up, so that the record names the Pod that was judged. */
+    CallerPolicy lookUpCaller() {
+        policy = caller.policy();
+        return policy;
+    }
+
+    void destination(Authority destination) {
+        this.destination = destination;
+    }
+
+    void address(InetAddress address) {
+        this.address = address;
+    }
+
+    void request(Request request) {
+        this.request = request;
+        this.destination = request.authority();
+    }
+
+    /** An inspected tunnel has no record of its own, as each request inside gets one. */
+    void handOver() {
+        id = "";
+    }
+
+    /** Makes the record unless there is one, and returns its id. */
+    String record(Decision decision, int status) {
+        if (id == null) {
+            id = newId();
+            Pod pod = (policy == null ? caller.policy() : policy).pod();
+            caller.loop()
+                    .records()
+                    .accept(new DecisionRecord(
+                            id,
+                            time,
+                            kind,
+                            caller.address(),
+                            pod == null ? null : pod.namespace(),
+                            pod == null ? null : pod.name(),
+                            destination,
+                            address,
+                            request == null ? null : request.scheme(),
+                            request == null ? null : request.method(),
+                            request == null ? null : request.path(),
+                            decision,
+                            status,
+                            Duration.ofNanos(System.nanoTime() - began)));
+        }
+        return id;
+    }
+
+    /** Records that something already let through, and recorded as such, has now been cut off. */
+    void recordCut(Decision why) {
+        Trace cut = new Trace(caller, DecisionRecord.Kind.TUNNEL);
+        cut.destination = destination;
+        cut.address = address;
+        cut.request = request;
+        cut.record(why, 0);
+    }
+
+    /** A UUID of version 7: ids sort by time, and replicas need no coordination. They are no secret. */
+    private String newId() {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        long high = time.toEpochMilli() << 16 | 0x7000 | random.nextInt(0x1000);
+        return new UUID(high, random.nextLong() >>> 2 | Long.MIN_VALUE).toString();
+    }
+}

@@ -1,0 +1,117 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.policy.HeaderChange;
+import dev.toolgate.proxy.wire.OriginStream;
+import dev.toolgate.proxy.wire.Refusal;
+import io.netty.channel.Channel;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The request's half of a {@link Forwarding}: what was held goes first, and the rest streams behind it. A small
+ * request to an origin that may still decline it is kept, so that it can be sent again.
+ */
+final class Upload {
+    private static final int MAX_KEPT = 1024 * 1024;
+
+    private final Call call;
+    private final List<HeaderChange> changes;
+    private @Nullable Sink sink;
+    private boolean kept = true;
+    private boolean ended;
+
+    private record Sink(OriginStream stream, Flow flow) {}
+
+    Upload(Call call, List<HeaderChange> changes) {
+        this.call = call;
+        this.changes = changes;
+    }
+
+    void start(OriginStream origin, HttpRequest head) throws Refusal {
+        Channel source = call.stream().channel();
+        Sink started = new Sink(
+                origin,
+                new Flow(
+                        source,
+                        call.stream().window(),
+                        origin.channel(),
+                        call.caller().quota()));
+        sink = started;
+        ended = call.bodiless();
+        origin.send(head, ended);
+        if (!ended) {
+            call.body().parts().forEach(part -> write(started, part));
+        }
+        if (!origin.mayDecline() || call.body().leastSize() > MAX_KEPT) {
+            forget();
+        }
+        flush();
+        if (!started.flow().paused() && !ended) {
+            source.config().setAutoRead(true);
+        }
+    }
+
+    /** Takes over the content. */
+    void add(HttpContent content) throws Refusal {
+        try {
+            if (sink == null) {
+                call.hold(content, false);
+                return;
+            }
+            if (kept && call.body().size() + content.content().readableBytes() <= MAX_KEPT) {
+                call.body().add(content);
+            } else {
+                forget();
+            }
+            write(sink, content.retain());
+        } finally {
+            content.release();
+        }
+    }
+
+    private void write(Sink to, HttpContent content) {
+        if (content instanceof LastHttpContent last) {
+            HopByHop.stripTrailers(last.trailingHeaders(), changes);
+            ended = true;
+        }
+        int bytes = content.content().readableBytes();
+        to.flow().wrote(bytes, to.stream().send(content));
+    }
+
+    void flush() throws Refusal {
+        Sink to = sink;
+        if (to != null) {
+            to.stream().flush();
+            to.flow().settle();
+        }
+    }
+
+    void originWritabilityChanged() {
+        if (sink != null) {
+            sink.flow().sinkWritabilityChanged();
+        }
+    }
+
+    /** Whether the whole request has been written to the origin's stream. */
+    boolean ended() {
+        return ended;
+    }
+
+    /** Gives up the chance to send the request again. */
+    void forget() {
+        kept = false;
+        call.body().release();
+    }
+
+    /** Goes back to holding what arrives, if all that arrived so far is still held. */
+    boolean rewind() {
+        if (kept) {
+            sink = null;
+            ended = false;
+        }
+        return kept;
+    }
+}

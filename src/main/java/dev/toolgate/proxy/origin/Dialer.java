@@ -1,0 +1,159 @@
+package dev.toolgate.proxy.origin;
+
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.proxy.wire.Futures;
+import dev.toolgate.proxy.wire.Holding;
+import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.Transport;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.ConnectTimeoutException;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.proxy.HttpProxyHandler;
+import io.netty.handler.proxy.ProxyConnectException;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Opens TCP connections from one event loop, directly or through the company proxy. */
+public final class Dialer {
+    private final EventLoop loop;
+    private final Transport transport;
+    private final Resolver resolver;
+    private final Duration timeout;
+
+    public Dialer(EventLoop loop, Transport transport, Resolver resolver, Duration timeout) {
+        this.loop = loop;
+        this.transport = transport;
+        this.resolver = resolver;
+        this.timeout = timeout;
+    }
+
+    /** A connection whose bytes reach the destination. */
+    public Future<Link> dial(Route route) {
+        UpstreamProxy proxy = route.proxy();
+        Promise<Link> link = loop.newPromise();
+        if (proxy == null) {
+            Authority to = route.authority();
+            race(
+                    route.addresses(),
+                    to.toString(),
+                    link,
+                    address -> connect(new InetSocketAddress(address, to.port()), null));
+        } else {
+            raceToProxy(proxy, link, socket -> tunnel(socket, proxy, route.authority()));
+        }
+        return link;
+    }
+
+    /** A connection to the company proxy itself, for plain HTTP: most refuse a tunnel to port 80. */
+    Future<Link> dial(UpstreamProxy proxy) {
+        Promise<Link> link = loop.newPromise();
+        raceToProxy(proxy, link, socket -> connect(socket, null));
+        return link;
+    }
+
+    private void raceToProxy(
+            UpstreamProxy proxy, Promise<Link> link, Function<InetSocketAddress, ChannelFuture> connect) {
+        Futures.then(
+                resolver.resolve(proxy.authority().host(), loop),
+                addresses -> race(
+                        addresses,
+                        "the upstream proxy " + proxy,
+                        link,
+                        address -> connect.apply(
+                                new InetSocketAddress(address, proxy.authority().port()))),
+                link::tryFailure);
+    }
+
+    private void race(
+            List<InetAddress> addresses,
+            String whom,
+            Promise<Link> link,
+            Function<InetAddress, ChannelFuture> connect) {
+        Future<Link> race = Race.run(loop, addresses, connect);
+        race.addListener(done -> {
+            if (race.isSuccess()) {
+                link.setSuccess(race.getNow());
+            } else {
+                link.setFailure(failure(whom, race.cause()));
+            }
+        });
+    }
+
+    private ChannelFuture tunnel(InetSocketAddress socket, UpstreamProxy proxy, Authority to) {
+        HttpHeaders headers = new DefaultHttpHeaders();
+        if (proxy.authorization() != null) {
+            headers.set(HttpHeaderNames.PROXY_AUTHORIZATION, proxy.authorization());
+        }
+        HttpProxyHandler handshake = new HttpProxyHandler(socket, headers);
+        handshake.setConnectTimeoutMillis(timeout.toMillis());
+        ChannelFuture connected =
+                connect(InetSocketAddress.createUnresolved(to.host().text(), to.port()), handshake);
+        ChannelPromise opened = connected.channel().newPromise();
+        connected.addListener(tcp -> {
+            if (tcp.isSuccess()) {
+                // Later, so that bytes right behind the proxy's reply have reached the Holding.
+                handshake.connectFuture().addListener(done -> loop.execute(() -> settle(opened, done)));
+            } else {
+                settle(opened, tcp);
+            }
+        });
+        return opened;
+    }
+
+    private static void settle(ChannelPromise promise, Future<?> outcome) {
+        if (outcome.isSuccess()) {
+            promise.trySuccess();
+        } else {
+            promise.tryFailure(outcome.cause());
+        }
+    }
+
+    private ChannelFuture connect(InetSocketAddress to, @Nullable ChannelHandler handshake) {
+        return new Bootstrap()
+                .group(loop)
+                .channelFactory(transport.sockets())
+                .disableResolver()
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE))
+                .option(ChannelOption.TCP_NODELAY, true)
+                .option(ChannelOption.SO_KEEPALIVE, true)
+                .option(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                // An origin may answer and close while it is still being written to. Its answer must be read.
+                .option(ChannelOption.AUTO_CLOSE, false)
+                .handler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        if (handshake != null) {
+                            channel.pipeline().addLast(handshake);
+                        }
+                        channel.pipeline().addLast(new Holding());
+                    }
+                })
+                .connect(to);
+    }
+
+    private static Refusal failure(String whom, Throwable cause) {
+        String message = Refusal.rootMessage(cause);
+        if (cause instanceof ConnectTimeoutException
+                || (cause instanceof ProxyConnectException && message.endsWith("timeout"))) {
+            return Refusal.failed(
+                    Reason.ORIGIN_TIMEOUT, 504, "connecting to " + whom + " timed out (--connect-timeout)");
+        }
+        return Refusal.failed(Reason.CONNECT_FAILED, 502, "could not connect to " + whom + ": " + message);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.toolgate.proxy.origin;
+
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import com.google.common.base.Suppliers;
+import com.google.common.base.Throwables;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.proxy.wire.Futures;
+import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.Transport;
+import io.netty.channel.EventLoop;
+import io.netty.resolver.ResolvedAddressTypes;
+import io.netty.resolver.dns.DnsErrorCauseException;
+import io.netty.resolver.dns.DnsNameResolver;
+import io.netty.resolver.dns.DnsNameResolverBuilder;
+import io.netty.resolver.dns.DnsNameResolverTimeoutException;
+import io.netty.resolver.dns.NoopAuthoritativeDnsServerCache;
+import io.netty.resolver.dns.NoopDnsCache;
+import io.netty.resolver.dns.NoopDnsCnameCache;
+import io.netty.resolver.dns.SequentialDnsServerAddressStreamProvider;
+import io.netty.util.concurrent.Future;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Names to addresses, without blocking. One bounded cache serves every loop, and concurrent misses ask once. */
+public final class Resolver {
+    /** Short enough to follow a failover, whatever the record's own lifetime. */
+    private static final Duration REMEMBER = Duration.ofSeconds(10);
+
+    private static final Duration REMEMBER_FAILURE = Duration.ofSeconds(2);
+
+    private record Lookup(
+            List<InetAddress> addresses, @Nullable Refusal failure) {}
+
+    private final Map<Host, List<InetAddress>> fixed;
+    private final AsyncCache<String, Lookup> cache;
+    private final Supplier<DnsNameResolver> dns;
+
+    /** With no {@code servers}, the system's are asked. */
+    public Resolver(
+            Map<Host, List<InetAddress>> fixed,
+            List<InetSocketAddress> servers,
+            int cacheSize,
+            Transport transport,
+            EventLoop loop) {
+        this.fixed = fixed;
+        this.cache = Caffeine.newBuilder()
+                .maximumSize(cacheSize)
+                .expireAfter(Expiry.<String, Lookup>writing(
+                        (name, lookup) -> lookup.failure() == null ? REMEMBER : REMEMBER_FAILURE))
+                .buildAsync();
+        this.dns = Suppliers.memoize(() -> client(servers, transport, loop));
+    }
+
+    private static DnsNameResolver client(List<InetSocketAddress> servers, Transport transport, EventLoop loop) {
+        DnsNameResolverBuilder builder = new DnsNameResolverBuilder(loop)
+                .datagramChannelFactory(transport.datagrams())
+                .socketChannelFactory(transport.sockets())
+                .resolvedAddressTypes(ResolvedAddressTypes.IPV4_PREFERRED)
+                .completeOncePreferredResolved(false)
+                // Netty's own caches have no bound, and callers choose the names.
+                .resolveCache(NoopDnsCache.INSTANCE)
+                .cnameCache(NoopDnsCnameCache.INSTANCE)
+                .authoritativeDnsServerCache(NoopAuthoritativeDnsServerCache.INSTANCE);
+        if (!servers.isEmpty()) {
+            builder.nameServerProvider(new SequentialDnsServerAddressStreamProvider(servers))
+                    .searchDomains(List.of());
+        }
+        return builder.build();
+    }
+
+    /** At least one address, or a {@link Refusal}. */
+    public Future<List<InetAddress>> resolve(Host host, EventLoop loop) {
+        List<InetAddress> known = host.address() == null ? fixed.get(host) : List.of(host.address());
+        if (known != null) {
+            return loop.newSucceededFuture(known);
+        }
+        return Futures.on(
+                loop,
+                cache.get(host.text(), (name, executor) -> ask(name))
+                        .thenCompose(lookup -> lookup.failure() == null
+                                ? CompletableFuture.completedFuture(lookup.addresses())
+                                : CompletableFuture.failedFuture(lookup.failure())));
+    }
+
+    private CompletableFuture<Lookup> ask(String name) {
+        CompletableFuture<Lookup> lookup = new CompletableFuture<>();
+        Future<List<InetAddress>> answer = dns.get().resolveAll(name);
+        answer.addListener(done -> lookup.complete(
+                answer.isSuccess()
+                        ? new Lookup(List.copyOf(answer.getNow()), null)
+                        : new Lookup(List.of(), failure(name, answer.cause()))));
+        return lookup;
+    }
+
+    private static Refusal failure(String name, Throwable cause) {
+        if (Throwables.getCausalChain(cause).stream().anyMatch(DnsNameResolverTimeoutException.class::isInstance)) {
+            return Refusal.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name);
+        }
+        String why = Throwables.getRootCause(cause) instanceof DnsErrorCauseException error
+                ? error.getCode().toString()
+                : "no address";
+        return Refusal.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.toolgate.proxy.wire;
+
+import com.google.common.base.Throwables;
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+
+/** Steps that follow one another on an event loop, where every failure becomes a refusal. */
+public final class Futures {
+    private Futures() {}
+
+    /** A step that may refuse. */
+    public interface Step<T> {
+        void accept(T value) throws Refusal;
+    }
+
+    /** Runs {@code next} with the value, at once if there is one. A failure of either goes to {@code refused}. */
+    public static <T> void then(Future<T> future, Step<T> next, Consumer<Refusal> refused) {
+        if (future.isDone()) {
+            run(future, next, refused);
+        } else {
+            future.addListener(done -> run(future, next, refused));
+        }
+    }
+
+    /** The same outcome, announced on that loop. */
+    public static <T> Future<T> on(EventLoop loop, CompletableFuture<T> future) {
+        Promise<T> promise = loop.newPromise();
+        future.whenComplete((value, failure) -> {
+            if (failure == null) {
+                promise.trySuccess(value);
+            } else {
+                promise.tryFailure(failure instanceof CompletionException ? Throwables.getRootCause(failure) : failure);
+            }
+        });
+        return promise;
+    }
+
+    private static <T> void run(Future<T> future, Step<T> next, Consumer<Refusal> refused) {
+        if (!future.isSuccess()) {
+            refused.accept(Refusal.of(future.cause()));
+            return;
+        }
+        try {
+            next.accept(future.getNow());
+        } catch (Refusal | RuntimeException e) {
+            refused.accept(Refusal.of(e));
+        }
+    }
+}

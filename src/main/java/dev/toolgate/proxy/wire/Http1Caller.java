@@ -1,0 +1,223 @@
+package dev.toolgate.proxy.wire;
+
+import dev.toolgate.policy.Reason;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.handler.codec.PrematureChannelClosureException;
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import org.jspecify.annotations.Nullable;
+
+/** A caller's HTTP/1.1 connection. Its requests are served in order, each after the reply before it. */
+public final class Http1Caller extends Http1Stream {
+    private final Limits limits;
+    private final Acceptor acceptor;
+    private final RequestDecoder decoder;
+    private boolean busy;
+    private boolean headTimed;
+    private boolean draining;
+    private boolean waitingToWrite;
+    private HttpMethod method = HttpMethod.GET;
+    private boolean http10;
+    private boolean awaitsContinue;
+
+    private Http1Caller(Channel channel, Limits limits, Acceptor acceptor) {
+        super(channel);
+        this.limits = limits;
+        this.acceptor = acceptor;
+        this.decoder = new RequestDecoder(limits);
+    }
+
+    public static void serve(Channel channel, Limits limits, Acceptor acceptor) {
+        Http1Caller caller = new Http1Caller(channel, limits, acceptor);
+        channel.pipeline().addLast(caller.decoder, new HttpResponseEncoder(), caller);
+        caller.alarm.set(limits.idleTimeout(), channel::close);
+    }
+
+    @Override
+    boolean begin(HttpMessage head) {
+        method = ((HttpRequest) head).method();
+        http10 = head.protocolVersion().equals(HttpVersion.HTTP_1_0);
+        awaitsContinue = HttpUtil.is100ContinueExpected(head);
+        keepAlive = HttpUtil.isKeepAlive(head);
+        accept();
+        return HttpUtil.getContentLength(head, 0L) > 0 || HttpUtil.isTransferEncodingChunked(head);
+    }
+
+    private void accept() {
+        busy = true;
+        headTimed = false;
+        alarm.clear();
+        listener = acceptor.accept(this, method.equals(HttpMethod.CONNECT));
+    }
+
+    @Override
+    Refusal malformed(Throwable cause) {
+        if (cause instanceof PrematureChannelClosureException) {
+            return Refusal.hungUp();
+        }
+        if (!busy) {
+            accept();
+        }
+        if (cause instanceof TooLongFrameException) {
+            return Refusal.blocked(
+                    Reason.HEAD_TOO_LARGE,
+                    cause instanceof TooLongHttpLineException ? 414 : 431,
+                    "the request's head is over " + limits.headerSize() + " bytes (--max-header-size)");
+        }
+        return Refusal.badRequest("malformed HTTP: " + Refusal.complaint(cause));
+    }
+
+    @Override
+    Refusal lost(@Nullable Throwable cause) {
+        return Refusal.hungUp();
+    }
+
+    @Override
+    public void send(HttpMessage head, boolean end) {
+        HttpResponseStatus status = ((HttpResponse) head).status();
+        if (Statuses.isInterim(status)) {
+            awaitsContinue &= status.code() != 100;
+            if (!http10) {
+                write(head, false);
+            }
+            return;
+        }
+        boolean leavesHttp = status.code() == 101 || (method.equals(HttpMethod.CONNECT) && status.code() == 200);
+        if (!leavesHttp) {
+            frame(head, Statuses.hasBody(method, status), end);
+        }
+        write(head, end);
+    }
+
+    private void frame(HttpMessage head, boolean hasBody, boolean end) {
+        HttpHeaders headers = head.headers();
+        if (hasBody && end) {
+            headers.set(HttpHeaderNames.CONTENT_LENGTH, HttpHeaderValues.ZERO);
+        } else if (hasBody && !headers.contains(HttpHeaderNames.CONTENT_LENGTH)) {
+            if (http10) {
+                keepAlive = false;
+            } else {
+                headers.set(HttpHeaderNames.TRANSFER_ENCODING, HttpHeaderValues.CHUNKED);
+            }
+        }
+        // A caller that never got its 100 may or may not send the body, so what follows could not be framed.
+        boolean bodyInDoubt = awaitsContinue && !receivedEnd;
+        keepAlive &= !draining && !bodyInDoubt && !headers.contains(HttpHeaderNames.CONNECTION);
+        if (!keepAlive) {
+            headers.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+        } else if (http10) {
+            headers.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.KEEP_ALIVE);
+        }
+    }
+
+    @Override
+    public void close() {
+        listener = null;
+        if (!sentEnd || !keepAlive || draining) {
+            hangUp();
+        } else if (receivedEnd) {
+            next();
+        } else {
+            // The rest of a refused request is read and dropped, so that the connection can carry another.
+            channel.config().setAutoRead(true);
+            alarm.set(limits.bodyTimeout(), this::hangUp);
+        }
+    }
+
+    @Override
+    void endedUnheard() {
+        close();
+    }
+
+    private void hangUp() {
+        busy = true;
+        keepAlive = false;
+        alarm.cancel();
+        Channels.closeGently(channel, limits.idleTimeout());
+    }
+
+    private void next() {
+        alarm.set(limits.idleTimeout(), channel::close);
+        // A caller that pipelines without reading must not pile replies up in the gateway.
+        waitingToWrite = !channel.isWritable();
+        ChannelHandlerContext context = channel.pipeline().context(decoder);
+        if (waitingToWrite || context == null) {
+            return;
+        }
+        busy = sentEnd = receivedEnd = false;
+        method = HttpMethod.GET;
+        channel.config().setAutoRead(true);
+        decoder.next(context);
+        if (decoder.inputEnded()) {
+            channel.eventLoop().execute(this::noticeEndOfInput);
+        }
+    }
+
+    @Override
+    public Channel detach() {
+        super.detach();
+        if (decoder.inputEnded()) {
+            channel.pipeline().fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+        }
+        return channel;
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        super.channelReadComplete(context);
+        if (!busy && !headTimed && decoder.inHead()) {
+            headTimed = true;
+            alarm.set(limits.headTimeout(), this::headTimedOut);
+        }
+    }
+
+    private void headTimedOut() {
+        accept();
+        broke(Refusal.blocked(Reason.CALLER_TIMEOUT, 408, "the request's head came too slowly (--head-timeout)"));
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        super.channelWritabilityChanged(context);
+        if (waitingToWrite && keepAlive && channel.isWritable()) {
+            next();
+        }
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == Signal.DRAIN) {
+            draining = true;
+            if (!busy && !decoder.inHead()) {
+                Channels.flushed(channel).addListener(ChannelFutureListener.CLOSE);
+            }
+        } else if (Channels.endsInput(event)) {
+            noticeEndOfInput();
+        }
+    }
+
+    private void noticeEndOfInput() {
+        if (!decoder.exhausted() || channel.pipeline().context(this) == null) {
+            return;
+        }
+        if (listener != null && receivedEnd) {
+            listener.halfClosed();
+        } else {
+            broke(Refusal.hungUp());
+        }
+    }
+}

@@ -1,0 +1,189 @@
+package dev.toolgate.proxy.wire;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpObjectDecoder;
+import io.netty.handler.codec.http.HttpObjectEncoder;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** What both ends of an HTTP/1.1 connection share: it carries one stream at a time, and is that stream. */
+abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpStream {
+    final Channel channel;
+    final Alarm alarm;
+
+    @Nullable
+    Listener listener;
+
+    boolean sentEnd;
+    boolean receivedEnd;
+    boolean keepAlive;
+
+    /** Netty follows even a bodiless head with an empty last part; the two are delivered as one. */
+    private @Nullable HttpMessage bodiless;
+
+    Http1Stream(Channel channel) {
+        this.channel = channel;
+        this.alarm = new Alarm(channel.eventLoop());
+    }
+
+    /** Notes a well-formed head, and says whether a body follows it. */
+    abstract boolean begin(HttpMessage head) throws Refusal;
+
+    abstract Refusal malformed(Throwable cause);
+
+    abstract Refusal lost(@Nullable Throwable cause);
+
+    /** The peer's message ended with nobody listening. */
+    void endedUnheard() {}
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        try {
+            if (!(message instanceof HttpObject part)) {
+                throw malformed(new IllegalStateException("bytes outside a message"));
+            }
+            if (part.decoderResult().isFailure()) {
+                throw malformed(part.decoderResult().cause());
+            }
+            if (part instanceof HttpMessage head) {
+                head(head);
+            } else {
+                content((HttpContent) part);
+            }
+        } catch (Refusal refusal) {
+            ReferenceCountUtil.release(message);
+            broke(refusal);
+        }
+    }
+
+    private void head(HttpMessage head) throws Refusal {
+        if (!begin(head)) {
+            bodiless = head;
+        } else if (listener != null) {
+            listener.head(head, false);
+        }
+    }
+
+    private void content(HttpContent content) {
+        HttpMessage head = bodiless;
+        bodiless = null;
+        boolean end = content instanceof LastHttpContent && !isInterim(head);
+        receivedEnd |= end;
+        if (listener == null) {
+            content.release();
+            if (end) {
+                endedUnheard();
+            }
+        } else if (head == null) {
+            listener.content(content);
+        } else {
+            content.release();
+            listener.head(head, end);
+        }
+    }
+
+    /** Writes a head whose framing headers are settled. */
+    final void write(HttpMessage head, boolean end) {
+        head.setProtocolVersion(HttpVersion.HTTP_1_1);
+        channel.write(head);
+        if (end || isInterim(head)) {
+            channel.write(LastHttpContent.EMPTY_LAST_CONTENT);
+        }
+        sentEnd = end;
+    }
+
+    @Override
+    public ChannelFuture send(HttpContent content) {
+        sentEnd = content instanceof LastHttpContent;
+        return channel.write(content);
+    }
+
+    @Override
+    public void flush() {
+        channel.flush();
+    }
+
+    @Override
+    public Channel channel() {
+        return channel;
+    }
+
+    @Override
+    public int window() {
+        return 0;
+    }
+
+    @Override
+    public void abort() {
+        listener = null;
+        keepAlive = false;
+        channel.close();
+    }
+
+    @Override
+    public Channel detach() {
+        listener = null;
+        alarm.cancel();
+        ChannelPipeline pipeline = channel.pipeline();
+        if (pipeline.context(this) != null) {
+            pipeline.replace(this, null, new Holding());
+            pipeline.remove(HttpObjectEncoder.class);
+            pipeline.remove(HttpObjectDecoder.class);
+        }
+        return channel;
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (listener != null) {
+            listener.readComplete();
+        }
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (listener != null) {
+            listener.writabilityChanged();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        broke(lost(null));
+        alarm.cancel();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        boolean network = cause instanceof IOException || cause instanceof DecoderException;
+        broke(network ? lost(cause) : Refusal.of(cause));
+        channel.close();
+    }
+
+    void broke(Refusal cause) {
+        keepAlive = false;
+        Listener last = listener;
+        listener = null;
+        if (last == null) {
+            close();
+        } else {
+            last.broke(cause);
+        }
+    }
+
+    private static boolean isInterim(@Nullable HttpMessage head) {
+        return head instanceof HttpResponse reply && Statuses.isInterim(reply.status());
+    }
+}
