@@ -226,6 +226,8 @@
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx1g</argLine>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+            <io.netty.customResourceLeakDetector>dev.toolgate.stage.LeakWatch</io.netty.customResourceLeakDetector>
+            <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -255,6 +257,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/toolgate.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

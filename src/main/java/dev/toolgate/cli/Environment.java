@@ -12,13 +12,19 @@ import picocli.CommandLine.ParseResult;
 
 /** Gives every flag an environment variable: {@code --admin-listen} is {@code TOOLGATE_ADMIN_LISTEN}. */
 final class Environment {
+    private static final String PREFIX = "TOOLGATE_";
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
 
     private Environment() {}
 
     /** The arguments, with a flag added for each variable whose own flag is absent. */
-    static String[] added(List<String> arguments, CommandLine scratch, Map<String, String> environment) {
+    static String[] added(List<String> arguments, Map<String, String> environment) {
         List<String> all = new ArrayList<>(arguments);
+        if (environment.keySet().stream().noneMatch(name -> name.startsWith(PREFIX))) {
+            return all.toArray(String[]::new);
+        }
+        // A first, forgiving parse finds the command and the flags that were given.
+        CommandLine scratch = Toolgate.commandLine();
         scratch.getSubcommands()
                 .values()
                 .forEach(command -> command.getCommandSpec().parser().collectErrors(true));
@@ -41,7 +47,6 @@ final class Environment {
     }
 
     private static String variable(OptionSpec option) {
-        return "TOOLGATE_"
-                + Ascii.toUpperCase(option.longestName().substring(2)).replace('-', '_');
+        return PREFIX + Ascii.toUpperCase(option.longestName().substring(2)).replace('-', '_');
     }
 }

@@ -7,6 +7,7 @@ import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.demo.Demo;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.proxy.OwnListeners;
@@ -46,7 +47,16 @@ public final class Server implements Demo.Running {
         source.watch(gateway::policyChanged);
         proxyAddress = listeners.add(gateway.listen(flags.listen));
         ready.set(true);
-        LOG.info("ready: proxy on {}, admin on {}", Authority.of(proxyAddress), Authority.of(adminAddress));
+        PolicyHealth health = source.health();
+        LOG.info(
+                "ready: proxy on {}, admin on {}; policies: {}, Pods: {}",
+                Authority.of(proxyAddress),
+                Authority.of(adminAddress),
+                health.inForce(),
+                health.pods());
+        if (health.pods() == 0 && !flags.engine.allowUnknownCallers) {
+            LOG.warn("the policy has no Pod, so every caller is unknown and is refused");
+        }
     }
 
     /** Starts in this process, with the arguments that follow {@code serve}. */

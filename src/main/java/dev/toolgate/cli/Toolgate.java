@@ -42,8 +42,11 @@ public final class Toolgate {
 
     /** Runs a command to its end, and returns its exit code. */
     public static int run(List<String> arguments, Map<String, String> environment, PrintWriter out, PrintWriter err) {
-        CommandLine line = commandLine(new Toolgate()).setOut(out).setErr(err);
-        return line.execute(Environment.added(arguments, commandLine(new Toolgate()), environment));
+        return commandLine().setOut(out).setErr(err).execute(Environment.added(arguments, environment));
+    }
+
+    static CommandLine commandLine() {
+        return commandLine(new Toolgate());
     }
 
     static CommandLine commandLine(Object command) {
