@@ -302,6 +302,7 @@
       <!-- Error Prone reaches into javac, so it stays out of the default build: a newer JDK must never break that. -->
       <id>lint</id>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- Netty returns a future from every write and close; failures arrive through the pipeline instead. -->
         <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
       </properties>
@@ -310,7 +311,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-serial,-classfile,-try</arg>
                 <arg>-XDcompilePolicy=simple</arg>

@@ -3,6 +3,7 @@ package dev.toolgate.proxy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Result;
+import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Alarm;
 import dev.toolgate.proxy.wire.Futures;
@@ -195,6 +196,12 @@ final class Forwarding {
                 switchProtocols(head);
                 return;
             }
+            if (status == 407 && route.proxy() != null && request.protocol() == OriginPool.Protocol.PLAIN) {
+                // Passed on, it would ask the sandbox for credentials that are the gateway's to give.
+                fail(Refusal.failed(
+                        Reason.CONNECT_FAILED, 502, "the upstream proxy " + route.proxy() + " answered 407"));
+                return;
+            }
             HopByHop.strip(head.headers());
             if (!Statuses.isInterim(head.status())) {
                 replying = true;
@@ -292,7 +299,8 @@ final class Forwarding {
                 alarm.cancel();
                 start(halfClosed);
             } else {
-                fail(cause);
+                // An origin that leaves when told of the caller's end of input is only following the caller.
+                fail(SILENCE_ONCE_TOLD.equals(silence) ? Refusal.hungUp() : cause);
             }
         }
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** An HTTP/1.1 request or reply as it was on the wire, read without any library's opinion of it. */
+@SuppressWarnings("ArrayRecordComponent") // bodies are compared by content, never through equals
 public record Message(String firstLine, ListMultimap<String, String> headers, byte[] body) {
     /** The head alone, or null at the end of input. */
     public static Message readHead(InputStream in) throws IOException {

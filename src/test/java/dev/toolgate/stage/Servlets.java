@@ -26,7 +26,7 @@ public final class Servlets {
         tomcat.setConnector(connector());
         Context context = tomcat.addContext("", null);
         Tomcat.addServlet(context, "origin", servlet).setAsyncSupported(true);
-        context.addServletMappingDecoded("/*", "origin");
+        context.addServletMapping("/*", "origin");
         tomcat.start();
         stage.keep(() -> {
             try {
