@@ -36,7 +36,8 @@ final class EngineFlags {
     @Option(
             names = "--inspect",
             paramLabel = "matched|all",
-            description = "Which TLS is inspected: what a rule could match, or all of it. Default: matched")
+            description =
+                    "Which TLS is inspected: what a rule could match, or all of it. Default: matched, but all for run")
     @Nullable
     Inspect inspect;
 

@@ -13,12 +13,14 @@ import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.proxy.wire.Signal;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.SocketChannel;
@@ -27,6 +29,7 @@ import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -35,6 +38,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,18 +78,7 @@ public final class Gateway implements Closeable {
 
     /** Starts the forward proxy, and returns where it listens. */
     public InetSocketAddress listen(InetSocketAddress address) throws IOException {
-        ChannelFuture bound = new ServerBootstrap()
-                .group(group)
-                .channelFactory(transport.listeners())
-                .childOption(ChannelOption.TCP_NODELAY, true)
-                .childOption(ChannelOption.SO_KEEPALIVE, true)
-                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
-                .childHandler(new ChannelInitializer<SocketChannel>() {
-                    @Override
-                    protected void initChannel(SocketChannel channel) {
-                        accept(channel);
-                    }
-                })
+        ChannelFuture bound = bootstrap(transport.listeners(), InetSocketAddress::getAddress)
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -97,16 +90,41 @@ public final class Gateway implements Closeable {
         return (InetSocketAddress) bound.channel().localAddress();
     }
 
-    private void accept(SocketChannel channel) {
+    /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */
+    public void adopt(ServerChannel listener, InetAddress caller) {
+        listeners.add(bootstrap(() -> listener, from -> caller)
+                .register()
+                .syncUninterruptibly()
+                .channel());
+    }
+
+    private ServerBootstrap bootstrap(
+            ChannelFactory<ServerChannel> listener, Function<InetSocketAddress, InetAddress> identity) {
+        return new ServerBootstrap()
+                .group(group)
+                .channelFactory(listener)
+                .childOption(ChannelOption.TCP_NODELAY, true)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        accept(channel, identity);
+                    }
+                });
+    }
+
+    private void accept(SocketChannel channel, Function<InetSocketAddress, InetAddress> identity) {
         InetSocketAddress from = channel.remoteAddress();
         if (from == null || draining) {
             channel.close();
             return;
         }
-        Quota quota = quotas.join(from.getAddress());
-        channel.closeFuture().addListener(closed -> quotas.leave(from.getAddress()));
+        InetAddress source = identity.apply(from);
+        Quota quota = quotas.join(source);
+        channel.closeFuture().addListener(closed -> quotas.leave(source));
         connections.add(channel);
-        Caller caller = new Caller(channel, from.getAddress(), requireNonNull(loops.get(channel.eventLoop())), quota);
+        Caller caller = new Caller(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
         channel.pipeline().addLast(caller);
         if (quota.hasTooManyConnections()) {
             caller.turnAway();

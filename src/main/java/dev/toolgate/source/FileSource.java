@@ -34,7 +34,7 @@ public final class FileSource implements Closeable {
     /** Polling sees every kind of change, on every file system, behind any link. */
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
-    private record Published(Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
+    private record Published(List<Manifest> objects, Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
 
     private final PolicyFiles files;
     private final ObjectStore store = new ObjectStore();
@@ -68,6 +68,11 @@ public final class FileSource implements Closeable {
 
     public Snapshot snapshot() {
         return published.snapshot();
+    }
+
+    /** What the snapshot was compiled from. */
+    public List<Manifest> objects() {
+        return published.objects();
     }
 
     public PolicyHealth health() {
@@ -146,6 +151,7 @@ public final class FileSource implements Closeable {
         problems.sort(
                 Comparator.comparing((Problem problem) -> problem.location().file())
                         .thenComparingInt(problem -> problem.location().line()));
-        return new Published(store.snapshot(options, guard), store.health(invalidFiles), List.copyOf(problems));
+        return new Published(
+                store.objects(), store.snapshot(options, guard), store.health(invalidFiles), List.copyOf(problems));
     }
 }

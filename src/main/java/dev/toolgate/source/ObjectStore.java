@@ -10,6 +10,7 @@ import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -43,6 +44,10 @@ final class ObjectStore {
 
     Set<ObjectId> ids() {
         return Set.copyOf(effective.keySet());
+    }
+
+    List<Manifest> objects() {
+        return List.copyOf(effective.values());
     }
 
     Snapshot snapshot(EngineOptions options, DestinationGuard guard) {

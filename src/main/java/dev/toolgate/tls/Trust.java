@@ -1,6 +1,8 @@
 package dev.toolgate.tls;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -8,6 +10,7 @@ import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
@@ -29,23 +32,48 @@ public final class Trust {
         }
     }
 
+    /** Writes what the system trusts, with {@code ca} and those in {@code extraCaFiles}, in PEM and for a JVM. */
+    public static void export(X509Certificate ca, List<Path> extraCaFiles, Path pemFile, Path keyStoreFile)
+            throws IOException {
+        List<X509Certificate> extra = new ArrayList<>(List.of(ca));
+        for (Path file : extraCaFiles) {
+            extra.addAll(Pem.certificates(file));
+        }
+        try (OutputStream out = Files.newOutputStream(keyStoreFile)) {
+            List<X509Certificate> anchors = systemAnd(extra);
+            Files.writeString(pemFile, anchors.stream().map(Pem::encode).collect(Collectors.joining()));
+            store(anchors).store(out, new char[0]);
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot export the trusted certificates: " + e.getMessage(), e);
+        }
+    }
+
     static TrustManagerFactory inSystemAnd(List<X509Certificate> extra) throws GeneralSecurityException, IOException {
+        return in(systemAnd(extra));
+    }
+
+    private static List<X509Certificate> systemAnd(List<X509Certificate> extra) throws GeneralSecurityException {
         List<X509Certificate> anchors = new ArrayList<>(extra);
         for (TrustManager manager : factory(null).getTrustManagers()) {
             if (manager instanceof X509TrustManager system) {
                 Collections.addAll(anchors, system.getAcceptedIssuers());
             }
         }
-        return in(anchors);
+        return anchors;
     }
 
     private static TrustManagerFactory in(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {
-        KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+        return factory(store(anchors));
+    }
+
+    private static KeyStore store(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {
+        // Unlike PKCS #12, this format gives up its certificates without a password.
+        KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         for (int i = 0; i < anchors.size(); i++) {
             store.setCertificateEntry(Integer.toString(i), anchors.get(i));
         }
-        return factory(store);
+        return store;
     }
 
     private static TrustManagerFactory factory(@Nullable KeyStore store) throws GeneralSecurityException {
