@@ -299,8 +299,7 @@ final class Forwarding {
                 alarm.cancel();
                 start(halfClosed);
             } else {
-                // An origin that leaves when told of the caller's end of input is only following the caller.
-                fail(SILENCE_ONCE_TOLD.equals(silence) ? Refusal.hungUp() : cause);
+                fail(cause);
             }
         }
     }

@@ -46,6 +46,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     private HttpMethod method = HttpMethod.GET;
     private Duration maxIdle = MAX_IDLE;
     private boolean shelved;
+    private boolean halfClosed;
 
     public Http1Origin(Channel channel, InetAddress address, Limits limits, Shelf shelf) {
         super(channel);
@@ -134,12 +135,17 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
 
     @Override
     Refusal lost(@Nullable Throwable cause) {
+        if (halfClosed) {
+            // The caller stopped first. Most servers take that for a hang-up, and close without a reply.
+            return Refusal.hungUp();
+        }
         String how = cause == null ? "" : ": " + Refusal.rootMessage(cause);
         return Refusal.failed(Reason.ORIGIN_FAILED, 502, "the origin closed the connection before its reply" + how);
     }
 
     @Override
     public boolean halfClose() {
+        halfClosed = true;
         keepAlive = false;
         Channels.flushed(channel).addListener(written -> ((DuplexChannel) channel).shutdownOutput());
         return true;
