@@ -22,6 +22,7 @@
     <bouncycastle.version>1.87</bouncycastle.version>
     <prometheus.version>1.10.0</prometheus.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <excludedGroups>peers</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -298,6 +299,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Adds the tests that run real programs, which .ci/install provides. The default build needs only a JDK. -->
+      <id>peers</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <profile>
       <!-- Error Prone reaches into javac, so it stays out of the default build: a newer JDK must never break that. -->
       <id>lint</id>
