@@ -12,6 +12,9 @@ public record BodyLimits(long maxBytes, int maxDepth) {
     /** In characters. The parser holds a key whole, at up to six bytes for each, so keys need a limit of their own. */
     public static final int MAX_KEY_LENGTH = 1 << 20;
 
+    /** How many keys of a {@code tools/call}, or of its {@code params}, are compared. Arguments do not count. */
+    public static final int MAX_COMPARED_KEYS = 100_000;
+
     public BodyLimits {
         if (maxBytes < 1 || maxDepth < 1) {
             throw new IllegalArgumentException("the limits on a body's size and depth must be at least 1");

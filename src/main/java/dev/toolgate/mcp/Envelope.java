@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.io.JsonStringEncoder;
+import tools.jackson.core.json.JsonReadContext;
 
 /** Collects the parts of one JSON-RPC object that policy looks at: its top level and that of {@code params}. */
 final class Envelope {
@@ -26,6 +27,20 @@ final class Envelope {
         Envelope envelope = new Envelope();
         envelope.readTop(json);
         return envelope.reading();
+    }
+
+    /** Passes over the current value. Jackson would keep the last key of every level, so each is wiped. */
+    static void skip(JsonParser json) {
+        for (int open = json.currentToken().isStructStart() ? 1 : 0; open > 0; ) {
+            JsonToken token = json.nextToken();
+            if (token == JsonToken.PROPERTY_NAME) {
+                ((JsonReadContext) json.streamReadContext()).setCurrentName("");
+            } else if (token.isStructStart()) {
+                open++;
+            } else if (token.isStructEnd()) {
+                open--;
+            }
+        }
     }
 
     private Reading reading() {
@@ -55,7 +70,7 @@ final class Envelope {
             } else if (key.equals("id")) {
                 id = id(json);
             }
-            json.skipChildren();
+            skip(json);
         }
     }
 
@@ -75,7 +90,7 @@ final class Envelope {
                 case "taskId" -> taskId = string(json);
                 default -> {}
             }
-            json.skipChildren();
+            skip(json);
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.Arrays;
  * The keys of one object as the loosest servers see them: Go's standard parser ignores case, and some versions of its
  * SDK stop at a NUL.
  *
- * <p>A key is kept as a 64-bit fingerprint, since a body can hold millions. Fingerprints only ever add suspicion, so a
+ * <p>A key is kept as a 64-bit fingerprint, since keys can be long. Fingerprints only ever add suspicion, so a
  * caller who forges a collision gets nothing but a denial.
  */
 final class FoldedKeys {
@@ -16,14 +16,18 @@ final class FoldedKeys {
 
     private long[] fingerprints = new long[4];
     private int count;
-    private boolean misspelt;
+    private boolean suspect;
 
     /** Returns the key's fingerprint. */
     long add(String key) {
         long fingerprint = fingerprint(key);
-        misspelt |= (fingerprint == METHOD && !key.equals("method"))
+        suspect |= (fingerprint == METHOD && !key.equals("method"))
                 || (fingerprint == PARAMS && !key.equals("params"))
                 || (fingerprint == NAME && !key.equals("name"));
+        if (count == BodyLimits.MAX_COMPARED_KEYS) {
+            suspect = true;
+            return fingerprint;
+        }
         if (count == fingerprints.length) {
             fingerprints = Arrays.copyOf(fingerprints, count + count / 2);
         }
@@ -31,7 +35,7 @@ final class FoldedKeys {
         return fingerprint;
     }
 
-    /** Whether two keys fold alike, or one folds to a key of the protocol without being spelt so. */
+    /** Whether two keys fold alike, one folds to a key of the protocol without being spelt so, or there are too many. */
     boolean areAmbiguous() {
         Arrays.sort(fingerprints, 0, count);
         for (int i = 1; i < count; i++) {
@@ -39,7 +43,7 @@ final class FoldedKeys {
                 return true;
             }
         }
-        return misspelt;
+        return suspect;
     }
 
     private static long fingerprint(String key) {

@@ -113,7 +113,7 @@ public final class McpReader {
     }
 
     private Reading skipBatch(JsonParser json) {
-        json.skipChildren();
+        Envelope.skip(json);
         return new Reading.Batch() {
             @Override
             public <T> Optional<T> find(Function<Reading, Optional<T>> test) {
@@ -149,7 +149,9 @@ public final class McpReader {
         }
         return FACTORIES_BY_DEPTH
                 .computeIfAbsent(limits.maxDepth(), McpReader::factory)
-                .createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, UTF_8.newDecoder()));
+                .createParser(
+                        ObjectReadContext.empty(),
+                        new ShortDigitRuns(new InputStreamReader(bytes, UTF_8.newDecoder())));
     }
 
     /** Jackson's default limits, which servers lack, would let a denied call pass a deny-list as "unreadable". */

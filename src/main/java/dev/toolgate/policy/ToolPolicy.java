@@ -81,7 +81,8 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
 
     private Verdict judgeObject(Reading object, McpHeaders headers, EngineOptions options) {
         if (!(object instanceof Reading.Message message)) {
-            String detail = "the call has a repeated or oddly spelt key, which servers read in different ways";
+            String detail = "the call has a repeated or oddly spelt key, which servers read in different ways, or over "
+                    + BodyLimits.MAX_COMPARED_KEYS + " keys to compare";
             return new Verdict(Reason.AMBIGUOUS_CALL, detail, new McpCall(Reading.Message.TOOLS_CALL, null), denial);
         }
         McpCall call = callOf(message);

@@ -6,6 +6,8 @@ import static dev.toolgate.mcp.Bodies.read;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.Charset;
 import java.util.HexFormat;
 import java.util.Optional;
@@ -19,6 +21,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.TokenStreamContext;
+import tools.jackson.databind.json.JsonMapper;
 
 class McpReaderTest {
     private static final Reading READ_FILE = new Reading.Message("1", "tools/call", "read_file");
@@ -153,10 +158,50 @@ class McpReaderTest {
     }
 
     @Test
-    void oneRepeatAmongAMillionKeysIsFound() {
-        String open = "{'id':1,'method':'tools/call','params':{'name':'read_file'," + keys(1_000_000);
+    void oneRepeatAmongManyKeysIsFound() {
+        String open =
+                "{'id':1,'method':'tools/call','params':{'name':'read_file'," + keys(BodyLimits.MAX_COMPARED_KEYS - 2);
         assertThat(read(json(open + "}}"))).isEqualTo(READ_FILE);
         assertThat(read(json(open + ",'K77':0}}"))).isEqualTo(new Reading.Ambiguous());
+    }
+
+    @Test
+    void aCallWithTooManyKeysToCompareIsAmbiguousButOtherJsonIsNot() {
+        String keys = keys(BodyLimits.MAX_COMPARED_KEYS);
+        assertThat(read(json("{" + keys + ",'method':'tools/call'}"))).isEqualTo(new Reading.Ambiguous());
+        assertThat(read(json("{" + keys + ",'method':'ping'}"))).isEqualTo(new Reading.Message(null, "ping", null));
+    }
+
+    @Test
+    void aHugeNumberIsNotHeldWhole() {
+        byte[] body =
+                json("{'a':" + "9".repeat(30_000_000) + "," + call("read_file").substring(1));
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+
+        assertThat(read(body)).isEqualTo(READ_FILE);
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(body.length / 2);
+    }
+
+    @Test
+    void aLongRunOfDigitsIsJudgedLikeAnyOtherText() {
+        String digits = "7".repeat(3 * BodyLimits.MAX_KEY_LENGTH);
+        assertThat(read(json("{'" + digits + "':1}"))).isEqualTo(new Reading.KeyTooLong());
+        assertThat(read(json("[" + digits + "x]"))).isInstanceOf(Reading.Unreadable.class);
+        assertThat(read(json(call(digits))))
+                .isEqualTo(new Reading.Message("1", "tools/call", digits.substring(0, BodyLimits.MAX_KEY_LENGTH)));
+    }
+
+    @Test
+    void theKeysOfASkippedValueAreNotKept() {
+        try (JsonParser json = JsonMapper.shared().createParser("{\"outer\":{\"inner\":1}}")) {
+            json.nextToken();
+            TokenStreamContext object = json.streamReadContext();
+            Envelope.skip(json);
+
+            assertThat(object.currentName()).isEmpty();
+            assertThat(json.nextToken()).isNull();
+        }
     }
 
     @Test
