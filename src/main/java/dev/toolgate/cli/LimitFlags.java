@@ -36,7 +36,7 @@ final class LimitFlags {
             names = "--max-body-memory-per-caller",
             paramLabel = "SIZE",
             defaultValue = "64MiB",
-            description = "Memory for one address's bodies that are held, or wait for a slow reader." + DEFAULT)
+            description = "Memory for one address's heads and bodies that are held or wait for a reader." + DEFAULT)
     Size bodyMemoryPerCaller;
 
     @Option(

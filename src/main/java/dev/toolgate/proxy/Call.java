@@ -10,12 +10,14 @@ import io.netty.handler.codec.http.HttpRequest;
  * A request whose head has been read. It holds one of its caller's streams until it is released.
  *
  * @param head as it arrived, but for a URL that has been split into {@code Host} and a path
+ * @param headWeight the memory that the caller is charged for the head
  * @param bodiless whether the head was the whole request
  */
 record Call(
         Caller caller,
         HttpStream stream,
         HttpRequest head,
+        long headWeight,
         Request request,
         RequestBody body,
         boolean bodiless,
@@ -34,6 +36,6 @@ record Call(
 
     void release() {
         body.release();
-        caller.quota().closeStream();
+        caller.quota().closeStream(headWeight);
     }
 }

@@ -4,10 +4,13 @@ import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Reason;
+import dev.toolgate.proxy.wire.HeadWeight;
 import dev.toolgate.proxy.wire.Http1Caller;
 import dev.toolgate.proxy.wire.Http2Caller;
 import dev.toolgate.proxy.wire.HttpStream;
+import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.proxy.wire.Signal;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -22,6 +25,7 @@ final class Caller extends ChannelInboundHandlerAdapter {
     private final InetAddress address;
     private final Loop loop;
     private final Quota quota;
+    private final Backlog backlog;
     private final Set<Runnable> watchers = new LinkedHashSet<>();
 
     Caller(Channel channel, InetAddress address, Loop loop, Quota quota) {
@@ -29,6 +33,8 @@ final class Caller extends ChannelInboundHandlerAdapter {
         this.address = address;
         this.loop = loop;
         this.quota = quota;
+        this.backlog = new Backlog(quota, loop.limits().headerSize());
+        channel.closeFuture().addListener(closed -> backlog.release());
     }
 
     Channel channel() {
@@ -45,6 +51,10 @@ final class Caller extends ChannelInboundHandlerAdapter {
 
     Quota quota() {
         return quota;
+    }
+
+    Backlog backlog() {
+        return backlog;
     }
 
     /** Who this is and what applies to them, as of now. */
@@ -87,6 +97,25 @@ final class Caller extends ChannelInboundHandlerAdapter {
 
     void unwatch(Runnable check) {
         watchers.remove(check);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        backlog.arrived(((ByteBuf) message).readableBytes());
+        context.fireChannelRead(message);
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        context.fireChannelReadComplete();
+        try {
+            if (channel.isActive()) {
+                backlog.settle(HeadWeight.inParser(channel));
+            }
+        } catch (Refusal refusal) {
+            new Trace(this, DecisionRecord.Kind.TUNNEL).record(refusal.decision(), 0);
+            context.close();
+        }
     }
 
     @Override

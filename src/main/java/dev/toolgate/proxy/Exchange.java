@@ -11,6 +11,7 @@ import dev.toolgate.policy.TunnelPlan;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Alarm;
 import dev.toolgate.proxy.wire.Futures;
+import dev.toolgate.proxy.wire.HeadWeight;
 import dev.toolgate.proxy.wire.HttpStream;
 import dev.toolgate.proxy.wire.Refusal;
 import io.netty.handler.codec.http.DefaultHttpResponse;
@@ -72,6 +73,7 @@ final class Exchange implements HttpStream.Listener {
     public void head(HttpMessage message, boolean end) {
         HttpRequest head = (HttpRequest) message;
         method = head.method();
+        caller.backlog().cameOut(0);
         try {
             Request request = site == null ? Requests.proxied(head) : Requests.inside(site, head, trace);
             trace.request(request);
@@ -80,8 +82,9 @@ final class Exchange implements HttpStream.Listener {
             if (end) {
                 body.add(LastHttpContent.EMPTY_LAST_CONTENT);
             }
-            caller.quota().openStream();
-            call = new Call(caller, stream, head, request, body, end, trace);
+            long weight = HeadWeight.of(head);
+            caller.quota().openStream(weight);
+            call = new Call(caller, stream, head, weight, request, body, end, trace);
             route(call);
         } catch (Refusal | RuntimeException e) {
             broke(Refusal.of(e));
@@ -129,6 +132,7 @@ final class Exchange implements HttpStream.Listener {
 
     @Override
     public void content(HttpContent content) {
+        caller.backlog().cameOut(content.content().readableBytes());
         if (forwarding != null) {
             forwarding.content(content);
             return;

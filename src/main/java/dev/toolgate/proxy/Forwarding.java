@@ -227,6 +227,7 @@ final class Forwarding {
             call.stream().send(head, true);
             call.stream().flush();
             call.stream().detach();
+            call.caller().backlog().keep(call.headWeight()); // each new policy judges the request again
             Relay.start(
                     call.caller(),
                     origin.detach(),

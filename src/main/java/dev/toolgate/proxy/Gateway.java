@@ -122,7 +122,7 @@ public final class Gateway implements Closeable {
         }
         InetAddress source = identity.apply(from);
         Quota quota = quotas.join(source);
-        channel.closeFuture().addListener(closed -> quotas.leave(source));
+        channel.closeFuture().addListener(closed -> quota.closeConnection());
         connections.add(channel);
         Caller caller = new Caller(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
         channel.pipeline().addLast(caller);

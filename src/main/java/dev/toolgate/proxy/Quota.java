@@ -1,5 +1,6 @@
 package dev.toolgate.proxy;
 
+import com.google.common.math.LongMath;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.proxy.wire.Limits;
@@ -13,14 +14,18 @@ final class Quota {
     /** A caller holding no more than this may use the last eighth of the memory, which greedy ones cannot take. */
     private static final long MODEST = 1024 * 1024;
 
+    private static final long OVERDRAFT = 4 * 1024 * 1024;
+
     private final AtomicInteger connections = new AtomicInteger();
     private final AtomicInteger streams = new AtomicInteger();
     private final AtomicLong memory = new AtomicLong();
     private final AtomicLong memoryInAll;
     private final Limits limits;
     private final Executor judge;
+    private final Runnable onIdle;
 
-    Quota(Limits limits, AtomicLong memoryInAll, Executor judges) {
+    Quota(Limits limits, AtomicLong memoryInAll, Executor judges, Runnable onIdle) {
+        this.onIdle = onIdle;
         this.limits = limits;
         this.memoryInAll = memoryInAll;
         this.judge = MoreExecutors.newSequentialExecutor(judges);
@@ -31,17 +36,23 @@ final class Quota {
         return judge;
     }
 
-    int countConnections(int change) {
-        return connections.addAndGet(change);
+    void openConnection() {
+        connections.incrementAndGet();
     }
 
     boolean hasTooManyConnections() {
         return connections.get() > limits.connectionsPerCaller();
     }
 
-    void openStream() throws Refusal {
+    /** Whether nothing of this caller's is left: a request may be with the judge after its connection has closed. */
+    boolean isIdle() {
+        return connections.get() == 0 && streams.get() == 0;
+    }
+
+    void openStream(long headWeight) throws Refusal {
+        reserve(headWeight);
         if (streams.incrementAndGet() > limits.streamsPerCaller()) {
-            closeStream();
+            closeStream(headWeight);
             throw Refusal.blocked(
                     Reason.TOO_MANY_STREAMS,
                     429,
@@ -49,22 +60,47 @@ final class Quota {
         }
     }
 
-    void closeStream() {
+    void closeStream(long headWeight) {
+        release(headWeight);
         streams.decrementAndGet();
+        leaveIfIdle();
+    }
+
+    void closeConnection() {
+        connections.decrementAndGet();
+        leaveIfIdle();
+    }
+
+    private void leaveIfIdle() {
+        if (isIdle()) {
+            onIdle.run();
+        }
     }
 
     void reserve(long bytes) throws Refusal {
+        take(bytes, limits.bodyMemoryPerCaller(), limits.bodyMemory() / 8);
+    }
+
+    /**
+     * As {@link #reserve}, but it may go a little further. It is for memory whose lack closes a whole connection, so
+     * that a request, which can be answered, is refused first.
+     */
+    void overdraw(long bytes) throws Refusal {
+        take(bytes, LongMath.saturatedAdd(limits.bodyMemoryPerCaller(), OVERDRAFT), limits.bodyMemory() / 16);
+    }
+
+    private void take(long bytes, long share, long keptForTheModest) throws Refusal {
         long own = memory.addAndGet(bytes);
         long all = memoryInAll.addAndGet(bytes);
-        if (own > limits.bodyMemoryPerCaller()) {
+        if (own > share) {
             release(bytes);
             throw Refusal.blocked(
                     Reason.BODY_MEMORY_FULL,
                     429,
-                    "this caller's bodies need over " + limits.bodyMemoryPerCaller()
+                    "this caller's traffic needs over " + limits.bodyMemoryPerCaller()
                             + " bytes of memory (--max-body-memory-per-caller)");
         }
-        if (all > limits.bodyMemory() - (own > MODEST ? limits.bodyMemory() / 8 : 0)) {
+        if (all > limits.bodyMemory() - (own > MODEST ? keptForTheModest : 0)) {
             release(bytes);
             throw Refusal.blocked(
                     Reason.BODY_MEMORY_FULL,

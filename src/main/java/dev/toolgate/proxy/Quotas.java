@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The quota of each address that has a connection open. */
+/** The quota of each address that has a connection open or a request under way. */
 final class Quotas {
     private final Map<InetAddress, Quota> byAddress = new ConcurrentHashMap<>();
     private final AtomicLong memoryInAll = new AtomicLong();
@@ -22,13 +22,13 @@ final class Quotas {
     /** Counts one more connection from that address. */
     Quota join(InetAddress address) {
         return byAddress.compute(address, (key, known) -> {
-            Quota quota = known == null ? new Quota(limits, memoryInAll, judges) : known;
-            quota.countConnections(1);
+            Quota quota = known == null ? new Quota(limits, memoryInAll, judges, () -> forget(address)) : known;
+            quota.openConnection();
             return quota;
         });
     }
 
-    void leave(InetAddress address) {
-        byAddress.computeIfPresent(address, (key, quota) -> quota.countConnections(-1) == 0 ? null : quota);
+    private void forget(InetAddress address) {
+        byAddress.computeIfPresent(address, (key, quota) -> quota.isIdle() ? null : quota);
     }
 }

@@ -79,6 +79,9 @@ final class Relay {
         @Override
         public void channelRead(ChannelHandlerContext context, Object message) {
             int bytes = ((ByteBuf) message).readableBytes();
+            if (peer.equals(origin)) {
+                caller.backlog().cameOut(bytes);
+            }
             outward.wrote(bytes, peer.write(message));
         }
 

@@ -2,6 +2,7 @@ package dev.toolgate.proxy;
 
 import com.google.common.collect.Lists;
 import dev.toolgate.net.Body;
+import dev.toolgate.proxy.wire.HeadWeight;
 import dev.toolgate.proxy.wire.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -53,6 +54,9 @@ final class RequestBody implements Body {
             size += length;
         }
         if (content instanceof LastHttpContent last) {
+            if (!last.trailingHeaders().isEmpty()) {
+                reserve(HeadWeight.of(last.trailingHeaders()));
+            }
             trailers = last.trailingHeaders();
         }
     }
@@ -61,11 +65,15 @@ final class RequestBody implements Body {
         if (blocks.isEmpty() || !blocks.get(blocks.size() - 1).isWritable()) {
             long likely = declaredSize > size ? declaredSize - size : Math.max(MIN_BLOCK, size + wanted);
             int capacity = (int) Math.min(likely, MAX_BLOCK);
-            quota.reserve(capacity);
-            reserved += capacity;
+            reserve(capacity);
             blocks.add(allocator.ioBuffer(capacity, capacity));
         }
         return blocks.get(blocks.size() - 1);
+    }
+
+    private void reserve(long bytes) throws Refusal {
+        quota.reserve(bytes);
+        reserved += bytes;
     }
 
     boolean complete() {

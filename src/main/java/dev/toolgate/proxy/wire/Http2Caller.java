@@ -3,6 +3,8 @@ package dev.toolgate.proxy.wire;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http2.Http2CodecUtil;
@@ -27,9 +29,13 @@ public final class Http2Caller extends Http2Connection {
     }
 
     public static void serve(Channel channel, Limits limits, HttpStream.Acceptor acceptor) {
+        // Netty leaves a paused stream open until all that it holds is read, even when its connection has gone.
+        ChannelGroup streams = new DefaultChannelGroup(channel.eventLoop());
+        channel.closeFuture().addListener(closed -> streams.close());
         new Http2Caller(channel, limits).start(new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel child) {
+                streams.add(child);
                 Stream stream = new Stream(child);
                 stream.listener = acceptor.accept(stream, false);
                 child.pipeline().addLast(stream);

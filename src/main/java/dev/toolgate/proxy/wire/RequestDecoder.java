@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.DecoderResult;
+import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
@@ -30,14 +31,18 @@ final class RequestDecoder extends HttpRequestDecoder {
         AFTER
     }
 
+    private final int headerSize;
     private Place place = Place.BEFORE;
     private int lengths;
+    private int fields;
+    private int longestParsed;
     private boolean folded;
     private boolean reading;
     private boolean inputEnded;
 
     RequestDecoder(Limits limits) {
         super(config(limits).setStrictLineParsing(true).setUseRfc9112TransferEncoding(true));
+        headerSize = limits.headerSize();
     }
 
     static HttpDecoderConfig config(Limits limits) {
@@ -49,6 +54,11 @@ final class RequestDecoder extends HttpRequestDecoder {
 
     boolean inHead() {
         return place == Place.HEAD;
+    }
+
+    /** The fields of an unfinished head or trailer, and Netty's buffer for a line, which doubles and never shrinks. */
+    long weight() {
+        return (long) fields * HeadWeight.FIELD + 2L * longestParsed;
     }
 
     /** Whether bytes wait behind the current request. */
@@ -91,6 +101,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         }
         int start = in.readerIndex();
         super.decode(context, in, out);
+        weigh(in.readerIndex() - start, out);
         if (place != Place.BODY) {
             folded |= hasFoldedLine(in, start, in.readerIndex());
             place = out.isEmpty() ? Place.HEAD : Place.BODY;
@@ -101,6 +112,15 @@ final class RequestDecoder extends HttpRequestDecoder {
         if (!out.isEmpty() && out.get(out.size() - 1) instanceof LastHttpContent) {
             place = Place.AFTER;
         }
+    }
+
+    private void weigh(int consumed, List<Object> out) {
+        int parsed = consumed;
+        for (Object part : out) {
+            fields = 0;
+            parsed -= part instanceof HttpContent content ? content.content().readableBytes() : 0;
+        }
+        longestParsed = Math.max(longestParsed, Math.min(parsed, headerSize));
     }
 
     /** The superclass would ask for more input whenever it produced nothing, and so undo the pause. */
@@ -151,6 +171,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     /** Netty takes the first of two lengths in HTTP/1.0; as HTTP/1.1 it refuses them. */
     @Override
     protected AsciiString splitHeaderName(byte[] line, int start, int length) {
+        fields++;
         AsciiString name = super.splitHeaderName(line, start, length);
         if (place != Place.BODY && HttpHeaderNames.CONTENT_LENGTH.contentEqualsIgnoreCase(name) && ++lengths > 1) {
             throw new IllegalArgumentException("there is more than one Content-Length");
