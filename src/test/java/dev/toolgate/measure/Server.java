@@ -1,0 +1,102 @@
+package dev.toolgate.measure;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.toolgate.stage.Stage;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
+import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The origin's listeners. Its threads do not grow with its connections, so it can hold thousands. */
+final class Server implements AutoCloseable {
+    enum Door {
+        PLAIN,
+        HTTP1,
+        HTTP2
+    }
+
+    /** The {@code X-Call} of every request whose head has arrived. */
+    final Set<String> arrivals = ConcurrentHashMap.newKeySet();
+
+    final ChannelGroup eventStreams = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+
+    final EventLoopGroup loops;
+
+    private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+    private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+    private final Map<Door, Integer> ports = new ConcurrentHashMap<>();
+
+    Server(EventLoopGroup loops) throws IOException {
+        this.loops = loops;
+        open();
+    }
+
+    int port(Door door) {
+        return ports.get(door);
+    }
+
+    /** Listens again, on the same ports. */
+    void open() throws IOException {
+        for (Door door : Door.values()) {
+            SslContext tls = SslContextBuilder.forServer(Stage.ORIGIN_LEAF.key(), Stage.ORIGIN_LEAF.chain())
+                    .applicationProtocolConfig(Connection.alpn(door == Door.HTTP2))
+                    .build();
+            Channel listener = new ServerBootstrap()
+                    .group(loops)
+                    .channel(NioServerSocketChannel.class)
+                    .childHandler(Connection.initializer(channel -> accept(channel, door, tls)))
+                    .bind(Stage.LOOPBACK, ports.getOrDefault(door, 0))
+                    .syncUninterruptibly()
+                    .channel();
+            listeners.add(listener);
+            ports.put(door, ((InetSocketAddress) listener.localAddress()).getPort());
+        }
+    }
+
+    private void accept(Channel channel, Door door, SslContext tls) {
+        connections.add(channel);
+        if (door != Door.PLAIN) {
+            channel.pipeline().addLast(tls.newHandler(channel.alloc()));
+        }
+        if (door == Door.HTTP2) {
+            Connection.speakHttp2(
+                    channel,
+                    Http2FrameCodecBuilder.forServer()
+                            .initialSettings(new Http2Settings()
+                                    .maxHeaderListSize(Payload.MIB)
+                                    .maxConcurrentStreams(1000)),
+                    stream -> stream.pipeline().addLast(new Http2StreamFrameToHttpObjectCodec(true), new Routes(this)));
+        } else {
+            channel.pipeline().addLast(new HttpServerCodec(Payload.MIB, Payload.MIB, Payload.MIB), new Routes(this));
+        }
+    }
+
+    /** Sends one event down every open stream. */
+    void announce(String event) {
+        eventStreams.writeAndFlush(new DefaultHttpContent(Unpooled.copiedBuffer(event, UTF_8)));
+    }
+
+    /** Dies, as far as the gateway can tell. */
+    @Override
+    public void close() {
+        listeners.close().awaitUninterruptibly();
+        connections.close().awaitUninterruptibly();
+    }
+}
