@@ -1,0 +1,116 @@
+package dev.toolgate.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.InflaterInputStream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.MissingNode;
+
+/** A target of {@code scripts/fuzz}: the reader sees the calls that a server which builds the whole tree would see. */
+public final class McpReaderFuzzer {
+    private static final BodyLimits LIMITS = new BodyLimits(1 << 16, 100);
+    private static final JsonMapper SERVER = new JsonMapper(JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(LIMITS.maxDepth())
+                    .maxNumberLength(Integer.MAX_VALUE)
+                    .build())
+            .build());
+
+    private McpReaderFuzzer() {}
+
+    public static void fuzzerTestOneInput(byte[] body) throws IOException {
+        Reading plain = read(body, "identity");
+        agreesWithTheServer(plain, body);
+        if (!(plain instanceof Reading.Unreadable)) {
+            assertThat(messages(read(Bodies.gzip(body), "gzip"))).isEqualTo(messages(plain));
+        }
+        for (String coding : List.of("gzip", "deflate")) {
+            Reading reading = read(body, coding);
+            if (!messages(reading).isEmpty()) {
+                unpack(body, coding).ifPresent(unpacked -> agreesWithTheServer(reading, unpacked));
+            }
+        }
+    }
+
+    private static void agreesWithTheServer(Reading reading, byte[] body) {
+        JsonNode tree = parse(body);
+        assertThat(reading instanceof Reading.Batch).isEqualTo(tree.isArray());
+        List<JsonNode> objects = objects(tree);
+        List<Reading> messages = messages(reading);
+        assertThat(messages).hasSameSizeAs(objects);
+        for (int i = 0; i < objects.size(); i++) {
+            if (messages.get(i) instanceof Reading.Message message) {
+                JsonNode object = objects.get(i);
+                assertThat(message.method()).isEqualTo(object.path("method").stringValue(null));
+                if (message.isToolCall()) {
+                    assertThat(message.subject())
+                            .isEqualTo(object.at("/params/name").stringValue(null));
+                }
+                if (message.id() != null) {
+                    assertThat(SERVER.readTree(McpHeaders.mismatchError(message, "Mcp-Name"))
+                                    .path("id"))
+                            .isEqualTo(object.path("id"));
+                }
+            }
+        }
+    }
+
+    private static Reading read(byte[] body, String coding) {
+        return McpReader.read(Headers.of("content-encoding", coding), Body.of(body), LIMITS);
+    }
+
+    private static List<Reading> messages(Reading reading) {
+        List<Reading> messages = new ArrayList<>();
+        if (reading instanceof Reading.Batch batch) {
+            batch.find(member -> {
+                messages.add(member);
+                return Optional.empty();
+            });
+        } else if (reading instanceof Reading.Message || reading instanceof Reading.Ambiguous) {
+            messages.add(reading);
+        }
+        return messages;
+    }
+
+    private static List<JsonNode> objects(JsonNode tree) {
+        return tree.isObject()
+                ? List.of(tree)
+                : tree.valueStream().flatMap(member -> objects(member).stream()).toList();
+    }
+
+    private static JsonNode parse(byte[] body) {
+        try {
+            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            return SERVER.readTree(text.startsWith("\ufeff") ? text.substring(1) : text);
+        } catch (CharacterCodingException | JacksonException malformed) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    /** Absent if the JDK refuses the body, in which case its server runs nothing. */
+    private static Optional<byte[]> unpack(byte[] body, String coding) {
+        InputStream packed = new ByteArrayInputStream(body);
+        try (InputStream plain =
+                coding.equals("gzip") ? new GZIPInputStream(packed) : new InflaterInputStream(packed)) {
+            return Optional.of(plain.readAllBytes());
+        } catch (IOException malformed) {
+            return Optional.empty();
+        }
+    }
+}
