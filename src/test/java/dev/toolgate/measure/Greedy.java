@@ -159,8 +159,7 @@ final class Greedy {
             bystander.report(tried + " " + what + ", " + way);
         }
         // Otherwise the next round would find its share used up, and prove nothing.
-        rig.origin.close();
-        rig.origin.open();
+        rig.origin.hangUp();
         await("the sandbox to get its share back")
                 .atMost(Duration.ofMinutes(1))
                 .ignoreExceptions()

@@ -97,6 +97,11 @@ final class Server implements AutoCloseable {
     @Override
     public void close() {
         listeners.close().awaitUninterruptibly();
+        hangUp();
+    }
+
+    /** Closes every connection, but goes on listening. */
+    void hangUp() {
         connections.close().awaitUninterruptibly();
     }
 }
