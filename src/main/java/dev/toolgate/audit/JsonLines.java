@@ -8,6 +8,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.McpCall;
+import dev.toolgate.policy.Reach;
 import dev.toolgate.policy.RuleRef;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
@@ -66,10 +67,21 @@ final class JsonLines {
         text(json, "address", address == null ? null : Addresses.text(address));
         text(json, "method", record.method());
         text(json, "path", record.path());
+        write(json, record.reach());
         write(json, record.decision());
         json.writeNumberProperty("status", record.status());
         json.writeNumberProperty("durationMs", BigDecimal.valueOf(TimeUnit.MICROSECONDS.convert(record.duration()), 3));
         json.writeEndObject();
+    }
+
+    private static void write(JsonGenerator json, @Nullable Reach reach) {
+        if (reach != null) {
+            text(json, "reach", reach.reason().code());
+            if (reach.rule() != null) {
+                text(json, "trafficPolicy", reach.rule().profile());
+                text(json, "trafficRule", reach.rule().rule());
+            }
+        }
     }
 
     private static void write(JsonGenerator json, Decision decision) {

@@ -26,6 +26,7 @@ record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.scheme(), MAX_METHOD),
                 cutIfAny(whole.method(), MAX_METHOD),
                 cutIfAny(whole.path(), MAX_PATH),
+                whole.reach(),
                 cut(whole.decision()),
                 whole.status(),
                 whole.duration()));

@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,6 +38,12 @@ final class ServeCommand implements Callable<Integer> {
             defaultValue = "127.0.0.1:3128",
             description = "The forward proxy. Default: ${DEFAULT-VALUE}")
     InetSocketAddress listen;
+
+    @Option(
+            names = "--transparent-listen",
+            paramLabel = "ADDR:PORT",
+            description = "Takes connections that nftables redirects; [::]:PORT takes IPv4 and IPv6. Repeatable.")
+    List<InetSocketAddress> transparentListen = new ArrayList<>();
 
     @Option(
             names = "--admin-listen",

@@ -46,6 +46,9 @@ public final class Server implements Demo.Running {
         gateway = parts.register(new Gateway(settings, source::snapshot, metrics.andThen(log)));
         source.watch(gateway::policyChanged);
         proxyAddress = listeners.add(gateway.listen(flags.listen));
+        for (InetSocketAddress address : flags.transparentListen) {
+            LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address))));
+        }
         ready.set(true);
         PolicyHealth health = source.health();
         LOG.info(

@@ -2,6 +2,7 @@ package dev.toolgate.manifest;
 
 import com.google.common.base.CharMatcher;
 import dev.toolgate.net.Host;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,13 @@ public record Domain(String text) {
     /** What a matching name ends in, such as {@code .example.com}; null unless this starts with {@code *.}. */
     public @Nullable String suffix() {
         return text.startsWith("*.") ? text.substring(1) : null;
+    }
+
+    /** The one name that this stands for; empty for a wildcard or an address. */
+    public Optional<Host> exactName() {
+        return text.startsWith("*")
+                ? Optional.empty()
+                : Optional.of(Host.parse(text)).filter(host -> !host.isAddress());
     }
 
     public boolean matches(Host host) {

@@ -8,8 +8,11 @@ import dev.toolgate.manifest.Node.Mapping;
 import dev.toolgate.manifest.Node.Null;
 import dev.toolgate.manifest.Node.Scalar;
 import dev.toolgate.manifest.Node.Sequence;
+import dev.toolgate.net.Addresses;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -194,6 +197,22 @@ final class Field {
             fail(quote(text) + " is not " + format.description());
         }
         return text;
+    }
+
+    /** What the parser makes of the text; empty if absent, or if it throws an {@link IllegalArgumentException}. */
+    <T> Optional<T> parsed(Function<String, T> parser) {
+        String text = text();
+        try {
+            return node == null || failed ? Optional.empty() : Optional.of(parser.apply(text));
+        } catch (IllegalArgumentException e) {
+            fail(String.valueOf(e.getMessage()));
+            return Optional.empty();
+        }
+    }
+
+    /** An IP address. Kubernetes writes one that is not yet assigned as empty text. */
+    Optional<InetAddress> address() {
+        return text().isEmpty() ? Optional.empty() : parsed(Addresses::parse);
     }
 
     /** One of {@code choices}; the first if absent. */

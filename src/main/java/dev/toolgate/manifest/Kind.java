@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The kinds of object that are Toolgate's business. */
 public enum Kind {
     POD("Pod", "v1"),
+    SERVICE("Service", "v1"),
+    ENDPOINT_SLICE("EndpointSlice", "discovery.k8s.io/v1"),
     SECURITY_PROFILE("SecurityProfile", Kind.KRUISE),
     GLOBAL_SECURITY_PROFILE("GlobalSecurityProfile", Kind.KRUISE),
     TRAFFIC_POLICY("TrafficPolicy", Kind.KRUISE),
@@ -52,7 +54,8 @@ public enum Kind {
         Kind meant = values()[NAMES.indexOf(name)];
         // Other projects have a TrafficPolicy of their own.
         boolean profile = meant == SECURITY_PROFILE || meant == GLOBAL_SECURITY_PROFILE;
-        return !profile && apiVersion.contains(".") && !isPolicyGroup(apiVersion) ? null : meant;
+        boolean ours = group(apiVersion).equals(group(meant.apiVersion)) || isPolicyGroup(apiVersion);
+        return !profile && apiVersion.contains(".") && !ours ? null : meant;
     }
 
     /** Whether an unknown kind, such as SecurityPolicy, was surely written as a policy for this gateway. */
@@ -65,9 +68,13 @@ public enum Kind {
     }
 
     private static boolean isPolicyGroup(String apiVersion) {
-        String group = Ascii.toLowerCase(apiVersion).split("/", -1)[0];
+        String group = group(apiVersion);
         return group.contains("kruise")
                 || group.contains("toolgate")
                 || Spelling.nearest(group, List.of("agents.kruise.io", "toolgate.dev")) != null;
+    }
+
+    private static String group(String apiVersion) {
+        return Ascii.toLowerCase(apiVersion).split("/", -1)[0];
     }
 }

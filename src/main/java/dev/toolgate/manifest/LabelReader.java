@@ -30,11 +30,17 @@ final class LabelReader {
         return ImmutableMap.copyOf(labels);
     }
 
+    /** A selector written as plain labels. */
+    static LabelSelector allOf(Field field) {
+        return new LabelSelector(labels(field).entrySet().stream()
+                .map(label -> new Requirement(label.getKey(), Operator.IN, Set.of(label.getValue())))
+                .toList());
+    }
+
     static LabelSelector selector(Field field) {
         field.only("matchLabels", "matchExpressions");
-        List<Requirement> requirements = new ArrayList<>();
-        labels(field.get("matchLabels"))
-                .forEach((key, value) -> requirements.add(new Requirement(key, Operator.IN, Set.of(value))));
+        List<Requirement> requirements =
+                new ArrayList<>(allOf(field.get("matchLabels")).requirements());
         for (Field expression : field.get("matchExpressions").items()) {
             requirement(expression).ifPresent(requirements::add);
         }

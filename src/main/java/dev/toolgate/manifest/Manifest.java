@@ -3,13 +3,15 @@ package dev.toolgate.manifest;
 import java.util.List;
 
 /** One version of one object. */
-public sealed interface Manifest permits Pod, SecurityProfile, InvalidObject {
+public sealed interface Manifest permits Pod, Policy, ServiceAddresses, InvalidObject {
     ObjectId id();
 
     Location location();
 
     /** The callers and hosts that this object speaks about. */
-    List<Scope> scopes();
+    default List<Scope> scopes() {
+        return List.of();
+    }
 
     default List<Problem> problems() {
         return List.of();

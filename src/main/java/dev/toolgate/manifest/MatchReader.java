@@ -35,12 +35,7 @@ final class MatchReader {
     }
 
     private static Domain domain(Field field) {
-        try {
-            return Domain.parse(field.text());
-        } catch (IllegalArgumentException e) {
-            field.fail(String.valueOf(e.getMessage()));
-            return Domain.ANY;
-        }
+        return field.parsed(Domain::parse).orElse(Domain.ANY);
     }
 
     private static String method(Field field) {

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import com.google.common.collect.ObjectArrays;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -112,7 +113,7 @@ final class ObjectReader {
     }
 
     private void readObject(Kind kind, Field root, Problems problems) {
-        root.only("apiVersion", "kind", "metadata", "spec", "status");
+        root.only(ObjectArrays.concat(new String[] {"apiVersion", "kind", "metadata"}, content(kind), String.class));
         Field metadata = root.require("metadata").only(METADATA);
         Field name = metadata.require("name");
         // With its key misspelt, the namespace still says which object this is a broken version of.
@@ -122,7 +123,10 @@ final class ObjectReader {
         Manifest object = switch (kind) {
             case POD -> PodReader.read(id, root);
             case SECURITY_PROFILE, GLOBAL_SECURITY_PROFILE -> ProfileReader.read(id, root);
-            case TRAFFIC_POLICY, GLOBAL_TRAFFIC_POLICY, TOOL_GUARD, GLOBAL_TOOL_GUARD -> unsupported(id, root);
+            case TRAFFIC_POLICY, GLOBAL_TRAFFIC_POLICY -> TrafficPolicyReader.read(id, root);
+            case SERVICE -> ServiceReader.service(id, root);
+            case ENDPOINT_SLICE -> ServiceReader.slice(id, root);
+            case TOOL_GUARD, GLOBAL_TOOL_GUARD -> unsupported(id, root);
         };
         if (name.failed() || namespace.failed()) {
             unattributed.addAll(problems.list());
@@ -131,6 +135,13 @@ final class ObjectReader {
         } else {
             objects.add(new InvalidObject(id, root.location(), object.scopes(), problems.list()));
         }
+    }
+
+    private static String[] content(Kind kind) {
+        return switch (kind) {
+            case ENDPOINT_SLICE -> new String[] {"addressType", "endpoints", "ports"};
+            default -> new String[] {"spec", "status"};
+        };
     }
 
     private static Manifest unsupported(ObjectId id, Field root) {

@@ -1,7 +1,6 @@
 package dev.toolgate.manifest;
 
 import java.net.InetAddress;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -17,10 +16,5 @@ public record Pod(
     @Override
     public ObjectId id() {
         return new ObjectId(Kind.POD, namespace, name);
-    }
-
-    @Override
-    public List<Scope> scopes() {
-        return List.of();
     }
 }

@@ -1,6 +1,5 @@
 package dev.toolgate.manifest;
 
-import dev.toolgate.net.Addresses;
 import java.net.InetAddress;
 import java.util.HashSet;
 import java.util.Map;
@@ -16,24 +15,13 @@ final class PodReader {
         Field spec = root.get("spec").nullable().including("hostNetwork");
         Field status = root.get("status").nullable().including("phase", "podIP", "podIPs");
         Set<InetAddress> addresses = new HashSet<>();
-        addAddress(status.get("podIP").nullable(), addresses);
+        status.get("podIP").nullable().address().ifPresent(addresses::add);
         for (Field entry : status.get("podIPs").nullable().items()) {
-            addAddress(entry.only("ip").require("ip"), addresses);
+            entry.only("ip").require("ip").address().ifPresent(addresses::add);
         }
         String phase = status.get("phase").nullable().oneOf("Running", "Pending", "Succeeded", "Failed", "Unknown");
         boolean hostNetwork = spec.get("hostNetwork").nullable().flag();
         boolean owns = !hostNetwork && !phase.equals("Succeeded") && !phase.equals("Failed");
         return new Pod(id.namespace(), id.name(), labels, owns ? Set.copyOf(addresses) : Set.of(), root.location());
-    }
-
-    private static void addAddress(Field field, Set<InetAddress> addresses) {
-        String text = field.text();
-        try {
-            if (!text.isEmpty()) {
-                addresses.add(Addresses.parse(text));
-            }
-        } catch (IllegalArgumentException e) {
-            field.fail(Field.quote(text) + " is not an IP address");
-        }
     }
 }

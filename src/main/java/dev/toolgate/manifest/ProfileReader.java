@@ -1,14 +1,12 @@
 package dev.toolgate.manifest;
 
-import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Reads a SecurityProfile or a GlobalSecurityProfile. */
 final class ProfileReader {
-    private static final int DEFAULT_PRIORITY = 1000;
+
     private static final int MAX_RULE_NAME = 253;
 
     private ProfileReader() {}
@@ -22,19 +20,10 @@ final class ProfileReader {
         return new SecurityProfile(
                 id,
                 root.location(),
-                created(root.get("metadata").get("creationTimestamp").nullable()),
-                spec.get("priority").integer(0, Integer.MAX_VALUE, DEFAULT_PRIORITY),
+                Ordering.created(root),
+                Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
                 spec.get("rules").list(rule -> rule(rule, names)));
-    }
-
-    private static Instant created(Field field) {
-        try {
-            return field.isPresent() ? Instant.parse(field.text()) : Instant.MIN;
-        } catch (DateTimeParseException e) {
-            field.fail("must be a time such as 2026-01-31T09:30:00Z");
-            return Instant.MIN;
-        }
     }
 
     private static Rule rule(Field field, Set<String> names) {

@@ -10,7 +10,7 @@ import java.util.List;
  */
 public record SecurityProfile(
         ObjectId id, Location location, Instant created, int priority, LabelSelector selector, List<Rule> rules)
-        implements Manifest {
+        implements Policy {
 
     @Override
     public List<Scope> scopes() {

@@ -13,7 +13,7 @@ public final class Addresses {
     /** Reads a dotted quad or an IPv6 address with no zone. An IPv4-mapped address comes back as IPv4. */
     public static InetAddress parse(String text) {
         if (!LITERAL.matchesAllOf(text) || !InetAddresses.isInetAddress(text)) {
-            throw new IllegalArgumentException("not an IP address: " + text);
+            throw new IllegalArgumentException(text + " is not an IP address");
         }
         return InetAddresses.forString(text);
     }

@@ -1,10 +1,15 @@
 package dev.toolgate.policy;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
+import java.net.InetAddress;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one snapshot says about one caller. Immutable. */
@@ -17,19 +22,23 @@ public final class CallerPolicy {
 
     private final @Nullable Pod pod;
     private final @Nullable RuleIndex rules;
+    private final Egress egress;
     private final List<Quarantine> quarantines;
     private final EngineOptions options;
     private final DestinationGuard guard;
+    private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
     /** {@code rules} is null when no profile selects the caller. */
     CallerPolicy(
             @Nullable Pod pod,
             @Nullable RuleIndex rules,
+            Egress egress,
             List<Quarantine> quarantines,
             EngineOptions options,
             DestinationGuard guard) {
         this.pod = pod;
         this.rules = rules;
+        this.egress = egress;
         this.quarantines = quarantines;
         this.options = options;
         this.guard = guard;
@@ -45,9 +54,26 @@ public final class CallerPolicy {
         return pod == null && !options.allowUnknownCallers() ? UNKNOWN_CALLER : null;
     }
 
-    /** The refusal to dial that destination, or null. */
-    public @Nullable Decision reach(Destination destination) {
-        return guard.check(destination.address(), destination.authority().port());
+    /** What the built-in guard alone says of an address. */
+    public Reach guard(InetAddress address, int port) {
+        Decision refusal = guard.check(address, port);
+        return refusal == null ? Reach.UNRESTRICTED : Reach.refused(refusal, null);
+    }
+
+    /** Whether that address may be dialled for the destination. It is null if only a company proxy knows it. */
+    public Reach reach(Destination destination, @Nullable InetAddress address) {
+        Reach guarded = address == null ? Reach.UNRESTRICTED : guard(address, destination.port());
+        return guarded.refusal() != null ? guarded : egress.judge(destination, address);
+    }
+
+    /** A refusal here holds for every address, so the name need not be resolved. */
+    public Reach reachAtBest(Destination destination) {
+        return egress.atBest(destination);
+    }
+
+    /** The names whose addresses bear on a decision about a bare address. */
+    public Set<Host> names() {
+        return names.get();
     }
 
     /** The refusal of a host that an invalid policy names, or null. */
@@ -61,7 +87,7 @@ public final class CallerPolicy {
     }
 
     /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
-    public TunnelPlan forTls(Authority destination) {
+    public TunnelPlan forTls(Destination destination) {
         Decision refusal = refusal();
         if (refusal != null) {
             return new TunnelPlan.Close(refusal);
@@ -72,12 +98,12 @@ public final class CallerPolicy {
     }
 
     /** For a tunnel that carries neither TLS nor HTTP, or whose server speaks first. Never asks to inspect. */
-    public TunnelPlan forOpaque(Authority destination) {
+    public TunnelPlan forOpaque(Destination destination) {
         Decision refusal = refusal(destination.host());
         if (refusal != null) {
             return new TunnelPlan.Close(refusal);
         }
-        for (RuleIndex.Entry entry : lookup(destination.host())) {
+        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
             CompiledRule rule = entry.rule();
             if (entry.clause().coversPort(destination.port())) {
                 if (rule.tls() == Actions.Tls.PASSTHROUGH) {
@@ -95,13 +121,18 @@ public final class CallerPolicy {
     }
 
     public Evaluation match(Request request) {
-        Host host = request.authority().host();
-        Decision refusal = refusal(host);
-        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host), request, options);
+        return match(request, Set.of());
     }
 
-    private TunnelPlan tlsByRules(Authority destination) {
-        for (RuleIndex.Entry entry : lookup(destination.host())) {
+    /** {@code aliases} are those of the request's {@link Destination}. */
+    public Evaluation match(Request request, Set<Host> aliases) {
+        Host host = request.authority().host();
+        Decision refusal = refusal(host);
+        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host, aliases), request, options);
+    }
+
+    private TunnelPlan tlsByRules(Destination destination) {
+        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
             if (entry.clause().coversPort(destination.port()) && entry.clause().coversScheme("https")) {
                 CompiledRule rule = entry.rule();
                 if (rule.tls() == null) {
@@ -121,8 +152,15 @@ public final class CallerPolicy {
         return refusal != null ? refusal : unavailable(host);
     }
 
-    private List<RuleIndex.Entry> lookup(Host host) {
-        return rules == null ? List.of() : rules.lookup(host);
+    private List<RuleIndex.Entry> lookup(Host host, Set<Host> aliases) {
+        return rules == null ? List.of() : rules.lookup(host, aliases);
+    }
+
+    private Set<Host> findNames() {
+        return Stream.concat(
+                        egress.domains().flatMap(domain -> domain.exactName().stream()),
+                        rules == null ? Stream.empty() : rules.restrainedNames().stream())
+                .collect(ImmutableSet.toImmutableSet());
     }
 
     private static TunnelPlan passthrough(CompiledRule rule) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param pod the caller's name, in {@code namespace}
  * @param address the address judged or dialled
  * @param path without its query
+ * @param reach whether the destination could be reached, if it came to that
  * @param status what the caller got, or 0 if it got no HTTP reply
  * @param duration until the head of the reply, or until the tunnel was opened or refused
  */
@@ -28,6 +29,7 @@ public record DecisionRecord(
         @Nullable String scheme,
         @Nullable String method,
         @Nullable String path,
+        @Nullable Reach reach,
         Decision decision,
         int status,
         Duration duration) {

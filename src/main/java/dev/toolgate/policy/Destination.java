@@ -1,7 +1,24 @@
 package dev.toolgate.policy;
 
 import dev.toolgate.net.Authority;
-import java.net.InetAddress;
+import dev.toolgate.net.Host;
+import java.util.Set;
 
-/** What a caller asked for, and one address that the gateway would dial for it. */
-public record Destination(Authority authority, InetAddress address) {}
+/**
+ * What a caller asked for.
+ *
+ * @param aliases for a bare address, those of {@link CallerPolicy#names} that resolve to it
+ */
+public record Destination(Authority authority, Set<Host> aliases) {
+    public static Destination of(Authority authority) {
+        return new Destination(authority, Set.of());
+    }
+
+    public Host host() {
+        return authority.host();
+    }
+
+    public int port() {
+        return authority.port();
+    }
+}

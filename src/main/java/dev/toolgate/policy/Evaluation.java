@@ -55,15 +55,19 @@ public final class Evaluation {
             RuleIndex.Entry first = entries.get(next);
             CompiledRule rule = first.rule();
             Fit fit = Fit.NONE;
+            Fit fitToRefuse = Fit.NONE;
             while (next < entries.size() && entries.get(next).position() == first.position()) {
-                fit = fit.or(entries.get(next++).clause().fit(request, target));
+                RuleIndex.Entry entry = entries.get(next++);
+                Fit entryFit = entry.clause().fit(request, target);
+                fitToRefuse = fitToRefuse.or(entryFit);
+                fit = entry.byAlias() ? fit : fit.or(entryFit);
             }
             if (rule.bypass() && fit.atLeast(Fit.AS_SENT)) {
                 ending = Decisions.forwarded(Reason.BYPASS, rule.ref(), changes);
-            } else if (rule.block() != null && fit.atLeast(Fit.CANONICAL)) {
+            } else if (rule.block() != null && fitToRefuse.atLeast(Fit.CANONICAL)) {
                 ending = new Decision(Result.BLOCKED, Reason.BLOCK, null, rule.ref(), null, rule.block(), List.of());
             } else {
-                if (rule.tools() != null && fit.atLeast(Fit.LOOSE)) {
+                if (rule.tools() != null && fitToRefuse.atLeast(Fit.LOOSE)) {
                     toolRules.add(rule);
                 }
                 if (fit.atLeast(Fit.CANONICAL) && rule.tls() == null) {

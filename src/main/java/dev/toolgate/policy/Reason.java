@@ -20,6 +20,10 @@ public enum Reason {
     // May it reach the destination
     GUARDED_ADDRESS,
     OWN_LISTENER,
+    NO_TRAFFIC_POLICY,
+    TRAFFIC_ALLOWED,
+    TRAFFIC_REJECTED,
+    NO_TRAFFIC_RULE,
 
     // Can the gateway see the request
     TLS_DENIED,

@@ -1,27 +1,37 @@
 package dev.toolgate.policy;
 
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
+import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.net.Host;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A chain of rules by the hosts they name, so that a lookup costs nothing for the rules of other hosts. */
 final class RuleIndex {
-    /** A clause that names some host, with its rule and that rule's place in the chain. */
-    record Entry(int position, CompiledRule rule, Clause clause) {}
+    /**
+     * A clause that names some host, with its rule and that rule's place in the chain.
+     *
+     * @param byAlias whether it names only another name for the host, which is enough to refuse but not to grant
+     */
+    record Entry(int position, CompiledRule rule, Clause clause, boolean byAlias) {}
 
     private final Map<String, List<Entry>> byHost = new HashMap<>();
     private final Map<String, List<Entry>> bySuffix = new HashMap<>();
     private final List<Entry> anyHost = new ArrayList<>();
+    private final Supplier<Set<Host>> restrainedNames = Suppliers.memoize(this::findRestrainedNames);
 
     RuleIndex(List<CompiledRule> chain) {
         for (int position = 0; position < chain.size(); position++) {
             CompiledRule rule = chain.get(position);
             for (Clause clause : rule.clauses()) {
-                Entry entry = new Entry(position, rule, clause);
+                Entry entry = new Entry(position, rule, clause, false);
                 clause.domains().forEach(domain -> entriesOf(domain).add(entry));
             }
         }
@@ -37,6 +47,36 @@ final class RuleIndex {
             }
         }
         return found;
+    }
+
+    /** As {@link #lookup(Host)}, with the rules that would refuse one of the host's aliases. */
+    List<Entry> lookup(Host host, Set<Host> aliases) {
+        List<Entry> found = lookup(host);
+        for (Host alias : aliases) {
+            found = merge(found, restraints(alias));
+        }
+        return found;
+    }
+
+    /** The exact names in the chain that some rule could refuse. */
+    Set<Host> restrainedNames() {
+        return restrainedNames.get();
+    }
+
+    private Set<Host> findRestrainedNames() {
+        return byHost.keySet().stream()
+                .map(Host::parse)
+                .filter(host -> !host.isAddress() && !restraints(host).isEmpty())
+                .collect(ImmutableSet.toImmutableSet());
+    }
+
+    /** A rule on every host needs no alias to match. */
+    private List<Entry> restraints(Host name) {
+        return lookup(name).stream()
+                .filter(entry -> entry.rule().refuses() || entry.rule().tls() == Actions.Tls.DENY)
+                .filter(entry -> !entry.clause().domains().contains(Domain.ANY))
+                .map(entry -> new Entry(entry.position(), entry.rule(), entry.clause(), true))
+                .toList();
     }
 
     private List<Entry> entriesOf(Domain domain) {

@@ -1,81 +1,57 @@
 package dev.toolgate.policy;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
-import dev.toolgate.manifest.LabelSelector;
+import com.google.common.collect.ImmutableList;
 import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.manifest.Scope;
-import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TrafficPolicy;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 
-/** The Pods and policies in force at one moment. Immutable to its users, and safe to share between threads. */
+/**
+ * The Pods and policies in force at one moment. Immutable to its users, and safe to share between threads. The next
+ * snapshot costs only what its change touches.
+ */
 public final class Snapshot {
-    private static final String GLOBAL = "";
-    private static final Comparator<SecurityProfile> CHAIN_ORDER = Comparator.comparingInt(SecurityProfile::priority)
-            .thenComparing(SecurityProfile::created)
-            .thenComparing(profile -> profile.id().name())
-            .thenComparing(profile -> profile.id().namespace());
+    /** What one snapshot hands on to the next unchanged. */
+    private record Engine(EngineOptions options, DestinationGuard guard, Chains chains) {}
 
-    /** A profile's selector and rules, with its place among all profiles. */
-    private record Profile(int rank, LabelSelector selector, List<CompiledRule> rules) {}
-
-    private final EngineOptions options;
-    private final DestinationGuard guard;
-    private final CallerPolicy unknownCaller;
-    private final Map<InetAddress, Pod> pods = new HashMap<>();
-    private final ListMultimap<String, Profile> profilesByNamespace = ArrayListMultimap.create();
-    private final ListMultimap<String, Quarantine> quarantinesByNamespace = ArrayListMultimap.create();
-
-    // Filled on first use, so a reload costs nothing for a Pod that stays silent. Only known Pods add entries.
+    private final Engine engine;
+    private final Inventory inventory;
+    private final Selectors selectors;
+    // Filled on first use, so a change costs nothing for a Pod that stays silent. Only known Pods add entries.
     private final Map<InetAddress, CallerPolicy> callers = new ConcurrentHashMap<>();
-    private final Map<List<Integer>, RuleIndex> indexesByRanks = new ConcurrentHashMap<>();
 
-    private Snapshot(Collection<? extends Manifest> objects, EngineOptions options, DestinationGuard guard) {
-        this.options = options;
-        this.guard = guard;
-        unknownCaller = new CallerPolicy(null, null, List.of(), options, guard);
-        List<SecurityProfile> profiles = new ArrayList<>();
-        Set<InetAddress> contested = new HashSet<>();
-        for (Manifest object : objects) {
-            if (object instanceof Pod pod) {
-                for (InetAddress address : pod.addresses()) {
-                    if (pods.put(address, pod) != null) {
-                        contested.add(address);
-                    }
-                }
-            } else if (object instanceof SecurityProfile profile) {
-                profiles.add(profile);
-            } else {
-                for (Scope scope : object.scopes()) {
-                    quarantinesByNamespace.put(object.id().namespace(), Quarantine.of(object.id(), scope));
-                }
-            }
-        }
-        contested.forEach(pods::remove);
-        profiles.sort(CHAIN_ORDER);
-        for (SecurityProfile profile : profiles) {
-            List<CompiledRule> rules = profile.rules().stream()
-                    .map(rule -> CompiledRule.of(profile.id(), rule))
-                    .toList();
-            profilesByNamespace.put(
-                    profile.id().namespace(), new Profile(profilesByNamespace.size(), profile.selector(), rules));
-        }
+    private Snapshot(Engine engine, Inventory inventory, Selectors selectors) {
+        this.engine = engine;
+        this.inventory = inventory;
+        this.selectors = selectors;
     }
 
-    /** Compiles one version of each object. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
     public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, DestinationGuard guard) {
-        return new Snapshot(objects, options, guard);
+        Snapshot snapshot = new Snapshot(new Engine(options, guard, new Chains()), Inventory.EMPTY, Selectors.EMPTY);
+        for (Manifest object : objects) {
+            snapshot = snapshot.with(object);
+        }
+        return snapshot;
+    }
+
+    /** Puts that version of an object in force. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
+    public Snapshot with(Manifest object) {
+        Snapshot rest = without(object.id());
+        return new Snapshot(engine, rest.inventory.with(object), rest.selectors.with(object));
+    }
+
+    public Snapshot without(ObjectId id) {
+        Manifest object = inventory.get(id);
+        return object == null ? this : new Snapshot(engine, inventory.without(object), selectors.without(id));
+    }
+
+    public Inventory inventory() {
+        return inventory;
     }
 
     /** The policy for whoever connects from that address, known or not. */
@@ -84,30 +60,33 @@ public final class Snapshot {
         if (known != null) {
             return known;
         }
-        Pod pod = pods.get(source);
-        return pod == null ? unknownCaller : callers.computeIfAbsent(source, address -> resolve(pod));
+        Pod pod = inventory.owner(source);
+        return pod == null
+                ? new CallerPolicy(
+                        null,
+                        null,
+                        new Egress(List.of(), source, inventory),
+                        List.of(),
+                        engine.options(),
+                        engine.guard())
+                : callers.computeIfAbsent(source, address -> policyFor(pod, address));
     }
 
-    private CallerPolicy resolve(Pod pod) {
-        List<Profile> selecting = inScope(profilesByNamespace, pod)
-                .filter(profile -> profile.selector().selects(pod.labels()))
-                .sorted(Comparator.comparingInt(Profile::rank))
-                .toList();
-        List<Quarantine> quarantines = inScope(quarantinesByNamespace, pod)
-                .filter(quarantine -> quarantine.scope().selector().selects(pod.labels()))
-                .toList();
-        return new CallerPolicy(pod, selecting.isEmpty() ? null : indexOf(selecting), quarantines, options, guard);
+    /** The policy that such a Pod would have, whether or not it exists. */
+    public CallerPolicy policyFor(Pod pod, InetAddress source) {
+        List<Chains.Link> profiles = selectors.profiles().selecting(pod);
+        return new CallerPolicy(
+                pod,
+                profiles.isEmpty() ? null : engine.chains().of(profiles),
+                new Egress(trafficPolicies(pod), source, inventory),
+                selectors.quarantines(pod),
+                engine.options(),
+                engine.guard());
     }
 
-    private RuleIndex indexOf(List<Profile> profiles) {
-        return indexesByRanks.computeIfAbsent(
-                profiles.stream().map(Profile::rank).toList(),
-                ranks -> new RuleIndex(profiles.stream()
-                        .flatMap(profile -> profile.rules().stream())
-                        .toList()));
-    }
-
-    private static <T> Stream<T> inScope(ListMultimap<String, T> byNamespace, Pod pod) {
-        return Stream.concat(byNamespace.get(GLOBAL).stream(), byNamespace.get(pod.namespace()).stream());
+    /** Those that select the Pod, in the order in which they are asked. */
+    public List<TrafficPolicy> trafficPolicies(Pod pod) {
+        return ImmutableList.sortedCopyOf(
+                TrafficPolicy.ORDER, selectors.traffic().selecting(pod));
     }
 }

@@ -1,10 +1,12 @@
 package dev.toolgate.proxy;
 
+import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.proxy.wire.HeadWeight;
+import dev.toolgate.proxy.wire.Holding;
 import dev.toolgate.proxy.wire.Http1Caller;
 import dev.toolgate.proxy.wire.Http2Caller;
 import dev.toolgate.proxy.wire.HttpStream;
@@ -15,6 +17,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -67,6 +70,19 @@ final class Caller extends ChannelInboundHandlerAdapter {
                 channel,
                 loop.limits(),
                 (stream, connect) -> connect ? new Connect(this, stream) : new Exchange(this, stream, null));
+    }
+
+    /** Serves a connection that was redirected here on its way to that destination. */
+    void serveCaptured(InetSocketAddress destination) {
+        Trace trace = new Trace(this, DecisionRecord.Kind.TUNNEL);
+        trace.destination(Authority.of(destination));
+        try {
+            Router.admit(trace.lookUpCaller(), destination.getAddress(), destination.getPort(), trace);
+            channel.pipeline().addLast(new Holding());
+            new Tunnel(this, Authority.of(destination), null, trace, 0).start();
+        } catch (Refusal | RuntimeException e) {
+            Answers.sendAndClose(channel, Refusal.of(e).decision(), trace);
+        }
     }
 
     /** Serves the requests inside a tunnel. */

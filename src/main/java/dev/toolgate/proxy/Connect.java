@@ -4,7 +4,6 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.TunnelPlan;
-import dev.toolgate.proxy.origin.Link;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.HttpStream;
@@ -16,6 +15,7 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /** A CONNECT request, up to its answer. Once that is a 200, a {@link Tunnel} takes the connection over. */
@@ -40,8 +40,15 @@ final class Connect implements HttpStream.Listener {
                 throw Refusal.badRequest("CONNECT cannot have a body");
             }
             CallerPolicy policy = trace.lookUpCaller();
+            InetAddress address = target.host().address();
+            if (address != null) {
+                Router.admit(policy, address, target.port(), trace);
+            }
+            // An address that may not be reached as it stands can still turn out to be a name that may.
             Futures.then(
-                    caller.loop().router().route(policy, target, trace), route -> routed(policy, route), this::broke);
+                    caller.loop().router().route(policy, target, trace),
+                    route -> routed(policy, route),
+                    address == null ? this::broke : notYet -> open(target, null));
         } catch (Refusal | RuntimeException e) {
             broke(Refusal.of(e));
         }
@@ -49,17 +56,20 @@ final class Connect implements HttpStream.Listener {
 
     private void routed(CallerPolicy policy, Route route) {
         // A tunnel that will be relayed is dialled first: this answer is the only place to say that it failed.
-        if (!over && policy.forTls(route.authority()) instanceof TunnelPlan.Relay) {
-            Futures.then(caller.loop().dialer().dial(route), link -> open(route, link), this::broke);
+        if (!over && policy.forTls(route.destination()) instanceof TunnelPlan.Relay) {
+            Futures.then(
+                    caller.loop().dialer().dial(route),
+                    link -> open(route.authority(), new Spare(route, link)),
+                    this::broke);
         } else {
-            open(route, null);
+            open(route.authority(), null);
         }
     }
 
-    private void open(Route route, @Nullable Link link) {
+    private void open(Authority target, @Nullable Spare spare) {
         if (over) {
-            if (link != null) {
-                link.channel().close();
+            if (spare != null) {
+                spare.close();
             }
             return;
         }
@@ -67,7 +77,7 @@ final class Connect implements HttpStream.Listener {
         stream.send(new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK), true);
         stream.flush();
         stream.detach();
-        new Tunnel(caller, route, link, trace, 200).start();
+        new Tunnel(caller, target, spare, trace, 200).start();
     }
 
     @Override

@@ -108,10 +108,10 @@ final class Exchange implements HttpStream.Listener {
         // An https URL has the gateway open the TLS, which must not get round a rule that denies TLS.
         if (site == null
                 && call.request().scheme().equals("https")
-                && policy.forTls(route.authority()) instanceof TunnelPlan.Close denied) {
+                && policy.forTls(route.destination()) instanceof TunnelPlan.Close denied) {
             throw new Refusal(denied.decision());
         }
-        Evaluation evaluation = policy.match(call.request());
+        Evaluation evaluation = policy.match(call.request(), route.destination().aliases());
         if (!evaluation.needsBody()) {
             decided(call, route, evaluation.decide(Body.EMPTY));
             return;

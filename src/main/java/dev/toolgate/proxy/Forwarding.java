@@ -37,7 +37,7 @@ final class Forwarding {
     private final OriginRequest request;
     private final Upload upload;
     private final Alarm alarm;
-    private final Runnable review = this::review;
+    private final Runnable review;
     private @Nullable Attempt attempt;
     private int attempts;
     private boolean halfClosed;
@@ -52,6 +52,8 @@ final class Forwarding {
         this.request = OriginRequest.of(call, route, decision);
         this.upload = new Upload(call, decision.changes());
         this.alarm = new Alarm(call.caller().loop().executor());
+        this.review = Revocations.check(
+                call.caller(), route, Revocations.toReply(call.request()), why -> fail(new Refusal(why)));
     }
 
     void start(boolean halfClosed) {
@@ -164,13 +166,6 @@ final class Forwarding {
         call.release();
     }
 
-    private void review() {
-        Decision objection = Revocations.of(call.caller().policy(), route, call.request());
-        if (objection != null) {
-            fail(new Refusal(objection));
-        }
-    }
-
     /** One stream to the origin, and the reply that comes on it. */
     private final class Attempt implements HttpStream.Listener {
         private final OriginStream origin;
@@ -228,11 +223,7 @@ final class Forwarding {
             call.stream().flush();
             call.stream().detach();
             call.caller().backlog().keep(call.headWeight()); // each new policy judges the request again
-            Relay.start(
-                    call.caller(),
-                    origin.detach(),
-                    call.trace(),
-                    policy -> Revocations.of(policy, route, call.request()));
+            Relay.start(call.caller(), origin.detach(), call.trace(), route, Revocations.toReply(call.request()));
         }
 
         @Override

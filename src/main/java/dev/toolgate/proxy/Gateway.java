@@ -78,7 +78,18 @@ public final class Gateway implements Closeable {
 
     /** Starts the forward proxy, and returns where it listens. */
     public InetSocketAddress listen(InetSocketAddress address) throws IOException {
-        ChannelFuture bound = bootstrap(transport.listeners(), InetSocketAddress::getAddress)
+        return listen(address, Caller::serveProxy);
+    }
+
+    /** Starts to take connections that nftables redirects, and returns where it listens. */
+    public InetSocketAddress capture(InetSocketAddress address) throws IOException {
+        OriginalDestination.requireSupport();
+        return listen(
+                address, caller -> caller.serveCaptured(OriginalDestination.of((SocketChannel) caller.channel())));
+    }
+
+    private InetSocketAddress listen(InetSocketAddress address, Consumer<Caller> service) throws IOException {
+        ChannelFuture bound = bootstrap(transport.listeners(), InetSocketAddress::getAddress, service)
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -92,14 +103,16 @@ public final class Gateway implements Closeable {
 
     /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */
     public void adopt(ServerChannel listener, InetAddress caller) {
-        listeners.add(bootstrap(() -> listener, from -> caller)
+        listeners.add(bootstrap(() -> listener, from -> caller, Caller::serveProxy)
                 .register()
                 .syncUninterruptibly()
                 .channel());
     }
 
     private ServerBootstrap bootstrap(
-            ChannelFactory<ServerChannel> listener, Function<InetSocketAddress, InetAddress> identity) {
+            ChannelFactory<ServerChannel> listener,
+            Function<InetSocketAddress, InetAddress> identity,
+            Consumer<Caller> service) {
         return new ServerBootstrap()
                 .group(group)
                 .channelFactory(listener)
@@ -109,12 +122,13 @@ public final class Gateway implements Closeable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        accept(channel, identity);
+                        accept(channel, identity, service);
                     }
                 });
     }
 
-    private void accept(SocketChannel channel, Function<InetSocketAddress, InetAddress> identity) {
+    private void accept(
+            SocketChannel channel, Function<InetSocketAddress, InetAddress> identity, Consumer<Caller> service) {
         InetSocketAddress from = channel.remoteAddress();
         if (from == null || draining) {
             channel.close();
@@ -129,7 +143,7 @@ public final class Gateway implements Closeable {
         if (quota.hasTooManyConnections()) {
             caller.turnAway();
         } else {
-            caller.serveProxy();
+            service.accept(caller);
         }
     }
 

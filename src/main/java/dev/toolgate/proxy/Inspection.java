@@ -1,7 +1,6 @@
 package dev.toolgate.proxy;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Reason;
@@ -43,13 +42,7 @@ final class Inspection extends ApplicationProtocolNegotiationHandler {
                         loop.settings().serverTls().forHost(route.authority().host())),
                 inspection::handshake,
                 refusal -> inspection.close(refusal.decision()));
-        caller.watch(() -> {
-            CallerPolicy policy = caller.policy();
-            Decision revoked = Revocations.of(policy, route, policy.forTls(route.authority()), true);
-            if (revoked != null) {
-                inspection.close(revoked);
-            }
-        });
+        caller.watch(Revocations.check(caller, route, Revocations.toInspection(), inspection::close));
     }
 
     private void handshake(SslContext context) {

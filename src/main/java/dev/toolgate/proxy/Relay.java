@@ -1,7 +1,7 @@
 package dev.toolgate.proxy;
 
-import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
+import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Channels;
 import dev.toolgate.proxy.wire.Holding;
 import dev.toolgate.proxy.wire.Refusal;
@@ -10,8 +10,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelOutputShutdownEvent;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Passes bytes both ways untouched, half-closes included, for as long as the policy still allows it. */
 final class Relay {
@@ -26,15 +24,13 @@ final class Relay {
     }
 
     /** Joins two channels whose input waits in a {@link Holding}, and lets it flow. */
-    static void start(
-            Caller caller, Channel origin, Trace trace, Function<CallerPolicy, @Nullable Decision> revocation) {
-        join(caller, origin, trace, revocation);
+    static void start(Caller caller, Channel origin, Trace trace, Route route, Revocations.Objection objection) {
+        join(caller, origin, trace, route, objection);
         Holding.release(caller.channel());
     }
 
     /** As {@link #start}, but the caller's bytes go on waiting. */
-    static void join(
-            Caller caller, Channel origin, Trace trace, Function<CallerPolicy, @Nullable Decision> revocation) {
+    static void join(Caller caller, Channel origin, Trace trace, Route route, Revocations.Objection objection) {
         Channel near = caller.channel();
         if (!near.isActive() || !origin.isActive()) {
             near.close();
@@ -46,12 +42,7 @@ final class Relay {
         Flow down = new Flow(origin, 0, near, caller.quota());
         near.pipeline().addLast(relay.new End(origin, up, down));
         origin.pipeline().addLast(relay.new End(near, down, up));
-        caller.watch(() -> {
-            Decision revoked = revocation.apply(caller.policy());
-            if (revoked != null) {
-                relay.cut(revoked);
-            }
-        });
+        caller.watch(Revocations.check(caller, route, objection, relay::cut));
         Holding.release(origin);
     }
 

@@ -5,35 +5,79 @@ import static java.util.Objects.requireNonNullElse;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.TunnelPlan;
 import dev.toolgate.proxy.origin.Route;
+import dev.toolgate.proxy.wire.Futures;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a changed policy ends something that an earlier one let through. Each gives the reason, or null. */
+/** Whether a changed policy ends something that an earlier one let through. */
 final class Revocations {
+    /** What a policy has against something open to that destination, or null. */
+    interface Objection {
+        @Nullable
+        Decision of(CallerPolicy policy, Destination destination);
+    }
+
     private Revocations() {}
 
     /** For a reply that is still streaming, or a WebSocket. The body was judged when it was sent. */
-    static @Nullable Decision of(CallerPolicy policy, Route route, Request request) {
-        Decision objection = Router.objection(policy, route);
-        Decision now = objection == null ? policy.match(request).decide(Body.EMPTY) : objection;
-        return now.forwards() ? null : revoked(now);
+    static Objection toReply(Request request) {
+        return (policy, destination) -> {
+            Decision now = policy.match(request, destination.aliases()).decide(Body.EMPTY);
+            return now.forwards() ? null : now;
+        };
     }
 
-    /** For a tunnel, given what the policy would now do with its bytes. */
-    static @Nullable Decision of(CallerPolicy policy, Route route, TunnelPlan plan, boolean inspected) {
-        Decision objection = Router.objection(policy, route);
-        if (objection != null) {
-            return revoked(objection);
+    static Objection toRelay(boolean tls) {
+        return (policy, destination) -> {
+            TunnelPlan plan = tls ? policy.forTls(destination) : policy.forOpaque(destination);
+            return plan instanceof TunnelPlan.Inspect
+                    ? Decision.refusal(Reason.NOT_INSPECTABLE, 403, "it must now be inspected")
+                    : closing(plan);
+        };
+    }
+
+    static Objection toInspection() {
+        return (policy, destination) -> closing(policy.forTls(destination));
+    }
+
+    /** A check to run after each change of policy. It calls {@code revoke} if the route may no longer be used. */
+    static Runnable check(Caller caller, Route route, Objection objection, Consumer<Decision> revoke) {
+        return () -> {
+            CallerPolicy policy = caller.policy();
+            Futures.then(
+                    caller.loop().router().withAliases(policy, route.destination()),
+                    destination -> {
+                        Decision now = unreachable(policy, destination, route.addresses());
+                        now = now == null ? objection.of(policy, destination) : now;
+                        if (now != null) {
+                            revoke.accept(revoked(now));
+                        }
+                    },
+                    unknown -> revoke.accept(revoked(unknown.decision())));
+        };
+    }
+
+    private static @Nullable Decision unreachable(
+            CallerPolicy policy, Destination destination, List<InetAddress> addresses) {
+        Decision refusal = policy.refusal();
+        if (refusal == null && addresses.isEmpty()) {
+            return policy.reach(destination, null).refusal();
         }
-        if (plan instanceof TunnelPlan.Close close) {
-            return revoked(close.decision());
+        for (InetAddress address : addresses) {
+            refusal = refusal == null ? policy.reach(destination, address).refusal() : refusal;
         }
-        return plan instanceof TunnelPlan.Inspect && !inspected
-                ? Decision.refusal(Reason.REVOKED, 403, "closed after a policy change: it must now be inspected")
-                : null;
+        return refusal;
+    }
+
+    private static @Nullable Decision closing(TunnelPlan plan) {
+        return plan instanceof TunnelPlan.Close close ? close.decision() : null;
     }
 
     private static Decision revoked(Decision now) {

@@ -1,9 +1,11 @@
 package dev.toolgate.proxy;
 
+import com.google.common.collect.Sets;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
+import dev.toolgate.policy.Reach;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.proxy.origin.Resolver;
 import dev.toolgate.proxy.origin.Route;
@@ -30,61 +32,109 @@ final class Router {
         this.upstreamProxy = upstreamProxy;
     }
 
+    /** All that can be asked of a tunnel to an address while its caller may still give a name. */
+    static void admit(CallerPolicy policy, InetAddress address, int port, Trace trace) throws Refusal {
+        require(policy.refusal());
+        trace.address(address);
+        require(policy.guard(address, port), trace);
+    }
+
     /** Resolves the name once, and keeps the addresses that the caller may reach. */
     Future<Route> route(CallerPolicy policy, Authority authority, Trace trace) {
-        Decision unknown = policy.refusal();
-        if (unknown != null) {
-            return loop.newFailedFuture(new Refusal(unknown));
-        }
         Promise<Route> route = loop.newPromise();
-        Futures.then(
-                resolver.resolve(authority.host(), loop),
-                addresses -> route.setSuccess(permitted(policy, authority, addresses, trace)),
-                refusal -> {
-                    // Behind a company proxy, outside names often resolve nowhere else.
-                    if (refusal.decision().reason() == Reason.DNS_FAILED && proxyFor(authority, List.of()) != null) {
-                        route.setSuccess(new Route(authority, List.of(), upstreamProxy));
-                    } else {
-                        route.setFailure(refusal);
-                    }
-                });
+        InetAddress address = authority.host().address();
+        try {
+            if (address == null) {
+                require(policy.refusal());
+                // A name that no address could make reachable is never looked up: DNS carries data out too.
+                require(policy.reachAtBest(Destination.of(authority)), trace);
+                resolve(policy, Destination.of(authority), trace, route);
+            } else {
+                admit(policy, address, authority.port(), trace);
+                Futures.then(
+                        withAliases(policy, Destination.of(authority)),
+                        destination -> route.setSuccess(permitted(policy, destination, List.of(address), trace)),
+                        route::setFailure);
+            }
+        } catch (Refusal refusal) {
+            route.setFailure(refusal);
+        }
         return route;
     }
 
-    private Route permitted(CallerPolicy policy, Authority authority, List<InetAddress> addresses, Trace trace)
+    /** For a bare address, adds the names in the caller's policy that resolve to it. */
+    Future<Destination> withAliases(CallerPolicy policy, Destination destination) {
+        InetAddress address = destination.host().address();
+        if (address == null || policy.names().isEmpty()) {
+            return loop.newSucceededFuture(destination);
+        }
+        Promise<Destination> known = loop.newPromise();
+        Futures.then(
+                resolver.namesOf(address, policy.names(), loop),
+                names -> known.setSuccess(new Destination(
+                        destination.authority(),
+                        Sets.union(names, destination.aliases()).immutableCopy())),
+                known::setFailure);
+        return known;
+    }
+
+    private void resolve(CallerPolicy policy, Destination destination, Trace trace, Promise<Route> route) {
+        Futures.then(
+                resolver.resolve(destination.host(), loop),
+                addresses -> route.setSuccess(permitted(policy, destination, addresses, trace)),
+                refusal -> {
+                    // Behind a company proxy, outside names often resolve nowhere else.
+                    if (refusal.decision().reason() != Reason.DNS_FAILED || proxyFor(destination, List.of()) == null) {
+                        route.setFailure(refusal);
+                        return;
+                    }
+                    try {
+                        require(policy.reach(destination, null), trace);
+                        route.setSuccess(new Route(destination, List.of(), upstreamProxy));
+                    } catch (Refusal rejected) {
+                        route.setFailure(rejected);
+                    }
+                });
+    }
+
+    private Route permitted(CallerPolicy policy, Destination destination, List<InetAddress> addresses, Trace trace)
             throws Refusal {
-        UpstreamProxy proxy = proxyFor(authority, addresses);
+        UpstreamProxy proxy = proxyFor(destination, addresses);
         List<InetAddress> permitted = new ArrayList<>(addresses.size());
-        Decision refusal = null;
         for (InetAddress address : addresses) {
-            Decision verdict = policy.reach(new Destination(authority, address));
-            if (verdict == null) {
+            if (policy.reach(destination, address).refusal() == null) {
                 permitted.add(address);
-            } else if (refusal == null) {
-                refusal = verdict;
-                trace.address(address);
+            } else if (proxy != null) {
+                // A company proxy picks its own address for the name, so every one of them must pass.
+                judge(policy, destination, address, trace);
             }
         }
-        // A company proxy picks its own address for the name, so every one of them must pass.
-        if (refusal != null && (permitted.isEmpty() || proxy != null)) {
+        judge(policy, destination, (permitted.isEmpty() ? addresses : permitted).get(0), trace);
+        return new Route(destination, permitted, proxy);
+    }
+
+    private static void judge(CallerPolicy policy, Destination destination, InetAddress address, Trace trace)
+            throws Refusal {
+        Reach reach = policy.reach(destination, address);
+        trace.address(address);
+        trace.reach(reach);
+        require(reach.refusal());
+    }
+
+    private static void require(Reach reach, Trace trace) throws Refusal {
+        if (reach.refusal() != null) {
+            trace.reach(reach);
+            throw new Refusal(reach.refusal());
+        }
+    }
+
+    private static void require(@Nullable Decision refusal) throws Refusal {
+        if (refusal != null) {
             throw new Refusal(refusal);
         }
-        trace.address(permitted.get(0));
-        return new Route(authority, permitted, proxy);
     }
 
-    private @Nullable UpstreamProxy proxyFor(Authority authority, List<InetAddress> addresses) {
-        return upstreamProxy != null && upstreamProxy.carries(authority.host(), addresses) ? upstreamProxy : null;
-    }
-
-    /** Why a policy would refuse a route that is in use, or null. */
-    static @Nullable Decision objection(CallerPolicy policy, Route route) {
-        Decision objection = policy.refusal();
-        for (InetAddress address : route.addresses()) {
-            if (objection == null) {
-                objection = policy.reach(new Destination(route.authority(), address));
-            }
-        }
-        return objection;
+    private @Nullable UpstreamProxy proxyFor(Destination destination, List<InetAddress> addresses) {
+        return upstreamProxy != null && upstreamProxy.carries(destination.host(), addresses) ? upstreamProxy : null;
     }
 }

@@ -5,6 +5,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Reach;
 import dev.toolgate.policy.Request;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -22,6 +23,7 @@ final class Trace {
     private @Nullable CallerPolicy policy;
     private @Nullable Authority destination;
     private @Nullable InetAddress address;
+    private @Nullable Reach reach;
     private @Nullable Request request;
     private @Nullable String id;
 
@@ -42,6 +44,10 @@ final class Trace {
 
     void address(InetAddress address) {
         this.address = address;
+    }
+
+    void reach(Reach reach) {
+        this.reach = reach;
     }
 
     void request(Request request) {
@@ -73,6 +79,7 @@ final class Trace {
                             request == null ? null : request.scheme(),
                             request == null ? null : request.method(),
                             request == null ? null : request.path(),
+                            reach,
                             decision,
                             status,
                             Duration.ofNanos(System.nanoTime() - began)));

@@ -1,5 +1,7 @@
 package dev.toolgate.proxy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
@@ -14,7 +16,6 @@ import dev.toolgate.proxy.wire.Holding;
 import dev.toolgate.proxy.wire.Refusal;
 import io.netty.channel.Channel;
 import java.time.Duration;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the third question of a new tunnel: from its first bytes, whether to inspect, relay or close it. */
@@ -24,24 +25,25 @@ final class Tunnel {
 
     private final Caller caller;
     private final Channel channel;
-    private final Route route;
+    private final Authority target;
     private final Trace trace;
     private final int status;
     private final Alarm alarm;
 
-    /** Dialled ahead of need, and sent nothing yet. */
-    private @Nullable Link spare;
+    private @Nullable Spare spare;
+    /** Why the destination may not be reached, unless the caller still gives a name. */
+    private @Nullable Decision rejection;
 
     private boolean callerSpoke;
 
     /** The origin spoke first and is being relayed, while the caller's first bytes are still to be examined. */
     private boolean greeted;
 
-    /** @param status what the caller was told: 200 after a CONNECT */
-    Tunnel(Caller caller, Route route, @Nullable Link spare, Trace trace, int status) {
+    /** @param status what the caller was told: 200 after a CONNECT, and 0 if it was captured */
+    Tunnel(Caller caller, Authority target, @Nullable Spare spare, Trace trace, int status) {
         this.caller = caller;
         this.channel = caller.channel();
-        this.route = route;
+        this.target = target;
         this.spare = spare;
         this.trace = trace;
         this.status = status;
@@ -62,6 +64,7 @@ final class Tunnel {
 
     private void callerSpoke() {
         callerSpoke = true;
+        rejection = null;
         alarm.set(
                 caller.loop().limits().headTimeout(),
                 () -> close(Decision.refusal(
@@ -71,9 +74,20 @@ final class Tunnel {
     private void awaitGreeting() {
         alarm.set(
                 caller.loop().limits().idleTimeout(),
-                () -> close(Decision.refusal(
-                        Reason.CALLER_TIMEOUT, 408, "neither side of the tunnel spoke (--idle-timeout)")));
-        if (spare != null) {
+                () -> close(requireNonNullElse(
+                        rejection,
+                        Decision.refusal(
+                                Reason.CALLER_TIMEOUT, 408, "neither side of the tunnel spoke (--idle-timeout)"))));
+        if (spare == null) {
+            Futures.then(
+                    caller.loop().router().route(trace.lookUpCaller(), target, trace),
+                    this::dialAhead,
+                    refusal -> rejection = callerSpoke ? null : refusal.decision());
+        }
+    }
+
+    private void dialAhead(Route route) {
+        if (callerSpoke) {
             return;
         }
         // A failure is left unreported: the caller may only be slow, and will then be told inside the tunnel.
@@ -83,39 +97,39 @@ final class Tunnel {
                     if (callerSpoke || !channel.isActive()) {
                         link.channel().close();
                     } else {
-                        spare = link;
-                        awaitGreeting(link);
+                        spare = new Spare(route, link);
+                        awaitGreeting(spare);
                     }
                 },
                 refusal -> {});
     }
 
-    private void awaitGreeting(Link link) {
-        Holding holding = link.channel().pipeline().get(Holding.class);
+    private void awaitGreeting(Spare dialled) {
+        Holding holding = dialled.link().channel().pipeline().get(Holding.class);
         if (holding == null) {
             dropSpare();
             return;
         }
         holding.onArrival(() -> channel.eventLoop().execute(() -> {
-            if (!link.equals(spare)) {
+            if (!dialled.equals(spare)) {
                 return;
             }
             if (!holding.hasBytes()) {
                 dropSpare();
             } else if (!callerSpoke) {
-                greeted(link);
+                greeted(dialled);
             }
         }));
     }
 
-    private void greeted(Link link) {
-        TunnelPlan plan = trace.lookUpCaller().forOpaque(route.authority());
+    private void greeted(Spare dialled) {
+        TunnelPlan plan = trace.lookUpCaller().forOpaque(dialled.route().destination());
         if (plan instanceof TunnelPlan.Relay relay) {
             spare = null;
             greeted = true;
             alarm.cancel();
             trace.record(relay.decision(), status);
-            Relay.join(caller, link.channel(), trace, revocation(route, false));
+            Relay.join(caller, dialled.link().channel(), trace, dialled.route(), Revocations.toRelay(false));
         } else if (plan instanceof TunnelPlan.Close close) {
             close(close.decision());
         }
@@ -136,7 +150,8 @@ final class Tunnel {
                     // A caller may half-close at once, and only listen.
                     if (greeted
                             || (spare != null
-                                    && caller.policy().forOpaque(route.authority()) instanceof TunnelPlan.Relay)) {
+                                    && caller.policy().forOpaque(spare.route().destination())
+                                            instanceof TunnelPlan.Relay)) {
                         opaque();
                     } else {
                         channel.close();
@@ -150,7 +165,7 @@ final class Tunnel {
 
     /** The destination, now that the hello has or has not given a name. */
     private Authority named(@Nullable String serverName) throws Refusal {
-        Authority target = route.authority();
+
         if (serverName == null) {
             return target;
         }
@@ -173,7 +188,7 @@ final class Tunnel {
     }
 
     private void opaque() {
-        routeAgain(route.authority(), false);
+        routeAgain(target, false);
     }
 
     /** The first bytes may have come late, or named the destination, so the first two questions are asked anew. */
@@ -181,7 +196,10 @@ final class Tunnel {
         CallerPolicy policy = trace.lookUpCaller();
         Futures.then(
                 caller.loop().router().route(policy, destination, trace),
-                current -> follow(plan(policy, current, tls), current, tls),
+                current -> follow(
+                        tls ? policy.forTls(current.destination()) : policy.forOpaque(current.destination()),
+                        current,
+                        tls),
                 this::refuse);
     }
 
@@ -189,7 +207,7 @@ final class Tunnel {
         if (plan instanceof TunnelPlan.Close close) {
             close(close.decision());
         } else if (greeted) {
-            requireRelay(plan instanceof TunnelPlan.Relay && current.authority().equals(route.authority()));
+            requireRelay(plan instanceof TunnelPlan.Relay && current.authority().equals(target));
             Holding.release(channel);
         } else if (plan instanceof TunnelPlan.Relay relay) {
             relay(relay.decision(), current, tls);
@@ -204,7 +222,7 @@ final class Tunnel {
         requireRelay(!greeted);
         dropSpare();
         trace.handOver();
-        caller.serve(Site.plain(route.authority()), http2);
+        caller.serve(Site.plain(target), http2);
         Holding.release(channel);
     }
 
@@ -223,29 +241,16 @@ final class Tunnel {
                 trace.address(link.address());
             }
             trace.record(decision, status);
-            Relay.start(caller, link.channel(), trace, revocation(current, tls));
+            Relay.start(caller, link.channel(), trace, current, Revocations.toRelay(tls));
         };
-        Link link = spare;
-        boolean fits = link != null
-                && link.channel().isActive()
-                && (current.proxy() == null
-                        ? route.proxy() == null && current.addresses().contains(link.address())
-                        : current.authority().equals(route.authority()));
-        if (link != null && fits) {
+        if (spare != null && spare.serves(current)) {
+            Link link = spare.link();
             spare = null;
             Futures.then(channel.eventLoop().newSucceededFuture(link), start, this::refuse);
         } else {
             dropSpare();
             Futures.then(caller.loop().dialer().dial(current), start, this::refuse);
         }
-    }
-
-    private static TunnelPlan plan(CallerPolicy policy, Route route, boolean tls) {
-        return tls ? policy.forTls(route.authority()) : policy.forOpaque(route.authority());
-    }
-
-    private static Function<CallerPolicy, @Nullable Decision> revocation(Route route, boolean tls) {
-        return policy -> Revocations.of(policy, route, plan(policy, route, tls), false);
     }
 
     private void refuse(Refusal refusal) {
@@ -264,12 +269,12 @@ final class Tunnel {
     private void abandoned() {
         alarm.cancel();
         dropSpare();
-        trace.record(Refusal.hungUp().decision(), 0);
+        trace.record(requireNonNullElse(rejection, Refusal.hungUp().decision()), 0);
     }
 
     private void dropSpare() {
         if (spare != null) {
-            spare.channel().close();
+            spare.close();
             spare = null;
         }
     }

@@ -34,12 +34,10 @@ public final class FileSource implements Closeable {
     /** Polling sees every kind of change, on every file system, behind any link. */
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
-    private record Published(List<Manifest> objects, Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
+    private record Published(Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
 
     private final PolicyFiles files;
-    private final ObjectStore store = new ObjectStore();
-    private final EngineOptions options;
-    private final DestinationGuard guard;
+    private final ObjectStore store;
     private final ScheduledExecutorService watcher =
             Executors.newSingleThreadScheduledExecutor(new ThreadFactoryBuilder()
                     .setNameFormat("toolgate-policy")
@@ -49,8 +47,7 @@ public final class FileSource implements Closeable {
 
     private FileSource(PolicyFiles files, EngineOptions options, DestinationGuard guard) {
         this.files = files;
-        this.options = options;
-        this.guard = guard;
+        this.store = new ObjectStore(options, guard);
         published = compile();
     }
 
@@ -72,7 +69,7 @@ public final class FileSource implements Closeable {
 
     /** What the snapshot was compiled from. */
     public List<Manifest> objects() {
-        return published.objects();
+        return snapshot().inventory().all(Manifest.class).toList();
     }
 
     public PolicyHealth health() {
@@ -151,7 +148,6 @@ public final class FileSource implements Closeable {
         problems.sort(
                 Comparator.comparing((Problem problem) -> problem.location().file())
                         .thenComparingInt(problem -> problem.location().line()));
-        return new Published(
-                store.objects(), store.snapshot(options, guard), store.health(invalidFiles), List.copyOf(problems));
+        return new Published(store.snapshot(), store.health(invalidFiles), List.copyOf(problems));
     }
 }

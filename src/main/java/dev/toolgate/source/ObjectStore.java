@@ -4,67 +4,77 @@ import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
 import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which version of each object counts, wherever the versions come from. For one thread. */
 final class ObjectStore {
-    /** Each object's last good version, or its newest invalid one if it never had a good one. */
-    private final Map<ObjectId, Manifest> effective = new LinkedHashMap<>();
+    /** Holds each object's last good version, or its newest invalid one if it never had a good one. */
+    private Snapshot snapshot;
 
     private final Set<ObjectId> stale = new HashSet<>();
+    private int policies;
+    private int invalid;
+    private int pods;
+
+    ObjectStore(EngineOptions options, DestinationGuard guard) {
+        snapshot = Snapshot.of(List.of(), options, guard);
+    }
 
     void put(Manifest version) {
-        if (version instanceof InvalidObject && hasGoodVersion(version.id())) {
+        Manifest current = snapshot.inventory().get(version.id());
+        if (version instanceof InvalidObject && isGood(current)) {
             stale.add(version.id());
-        } else {
-            effective.put(version.id(), version);
-            stale.remove(version.id());
+            return;
+        }
+        stale.remove(version.id());
+        if (!version.equals(current)) {
+            count(current, -1);
+            count(version, 1);
+            snapshot = snapshot.with(version);
         }
     }
 
     /** Keeps an object whose newest version cannot be read at all. */
     void keep(ObjectId id) {
-        if (hasGoodVersion(id)) {
+        if (isGood(snapshot.inventory().get(id))) {
             stale.add(id);
         }
     }
 
     void remove(ObjectId id) {
-        effective.remove(id);
+        count(snapshot.inventory().get(id), -1);
+        snapshot = snapshot.without(id);
         stale.remove(id);
     }
 
     Set<ObjectId> ids() {
-        return Set.copyOf(effective.keySet());
+        return snapshot.inventory().all(Manifest.class).map(Manifest::id).collect(Collectors.toSet());
     }
 
-    List<Manifest> objects() {
-        return List.copyOf(effective.values());
-    }
-
-    Snapshot snapshot(EngineOptions options, DestinationGuard guard) {
-        return Snapshot.of(effective.values(), options, guard);
+    Snapshot snapshot() {
+        return snapshot;
     }
 
     PolicyHealth health(int invalidFiles) {
-        int pods = count(Pod.class);
-        int invalid = count(InvalidObject.class);
-        return new PolicyHealth(effective.size() - pods - invalid, stale.size(), invalid, invalidFiles, pods);
+        return new PolicyHealth(policies, stale.size(), invalid, invalidFiles, pods);
     }
 
-    private boolean hasGoodVersion(ObjectId id) {
-        return effective.containsKey(id) && !(effective.get(id) instanceof InvalidObject);
+    private static boolean isGood(@Nullable Manifest version) {
+        return version != null && !(version instanceof InvalidObject);
     }
 
-    private int count(Class<? extends Manifest> type) {
-        return (int) effective.values().stream().filter(type::isInstance).count();
+    private void count(@Nullable Manifest object, int change) {
+        policies += object instanceof Policy ? change : 0;
+        invalid += object instanceof InvalidObject ? change : 0;
+        pods += object instanceof Pod ? change : 0;
     }
 }

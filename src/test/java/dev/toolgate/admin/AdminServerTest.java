@@ -79,6 +79,7 @@ class AdminServerTest {
                 "https",
                 "secret",
                 "/secret",
+                null,
                 decision,
                 403,
                 Duration.ofMillis(2)));

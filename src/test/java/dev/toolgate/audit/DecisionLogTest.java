@@ -77,6 +77,7 @@ class DecisionLogTest {
                 null,
                 null,
                 null,
+                null,
                 decision,
                 0,
                 Duration.ZERO));
@@ -229,6 +230,7 @@ class DecisionLogTest {
                 "https",
                 "POST",
                 "/mcp",
+                null,
                 decision,
                 403,
                 Duration.ofNanos(1_234_567));

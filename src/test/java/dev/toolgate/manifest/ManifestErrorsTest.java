@@ -47,7 +47,6 @@ class ManifestErrorsTest {
             SecurityProfile   | securityprofile        | 2  | did you mean SecurityProfile?
             SecurityProfile   | Ｓｅｃｕｒｉｔｙ         | 2  | is not a kind
             SecurityProfile   | SecurityPolicy         | 2  | unknown kind "SecurityPolicy"
-            SecurityProfile   | TrafficPolicy          | 2  | TrafficPolicy is not supported by this version
             kind: SecurityProfile |                    | 1  | kind: required field is missing
             v1alpha1          | v1                     | 1  | needs agents.kruise.io/v1alpha1
             agents.kruise.io  | example.com            | 1  | needs agents.kruise.io/v1alpha1

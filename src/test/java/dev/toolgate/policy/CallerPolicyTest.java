@@ -62,7 +62,7 @@ class CallerPolicyTest {
                 .policyFor(CALLER);
 
         assertThat(get(policy, "a.test", "/").forwards()).isTrue();
-        assertThat(policy.reach(new Destination(Authority.parse("a.test:80"), Addresses.parse("127.0.0.1")))
+        assertThat(policy.reach(Destination.of(Authority.parse("a.test:80")), Addresses.parse("127.0.0.1"))
                         .reason())
                 .isEqualTo(Reason.GUARDED_ADDRESS);
     }
@@ -142,7 +142,8 @@ class CallerPolicyTest {
 
     private static String plans(CallerPolicy policy, String destination) {
         Authority authority = Authority.parse(destination);
-        return describe(policy.forTls(authority)) + ", " + describe(policy.forOpaque(authority));
+        return describe(policy.forTls(Destination.of(authority))) + ", "
+                + describe(policy.forOpaque(Destination.of(authority)));
     }
 
     private static String describe(TunnelPlan plan) {

@@ -1,16 +1,21 @@
 package dev.toolgate.proxy.origin;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import com.google.common.base.Suppliers;
 import com.google.common.base.Throwables;
+import com.google.common.collect.Maps;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.channel.EventLoop;
+import io.netty.handler.codec.dns.DnsResponseCode;
 import io.netty.resolver.ResolvedAddressTypes;
 import io.netty.resolver.dns.DnsErrorCauseException;
 import io.netty.resolver.dns.DnsNameResolver;
@@ -24,8 +29,10 @@ import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +44,9 @@ public final class Resolver {
 
     private static final Duration REMEMBER_FAILURE = Duration.ofSeconds(2);
 
+    /** {@code answered} is false if DNS could not say whether the name has an address. */
     private record Lookup(
-            List<InetAddress> addresses, @Nullable Refusal failure) {}
+            List<InetAddress> addresses, @Nullable Refusal failure, boolean answered) {}
 
     private final Map<Host, List<InetAddress>> fixed;
     private final AsyncCache<String, Lookup> cache;
@@ -85,10 +93,44 @@ public final class Resolver {
         }
         return Futures.on(
                 loop,
-                cache.get(host.text(), (name, executor) -> ask(name))
+                lookUp(host)
                         .thenCompose(lookup -> lookup.failure() == null
                                 ? CompletableFuture.completedFuture(lookup.addresses())
                                 : CompletableFuture.failedFuture(lookup.failure())));
+    }
+
+    /** Those of the names that resolve to the address, or a {@link Refusal} if DNS cannot say. */
+    public Future<Set<Host>> namesOf(InetAddress address, Set<Host> names, EventLoop loop) {
+        Map<Host, CompletableFuture<Lookup>> lookups = Maps.toMap(names, this::lookUp);
+        return Futures.on(
+                loop,
+                CompletableFuture.allOf(lookups.values().toArray(CompletableFuture<?>[]::new))
+                        .thenCompose(done -> {
+                            Set<Host> found = new HashSet<>();
+                            for (Host name : names) {
+                                Lookup lookup =
+                                        requireNonNull(lookups.get(name)).join();
+                                if (!lookup.answered()) {
+                                    return CompletableFuture.failedFuture(Refusal.failed(
+                                            Reason.DNS_FAILED,
+                                            502,
+                                            "DNS failed for a name in the policy, so it is not known whether "
+                                                    + Addresses.text(address)
+                                                    + " is that host; ask for the host by name"));
+                                }
+                                if (lookup.addresses().contains(address)) {
+                                    found.add(name);
+                                }
+                            }
+                            return CompletableFuture.completedFuture(found);
+                        }));
+    }
+
+    private CompletableFuture<Lookup> lookUp(Host name) {
+        List<InetAddress> known = fixed.get(name);
+        return known == null
+                ? cache.get(name.text(), (text, executor) -> ask(text))
+                : CompletableFuture.completedFuture(new Lookup(known, null, true));
     }
 
     private CompletableFuture<Lookup> ask(String name) {
@@ -96,18 +138,22 @@ public final class Resolver {
         Future<List<InetAddress>> answer = dns.get().resolveAll(name);
         answer.addListener(done -> lookup.complete(
                 answer.isSuccess()
-                        ? new Lookup(List.copyOf(answer.getNow()), null)
-                        : new Lookup(List.of(), failure(name, answer.cause()))));
+                        ? new Lookup(List.copyOf(answer.getNow()), null, true)
+                        : failure(name, answer.cause())));
         return lookup;
     }
 
-    private static Refusal failure(String name, Throwable cause) {
+    private static Lookup failure(String name, Throwable cause) {
         if (Throwables.getCausalChain(cause).stream().anyMatch(DnsNameResolverTimeoutException.class::isInstance)) {
-            return Refusal.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name);
+            return new Lookup(
+                    List.of(), Refusal.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name), false);
         }
-        String why = Throwables.getRootCause(cause) instanceof DnsErrorCauseException error
-                ? error.getCode().toString()
-                : "no address";
-        return Refusal.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why);
+        DnsResponseCode code =
+                Throwables.getRootCause(cause) instanceof DnsErrorCauseException error ? error.getCode() : null;
+        String why = code == null ? "no address" : code.toString();
+        return new Lookup(
+                List.of(),
+                Refusal.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why),
+                !DnsResponseCode.SERVFAIL.equals(code));
     }
 }

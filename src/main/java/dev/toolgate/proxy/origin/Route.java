@@ -1,6 +1,7 @@
 package dev.toolgate.proxy.origin;
 
 import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Destination;
 import java.net.InetAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param proxy the company proxy to go through, if any
  */
 public record Route(
-        Authority authority,
+        Destination destination,
         List<InetAddress> addresses,
-        @Nullable UpstreamProxy proxy) {}
+        @Nullable UpstreamProxy proxy) {
+    public Authority authority() {
+        return destination.authority();
+    }
+}

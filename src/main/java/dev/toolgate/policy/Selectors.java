@@ -1,0 +1,47 @@
+package dev.toolgate.policy;
+
+import dev.toolgate.manifest.InvalidObject;
+import dev.toolgate.manifest.LabelSelector;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TrafficPolicy;
+import java.util.Comparator;
+import java.util.List;
+
+/** The policies of each kind, by the Pods they select. */
+record Selectors(
+        SelectorIndex<Chains.Link> profiles,
+        SelectorIndex<TrafficPolicy> traffic,
+        SelectorIndex<InvalidObject> invalid) {
+    static final Selectors EMPTY = new Selectors(SelectorIndex.empty(), SelectorIndex.empty(), SelectorIndex.empty());
+
+    /** The object's id must be free. */
+    Selectors with(Manifest object) {
+        ObjectId id = object.id();
+        if (object instanceof SecurityProfile profile) {
+            return new Selectors(profiles.with(id, profile.selector(), new Chains.Link(profile)), traffic, invalid);
+        }
+        if (object instanceof TrafficPolicy policy) {
+            return new Selectors(profiles, traffic.with(id, policy.selector(), policy), invalid);
+        }
+        if (object instanceof InvalidObject broken && !broken.scopes().isEmpty()) {
+            return new Selectors(profiles, traffic, invalid.with(id, LabelSelector.EVERYTHING, broken));
+        }
+        return this;
+    }
+
+    Selectors without(ObjectId id) {
+        return new Selectors(profiles.without(id), traffic.without(id), invalid.without(id));
+    }
+
+    List<Quarantine> quarantines(Pod pod) {
+        return invalid.selecting(pod).stream()
+                .sorted(Comparator.comparing(broken -> broken.id().toString()))
+                .flatMap(broken -> broken.scopes().stream()
+                        .filter(scope -> scope.selector().selects(pod.labels()))
+                        .map(scope -> Quarantine.of(broken.id(), scope)))
+                .toList();
+    }
+}
