@@ -1,0 +1,158 @@
+package dev.toolgate.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.io.Closer;
+import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.cli.EngineFlags.Inspect;
+import dev.toolgate.net.Addresses;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.proxy.Gateway;
+import dev.toolgate.sandbox.run.Denials;
+import dev.toolgate.sandbox.run.Identity;
+import dev.toolgate.sandbox.run.Sandbox;
+import dev.toolgate.sandbox.run.SandboxPolicy;
+import dev.toolgate.source.FileSource;
+import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.tls.CertificateAuthority;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "run",
+        description = "Runs a command in a sandbox whose only way out is the gateway. Needs Linux and bubblewrap.",
+        customSynopsis = "toolgate run [--policy=PATH]... [--label=KEY=VALUE]... [OPTIONS] -- COMMAND...",
+        footer = {
+            "",
+            "Exits with the command's code, or with 2 if it cannot be sandboxed.",
+            "",
+            "Example:",
+            "  toolgate run --policy examples/research-agent --label app=research-agent -- python3 agent.py"
+        })
+@SuppressWarnings("NullAway.Init") // picocli fills in the defaults
+final class RunCommand implements Callable<Integer> {
+    private static final long LOG_BYTES = 256 << 20;
+
+    /** Where {@code serve} keeps its CA's key unless told otherwise. */
+    private static final Path SERVE_STATE = Path.of(".toolgate");
+
+    @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "The program to run, and its arguments.")
+    List<String> command;
+
+    @Option(names = "--label", paramLabel = "KEY=VALUE", description = "A label of the command's Pod. Repeatable.")
+    Map<String, String> labels = new LinkedHashMap<>();
+
+    @Option(
+            names = "--namespace",
+            paramLabel = "NAME",
+            description = "The Pod's namespace. Default: the one whose policies select the labels")
+    @Nullable
+    String namespace;
+
+    @Option(names = "--hide", paramLabel = "PATH", description = "A file or folder to hide from the command. Repeatable.")
+    List<Path> hide = new ArrayList<>();
+
+    @Option(
+            names = "--state",
+            paramLabel = "DIR",
+            description = "Gets this run's decision log, and is hidden from the command. Default: no log")
+    @Nullable
+    Path state;
+
+    @Mixin
+    EngineFlags engine;
+
+    @Mixin
+    OriginFlags origins;
+
+    @Mixin
+    LimitFlags limits;
+
+    private CommandSpec spec;
+
+    /** Flags after the program's name are the program's, even without {@code --}. */
+    @Spec
+    void setSpec(CommandSpec spec) {
+        this.spec = spec;
+        spec.parser().stopAtPositional(true);
+    }
+
+    @Override
+    public Integer call() throws IOException, InvalidPolicyException, InterruptedException {
+        // The terminal is the command's, so the gateway's log keeps to warnings.
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        Denials denials = new Denials();
+        try (Closer parts = Closer.create()) {
+            return run(parts, denials);
+        } finally {
+            denials.print(spec.commandLine().getErr());
+        }
+    }
+
+    private int run(Closer parts, Denials denials) throws IOException, InvalidPolicyException, InterruptedException {
+        engine.inspect = requireNonNullElse(engine.inspect, Inspect.ALL);
+        EngineOptions options = engine.options();
+        // The gateway listens only inside the sandbox, where it never dials.
+        DestinationGuard guard = new DestinationGuard(engine.allowedDestinations, destination -> false);
+        // A link is followed once, as the command could point it elsewhere.
+        List<Path> paths = realPaths(engine.policy);
+        FileSource source = parts.register(FileSource.open(paths, options, guard));
+        Identity identity = Identity.choose(namespace, labels, source.objects());
+        SandboxPolicy policy = new SandboxPolicy(identity, source.objects(), options, guard);
+
+        // A key that is never written cannot be read, by this sandbox or by any other.
+        CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
+        Consumer<DecisionRecord> records = state == null ? denials : denials.andThen(parts.register(openLog(state)));
+        boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0) == null;
+        Sandbox sandbox = parts.register(new Sandbox(
+                new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
+        Gateway gateway = parts.register(new Gateway(origins.settings(engine, limits, ca), policy::snapshot, records));
+        Runnable reload = () -> {
+            policy.reload(source.objects(), sandbox);
+            gateway.policyChanged();
+        };
+        return sandbox.run(gateway, () -> source.watch(reload));
+    }
+
+    /** Runs can share a state folder, but a log has one writer. */
+    private static DecisionLog openLog(Path state) throws IOException {
+        String name = "run-" + Instant.now().getEpochSecond() + "-" + ProcessHandle.current().pid() + ".jsonl";
+        return DecisionLog.toFile(Files.createDirectories(state).toRealPath().resolve(name), LOG_BYTES);
+    }
+
+    private List<Path> hidden() throws IOException {
+        List<Path> hidden = new ArrayList<>(hide);
+        if (state != null) {
+            hidden.add(state);
+        }
+        if (Files.exists(SERVE_STATE)) {
+            hidden.add(SERVE_STATE);
+        }
+        return realPaths(hidden);
+    }
+
+    private static List<Path> realPaths(List<Path> paths) throws IOException {
+        List<Path> real = new ArrayList<>();
+        for (Path path : paths) {
+            real.add(path.toRealPath());
+        }
+        return real;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.toolgate.sandbox.run;
+
+import com.google.common.base.Joiner;
+import com.google.common.collect.Sets;
+import dev.toolgate.manifest.Location;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Addresses;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The Pod that the command is. */
+public record Identity(String namespace, Map<String, String> labels) {
+    /** The dummy address of RFC 7600. No host has it, so a policy cannot take a destination for this Pod. */
+    static final InetAddress ADDRESS = Addresses.parse("192.0.0.8");
+
+    private static final String NAME = "toolgate-run";
+    private static final String GLOBAL = "";
+
+    /**
+     * An identity that some policy selects: a misspelt label must not leave a command unrestricted.
+     *
+     * @param namespace null for the one whose policies select the labels
+     */
+    public static Identity choose(@Nullable String namespace, Map<String, String> labels, List<Manifest> objects) {
+        SortedSet<String> selecting = namespacesSelecting(labels, objects);
+        selecting.remove(GLOBAL);
+        if (namespace == null && selecting.size() > 1) {
+            throw new IllegalArgumentException("policies in several namespaces select these labels; choose one of "
+                    + String.join(", ", selecting) + " with --namespace");
+        }
+        String inferred = selecting.isEmpty() ? "default" : selecting.first();
+        Identity identity = new Identity(namespace == null ? inferred : namespace, Map.copyOf(labels));
+        if (identity.isSelectedBy(objects)) {
+            return identity;
+        }
+        String advice = selecting.isEmpty()
+                ? "give --label KEY=VALUE for what a policy's spec.selector asks"
+                : "try --namespace " + inferred;
+        throw new IllegalArgumentException("no policy selects a Pod with "
+                + (labels.isEmpty() ? "no labels" : Joiner.on(',').withKeyValueSeparator('=').join(labels))
+                + (namespace == null ? "" : " in namespace " + namespace)
+                + ", so nothing would be enforced; " + advice);
+    }
+
+    boolean isSelectedBy(List<Manifest> objects) {
+        Set<String> selecting = namespacesSelecting(labels, objects);
+        return selecting.contains(GLOBAL) || selecting.contains(namespace);
+    }
+
+    /** The objects with this Pod among them. Other Pods stay, but none keeps its name or its address. */
+    List<Manifest> among(List<Manifest> objects) {
+        Pod self = new Pod(namespace, NAME, labels, Set.of(ADDRESS), new Location("--label", 0));
+        List<Manifest> all = new ArrayList<>(List.of(self));
+        for (Manifest object : objects) {
+            if (!object.id().equals(self.id())) {
+                all.add(object instanceof Pod pod && pod.addresses().contains(ADDRESS) ? displaced(pod) : object);
+            }
+        }
+        return all;
+    }
+
+    private static Pod displaced(Pod pod) {
+        Set<InetAddress> rest = Sets.difference(pod.addresses(), Set.of(ADDRESS));
+        return new Pod(pod.namespace(), pod.name(), pod.labels(), Set.copyOf(rest), pod.location());
+    }
+
+    private static SortedSet<String> namespacesSelecting(Map<String, String> labels, List<Manifest> objects) {
+        return objects.stream()
+                .filter(object ->
+                        object.scopes().stream().anyMatch(scope -> scope.selector().selects(labels)))
+                .map(object -> object.id().namespace())
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+}

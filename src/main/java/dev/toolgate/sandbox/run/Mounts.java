@@ -1,0 +1,51 @@
+package dev.toolgate.sandbox.run;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The sandbox's file system: this machine's, less what the gateway depends on. Every path is a real one. */
+record Mounts(List<Path> readOnly, List<Path> hidden) {
+    /** As arguments for bubblewrap, which mounts each over those before it. */
+    List<String> arguments() {
+        List<String> arguments = new ArrayList<>(List.of("--bind", "/", "/", "--ro-bind-try", "/sys", "/sys"));
+        Collections.addAll(arguments, "--proc", "/proc", "--dev", "/dev");
+        for (Path folder : parents()) {
+            Collections.addAll(arguments, "--bind", folder.toString(), folder.toString());
+        }
+        for (Path path : HiddenPaths.outermost(readOnly)) {
+            Collections.addAll(arguments, "--ro-bind", path.toString(), path.toString());
+        }
+        for (Path path : hidden) {
+            if (Files.isDirectory(path)) {
+                Collections.addAll(arguments, "--tmpfs", path.toString(), "--remount-ro", path.toString());
+            } else {
+                // Bound without device access, it cannot be opened at all.
+                Collections.addAll(arguments, "--ro-bind", "/dev/null", path.toString());
+            }
+        }
+        return arguments;
+    }
+
+    /**
+     * Linux renames no mount point, so binding each parent onto itself stops the command from swapping one for its own.
+     * Deepest first, each is covered by the next: it still holds, but files can be renamed in and out of it.
+     */
+    private SortedSet<Path> parents() {
+        SortedSet<Path> parents = new TreeSet<>(Comparator.reverseOrder());
+        Stream.concat(readOnly.stream(), hidden.stream()).forEach(path -> {
+            for (Path at = path.getParent(); at != null && at.getNameCount() > 0; at = at.getParent()) {
+                parents.add(at);
+            }
+        });
+        // The sandbox has a /dev of its own, which the machine's must not cover.
+        parents.remove(Path.of("/dev"));
+        return parents;
+    }
+}

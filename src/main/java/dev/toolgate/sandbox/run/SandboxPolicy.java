@@ -1,0 +1,41 @@
+package dev.toolgate.sandbox.run;
+
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Snapshot;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The policy in force for a sandbox: the files' objects and its own Pod, but nothing that it could have written. */
+public final class SandboxPolicy {
+    private static final Logger LOG = LoggerFactory.getLogger(SandboxPolicy.class);
+
+    private final Identity identity;
+    private final EngineOptions options;
+    private final DestinationGuard guard;
+    private volatile Snapshot snapshot;
+
+    public SandboxPolicy(Identity identity, List<Manifest> objects, EngineOptions options, DestinationGuard guard) {
+        this.identity = identity;
+        this.options = options;
+        this.guard = guard;
+        snapshot = Snapshot.of(identity.among(objects), options, guard);
+    }
+
+    public Snapshot snapshot() {
+        return snapshot;
+    }
+
+    /** Takes the objects that were just reloaded, unless the sandbox has come within reach of their files. */
+    public void reload(List<Manifest> objects, Sandbox sandbox) {
+        if (!sandbox.stillHidesPolicy()) {
+            return;
+        }
+        if (!identity.isSelectedBy(objects)) {
+            LOG.warn("no policy selects the command any more, so nothing is enforced");
+        }
+        snapshot = Snapshot.of(identity.among(objects), options, guard);
+    }
+}
