@@ -66,7 +66,10 @@ final class RunCommand implements Callable<Integer> {
     @Nullable
     String namespace;
 
-    @Option(names = "--hide", paramLabel = "PATH", description = "A file or folder to hide from the command. Repeatable.")
+    @Option(
+            names = "--hide",
+            paramLabel = "PATH",
+            description = "A file or folder to hide from the command. Repeatable.")
     List<Path> hide = new ArrayList<>();
 
     @Option(
@@ -133,7 +136,8 @@ final class RunCommand implements Callable<Integer> {
 
     /** Runs can share a state folder, but a log has one writer. */
     private static DecisionLog openLog(Path state) throws IOException {
-        String name = "run-" + Instant.now().getEpochSecond() + "-" + ProcessHandle.current().pid() + ".jsonl";
+        String name = "run-" + Instant.now().getEpochSecond() + "-"
+                + ProcessHandle.current().pid() + ".jsonl";
         return DecisionLog.toFile(Files.createDirectories(state).toRealPath().resolve(name), LOG_BYTES);
     }
 

@@ -90,6 +90,15 @@ public final class Program implements Closeable {
                 .toList();
     }
 
+    /** Standard error so far. */
+    public String errors() {
+        return read(errors);
+    }
+
+    public ProcessHandle handle() {
+        return process.toHandle();
+    }
+
     @Override
     public void close() {
         List<ProcessHandle> descendants = process.descendants().toList();

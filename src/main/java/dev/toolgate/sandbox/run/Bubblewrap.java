@@ -1,6 +1,7 @@
 package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -18,7 +19,7 @@ final class Bubblewrap {
             + "seccomp profile.";
 
     private static final Map<String, String> PACKAGES =
-            Map.of("bwrap", "bubblewrap", "bash", "bash", "env", "coreutils");
+            ImmutableMap.of("bwrap", "bubblewrap", "bash", "bash", "env", "coreutils");
 
     /** Opens the filter as descriptor 3, as Java cannot pass one. */
     private static final String OUTSIDE = "exec \"${@:2}\" 3<\"$1\"";

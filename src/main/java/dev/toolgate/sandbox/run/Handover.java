@@ -1,6 +1,7 @@
 package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Splitter;
+import dev.toolgate.net.Addresses;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollServerSocketChannel;
@@ -51,7 +52,7 @@ public final class Handover implements Closeable {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Epoll.ensureAvailability();
         Socket listener = Socket.newSocketStream();
-        listener.bind(new InetSocketAddress(HOST, PORT));
+        listener.bind(new InetSocketAddress(Addresses.parse(HOST), PORT));
         listener.listen(BACKLOG);
         Socket gateway = Socket.newSocketDomain();
         gateway.connect(new DomainSocketAddress(arguments[0]));
@@ -80,7 +81,8 @@ public final class Handover implements Closeable {
 
     /** The real paths that both halves load code from. */
     static List<Path> code() throws IOException {
-        List<Path> code = new ArrayList<>(List.of(Path.of(System.getProperty("java.home")).toRealPath()));
+        List<Path> code =
+                new ArrayList<>(List.of(Path.of(System.getProperty("java.home")).toRealPath()));
         for (String entry : Splitter.on(File.pathSeparatorChar).split(System.getProperty("java.class.path"))) {
             if (Files.exists(Path.of(entry))) {
                 code.add(Path.of(entry).toRealPath());

@@ -64,7 +64,8 @@ final class HiddenPaths {
             visit(path.toRealPath());
         } else if (!Files.isDirectory(path)) {
             if ((int) Files.getAttribute(path, "unix:nlink") > 1 && canChange(path)) {
-                throw new IOException(path + " has another hard link, through which the command could edit it; copy it");
+                throw new IOException(
+                        path + " has another hard link, through which the command could edit it; copy it");
             }
         } else if (visited.add(path)) {
             // The gateway skips names that start with a dot.

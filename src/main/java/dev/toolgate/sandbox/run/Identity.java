@@ -45,7 +45,9 @@ public record Identity(String namespace, Map<String, String> labels) {
                 ? "give --label KEY=VALUE for what a policy's spec.selector asks"
                 : "try --namespace " + inferred;
         throw new IllegalArgumentException("no policy selects a Pod with "
-                + (labels.isEmpty() ? "no labels" : Joiner.on(',').withKeyValueSeparator('=').join(labels))
+                + (labels.isEmpty()
+                        ? "no labels"
+                        : Joiner.on(',').withKeyValueSeparator('=').join(labels))
                 + (namespace == null ? "" : " in namespace " + namespace)
                 + ", so nothing would be enforced; " + advice);
     }
@@ -74,8 +76,8 @@ public record Identity(String namespace, Map<String, String> labels) {
 
     private static SortedSet<String> namespacesSelecting(Map<String, String> labels, List<Manifest> objects) {
         return objects.stream()
-                .filter(object ->
-                        object.scopes().stream().anyMatch(scope -> scope.selector().selects(labels)))
+                .filter(object -> object.scopes().stream()
+                        .anyMatch(scope -> scope.selector().selects(labels)))
                 .map(object -> object.id().namespace())
                 .collect(Collectors.toCollection(TreeSet::new));
     }

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** One command, from its start to its end, and what must be in place around it. */
 public final class Sandbox implements Closeable {
     /**
+     * What to run, and what it may not see.
+     *
      * @param policy real paths
      * @param hidden real paths that the command must not see, besides the policy
      * @param proxyLoopback whether localhost means this machine's, through the gateway, or the sandbox's own
@@ -62,7 +64,8 @@ public final class Sandbox implements Closeable {
             gateway.adopt(listener, Identity.ADDRESS);
             Optional<ProcessHandle> first = process.children().findFirst();
             init = first.orElseThrow(() -> new IOException("the sandbox ended before the command started"));
-            OptionalInt interrupted = signals.passTo(first.flatMap(one -> one.children().findFirst()));
+            OptionalInt interrupted =
+                    signals.passTo(first.flatMap(one -> one.children().findFirst()));
             if (interrupted.isPresent()) {
                 kill();
                 return interrupted.getAsInt();
