@@ -40,6 +40,7 @@ class DenialsTest {
                 "https",
                 "POST",
                 "/",
+                null,
                 decision,
                 403,
                 Duration.ZERO));
