@@ -11,6 +11,9 @@ public enum Reason {
     BYPASS,
     TLS_PASSTHROUGH,
 
+    // Answered
+    CHECKUP,
+
     // Who is calling
     UNKNOWN_CALLER,
     INVALID_POLICY,

@@ -13,7 +13,9 @@ public enum Result {
     /** Forwarded by a {@code bypass}. */
     BYPASSED,
     /** Forwarded as it came. */
-    PASSTHROUGH;
+    PASSTHROUGH,
+    /** A question to the gateway itself, which it answered. */
+    ANSWERED;
 
     private final String code = name().toLowerCase(Locale.ROOT);
 

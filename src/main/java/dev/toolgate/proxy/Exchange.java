@@ -94,6 +94,10 @@ final class Exchange implements HttpStream.Listener {
     private void route(Call call) {
         stage = Stage.ROUTING;
         CallerPolicy policy = trace.lookUpCaller();
+        if (Checkup.isAskedFor(call.request())) {
+            Futures.then(Checkup.answer(call, policy), this::answerUnlessOver, this::broke);
+            return;
+        }
         Futures.then(
                 caller.loop().router().route(policy, call.request().authority(), trace),
                 route -> {
@@ -235,8 +239,14 @@ final class Exchange implements HttpStream.Listener {
     public void broke(Refusal cause) {
         if (forwarding != null) {
             forwarding.fail(cause);
-        } else if (stage != Stage.OVER) {
-            answer(cause.decision());
+        } else {
+            answerUnlessOver(cause.decision());
+        }
+    }
+
+    private void answerUnlessOver(Decision decision) {
+        if (stage != Stage.OVER) {
+            answer(decision);
         }
     }
 

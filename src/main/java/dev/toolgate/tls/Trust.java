@@ -48,6 +48,32 @@ public final class Trust {
         }
     }
 
+    /** Whether a client that trusts only the certificates in that PEM file accepts a server's chain. */
+    public static boolean accepts(Path caFile, List<X509Certificate> chain) throws IOException {
+        try {
+            verify(in(Pem.certificates(caFile)), chain);
+            return true;
+        } catch (GeneralSecurityException e) {
+            return false;
+        }
+    }
+
+    /** Whether this JVM's own trust store accepts a server's chain. */
+    public static boolean jvmAccepts(List<X509Certificate> chain) {
+        try {
+            verify(factory(null), chain);
+            return true;
+        } catch (GeneralSecurityException | RuntimeException e) { // An empty store throws the latter.
+            return false;
+        }
+    }
+
+    private static void verify(TrustManagerFactory trust, List<X509Certificate> chain) throws GeneralSecurityException {
+        // TLS 1.3 names no key exchange, for which the JDK's word is UNKNOWN.
+        ((X509TrustManager) trust.getTrustManagers()[0])
+                .checkServerTrusted(chain.toArray(X509Certificate[]::new), "UNKNOWN");
+    }
+
     static TrustManagerFactory inSystemAnd(List<X509Certificate> extra) throws GeneralSecurityException, IOException {
         return in(systemAnd(extra));
     }

@@ -1,0 +1,141 @@
+package dev.toolgate.sandbox.doctor;
+
+import static dev.toolgate.sandbox.doctor.Check.Question.CA;
+import static dev.toolgate.sandbox.doctor.Check.Question.DIRECT;
+import static dev.toolgate.sandbox.doctor.Check.Question.GATEWAY;
+import static dev.toolgate.sandbox.doctor.Check.Question.IDENTITY;
+import static dev.toolgate.sandbox.doctor.Check.Question.POLICY;
+import static dev.toolgate.sandbox.doctor.Check.Question.TOOL;
+
+import com.google.common.base.Joiner;
+import dev.toolgate.net.Host;
+import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.sandbox.doctor.Knock.Answerer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Examines one URL from inside a sandbox. It contacts the proxy that the environment names, and that URL's host. */
+public final class Doctor {
+    /** The sandbox's own DNS. */
+    public interface Names {
+        InetAddress[] resolve(String name) throws UnknownHostException;
+    }
+
+    private final Endpoint endpoint;
+    private final @Nullable ProxySetting setting;
+    private final Map<String, String> environment;
+    private final Names names;
+    private final Duration timeout;
+
+    public Doctor(String url, Map<String, String> environment, Names names, Duration timeout) {
+        this.endpoint = Endpoint.parse(url);
+        this.setting = ProxySetting.of(endpoint, environment).orElse(null);
+        this.environment = environment;
+        this.names = names;
+        this.timeout = timeout;
+    }
+
+    public Report examine() {
+        List<InetAddress> resolved = resolve(endpoint.authority().host());
+        List<Knock> direct =
+                new ArrayList<>(knock(resolved, endpoint.authority().port(), false));
+        ProxySetting proxy = setting == null || setting.exempt() ? null : setting;
+        List<Knock> usual = proxy == null
+                ? direct
+                : knock(resolve(proxy.authority().host()), proxy.authority().port(), true);
+        // A program takes the first address that accepts its connection.
+        Knock taken = usual.stream()
+                .filter(knock -> knock.answerer() != Answerer.NOBODY)
+                .findFirst()
+                .orElse(null);
+
+        List<Check> checks = new ArrayList<>();
+        if (taken == null || taken.answerer() != Answerer.GATEWAY) {
+            checks.add(missedGateway(usual));
+            skip(checks, "The gateway was not reached.", IDENTITY, CA, POLICY, TOOL);
+        } else {
+            checks.add(GATEWAY.ok(proxy == null ? "Yes: " + taken + "." : "Yes, as the proxy " + proxy + "."));
+            List<InetAddress> others = new ArrayList<>(askGateway(taken.address(), proxy != null, checks));
+            others.removeAll(resolved);
+            direct.addAll(knock(others, endpoint.authority().port(), false));
+        }
+        checks.add(direct(direct));
+        checks.add(Privileges.ofThisProcess());
+        return new Report(checks);
+    }
+
+    /** Adds the checks that need the gateway, and returns the addresses that it knows for the host. */
+    private List<InetAddress> askGateway(InetSocketAddress address, boolean proxied, List<Check> checks) {
+        try {
+            Passage passage = new Passage(endpoint, address, proxied, timeout);
+            Collections.addAll(
+                    checks, passage.identity(), passage.trust(environment), passage.policy(), passage.madeUpTool());
+            return passage.addresses();
+        } catch (IOException e) {
+            checks.add(IDENTITY.fail(
+                    "The gateway would not say: " + Refusal.rootMessage(e),
+                    "See its decision log. A captured caller needs a Pod with its address in status.podIP."));
+            skip(checks, "The gateway would not say.", CA, POLICY, TOOL);
+            return List.of();
+        }
+    }
+
+    private Check missedGateway(List<Knock> knocks) {
+        String found =
+                knocks.isEmpty() ? "the name does not resolve" : Joiner.on("; ").join(knocks);
+        if (setting == null) {
+            return GATEWAY.fail(
+                    "No: no proxy is set, and " + found + ".",
+                    "Set HTTPS_PROXY and HTTP_PROXY to the gateway, or capture the traffic (toolgate lockdown).");
+        }
+        return setting.exempt()
+                ? GATEWAY.fail("No: NO_PROXY exempts this host, and " + found + ".", "Take the host out of NO_PROXY.")
+                : GATEWAY.fail(
+                        "No: the proxy is " + setting + ", and " + found + ".",
+                        "Point " + setting.variable() + " at the --listen address of a running gateway.");
+    }
+
+    private static Check direct(List<Knock> knocks) {
+        if (knocks.isEmpty()) {
+            return DIRECT.fail(
+                    "Unknown: neither this sandbox nor the gateway gave an address to try.",
+                    "Check the host's name, or run doctor with its address in the URL.");
+        }
+        String found = Joiner.on("; ").join(knocks) + ".";
+        return knocks.stream().anyMatch(knock -> knock.answerer() == Answerer.STRANGER)
+                ? DIRECT.fail(
+                        "Yes, and that is a way round: " + found,
+                        "Load the rules that toolgate lockdown prints, outside the sandbox.")
+                : DIRECT.ok("No: " + found);
+    }
+
+    private static void skip(List<Check> checks, String why, Check.Question... questions) {
+        Stream.of(questions).forEach(question -> checks.add(question.skipped(why)));
+    }
+
+    private List<Knock> knock(List<InetAddress> addresses, int port, boolean proxied) {
+        return Knock.atAll(
+                addresses.stream()
+                        .map(address -> new InetSocketAddress(address, port))
+                        .toList(),
+                proxied,
+                timeout);
+    }
+
+    private List<InetAddress> resolve(Host host) {
+        try {
+            return host.address() != null ? List.of(host.address()) : List.of(names.resolve(host.text()));
+        } catch (UnknownHostException e) {
+            return List.of(); // Usual in a sandbox that leaves DNS to its proxy.
+        }
+    }
+}

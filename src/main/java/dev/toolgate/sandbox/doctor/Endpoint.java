@@ -1,0 +1,41 @@
+package dev.toolgate.sandbox.doctor;
+
+import com.google.common.base.Ascii;
+import dev.toolgate.net.Authority;
+import java.net.URI;
+import java.net.URISyntaxException;
+
+/**
+ * The URL under examination.
+ *
+ * @param target its path and query
+ */
+record Endpoint(String scheme, Authority authority, String target) {
+    static Endpoint parse(String url) {
+        // No message here quotes the URL, which may hold a key.
+        URI uri;
+        try {
+            uri = new URI(new URI(url).toASCIIString());
+        } catch (URISyntaxException e) {
+            throw new IllegalArgumentException("the URL is malformed: " + e.getReason(), e);
+        }
+        String scheme = uri.getScheme() == null ? "" : Ascii.toLowerCase(uri.getScheme());
+        String authority = uri.getRawAuthority();
+        if (!scheme.matches("https?") || authority == null || authority.contains("@")) {
+            throw new IllegalArgumentException("the URL must be http[s]://HOST[:PORT]/PATH, with no user name");
+        }
+        return new Endpoint(
+                scheme,
+                Authority.parse(authority, scheme.equals("https") ? 443 : 80),
+                (uri.getRawPath().isEmpty() ? "/" : uri.getRawPath())
+                        + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery()));
+    }
+
+    boolean isTls() {
+        return scheme.equals("https");
+    }
+
+    String url() {
+        return scheme + "://" + authority + target;
+    }
+}
