@@ -34,9 +34,9 @@ final class DoctorCommand implements Callable<Integer> {
 
     @Option(
             names = "--timeout",
-            paramLabel = "DURATION",
+            paramLabel = "TIME",
             defaultValue = "5s",
-            description = "How long each connection and reply may take. Default: ${DEFAULT-VALUE}.")
+            description = "How long each connection and reply may take. Default: ${DEFAULT-VALUE}")
     Duration timeout;
 
     @Override
