@@ -3,6 +3,8 @@ package dev.toolgate.cli;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Cidr;
 import dev.toolgate.net.Host;
+import dev.toolgate.sandbox.lockdown.Attachment;
+import dev.toolgate.sandbox.lockdown.PodGroup;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -35,6 +37,9 @@ final class Converters {
                 .registerConverter(Duration.class, explained(Converters::duration))
                 .registerConverter(int.class, explained(text -> (int) amount(text, Map.of("", 1L), "100")))
                 .registerConverter(Cidr.class, explained(Cidr::parse))
+                .registerConverter(Attachment.class, explained(Attachment::parse))
+                .registerConverter(PodGroup.class, explained(PodGroup::parse))
+                .registerConverter(PodGroup.Port.class, explained(PodGroup.Port::parse))
                 .registerConverter(InetSocketAddress.class, explained(Converters::socket))
                 .registerConverter(FixedAddress.class, explained(Converters::fixedAddress));
     }

@@ -3,17 +3,17 @@ package dev.toolgate.manifest;
 import java.util.regex.Pattern;
 
 /** The shapes that Kubernetes and the CRDs demand of names. */
-record Format(int maxLength, Pattern pattern, String description) {
+public record Format(int maxLength, Pattern pattern, String description) {
     private static final String DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
     private static final String DNS_NAME = DNS_LABEL + "(\\." + DNS_LABEL + ")*";
     private static final String LABEL = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
-    static final Format NAME = of(253, DNS_NAME, "an object name: lower-case letters, digits, - and .");
+    public static final Format NAME = of(253, DNS_NAME, "an object name: lower-case letters, digits, - and .");
     static final Format KIND = of(63, "[A-Za-z][-A-Za-z0-9]*", "a kind: ASCII letters and digits");
-    static final Format NAMESPACE = of(63, DNS_LABEL, "a namespace: lower-case letters, digits and -");
-    static final Format LABEL_KEY = of(
+    public static final Format NAMESPACE = of(63, DNS_LABEL, "a namespace: lower-case letters, digits and -");
+    public static final Format LABEL_KEY = of(
             317, "(" + DNS_NAME + "/)?" + LABEL, "a label key: letters, digits, -, _ and ., after an optional domain/");
-    static final Format LABEL_VALUE =
+    public static final Format LABEL_VALUE =
             of(63, "(" + LABEL + ")?", "a label value: letters and digits, with -, _ and . between them");
     static final Format HEADER = of(256, "[A-Za-z0-9!#$%&'*+\\-.^_|~]+", "a header name");
     static final Format LOWER_CASE_HEADER = of(256, "[a-z0-9!#$%&'*+\\-.^_|~]+", "a header name in lower case");
@@ -24,7 +24,7 @@ record Format(int maxLength, Pattern pattern, String description) {
         return new Format(maxLength, Pattern.compile(pattern), description);
     }
 
-    boolean accepts(String text) {
+    public boolean accepts(String text) {
         return text.length() <= maxLength && pattern.matcher(text).matches();
     }
 }

@@ -1,0 +1,28 @@
+package dev.toolgate.sandbox.lockdown;
+
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.TrafficRule.Protocol;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A half of a TrafficPolicy, and the part of it that the gateway never sees. */
+enum Direction {
+    EGRESS,
+    INGRESS;
+
+    @Nullable
+    List<TrafficRule> rules(TrafficPolicy policy) {
+        return this == EGRESS ? policy.egress() : policy.ingress();
+    }
+
+    /** The protocols that the rule speaks of, but for outbound TCP, which the gateway judges. */
+    List<Protocol> protocols(TrafficRule rule) {
+        return Stream.of(Protocol.values())
+                .filter(protocol -> this == INGRESS || protocol != Protocol.TCP)
+                .filter(protocol ->
+                        rule.ports().isEmpty() || rule.ports().stream().anyMatch(ports -> ports.protocol() == protocol))
+                .toList();
+    }
+}

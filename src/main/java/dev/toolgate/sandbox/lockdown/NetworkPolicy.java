@@ -1,0 +1,127 @@
+package dev.toolgate.sandbox.lockdown;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.toolgate.manifest.Format;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.TrafficRule.Protocol;
+import dev.toolgate.policy.Snapshot;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lockdown as a Kubernetes NetworkPolicy. It restricts only egress, so OpenKruise's agent-runtime stays reachable.
+ * Every name is checked against Kubernetes' syntax, which has no quotes, and is quoted so that {@code no} stays text.
+ */
+public record NetworkPolicy(
+        String name,
+        PodGroup sandboxes,
+        Exits exits,
+        PodGroup.@Nullable Port gateway,
+        PodGroup.@Nullable Port resolver) {
+    private static final String HEAD = """
+            apiVersion: networking.k8s.io/v1
+            kind: NetworkPolicy
+            metadata:
+              name: "%s"
+              namespace: "%s"
+            spec:
+              podSelector: %s
+              policyTypes: [Egress]
+              egress:
+            """;
+    private static final List<Protocol> PROXY = List.of(Protocol.TCP);
+    private static final List<Protocol> DNS = List.of(Protocol.UDP, Protocol.TCP);
+
+    public NetworkPolicy {
+        PodGroup.checked(name, Format.NAME);
+        for (PodGroup.Port exit : Stream.concat(Stream.ofNullable(gateway), Stream.ofNullable(resolver))
+                .toList()) {
+            if (sandboxes.includes(exit.pods())) {
+                throw new IllegalArgumentException(
+                        "the sandboxes include the gateway's or the resolver's Pods, which would be locked in too");
+            }
+        }
+        if (resolver != null) {
+            Exits.requireResolverPort(resolver.number());
+        }
+    }
+
+    /** The snapshot changes no rule. It is read for what it asks that this form leaves out. */
+    public Printout print(@Nullable Snapshot snapshot) {
+        StringBuilder text =
+                new StringBuilder(HEAD.formatted(name, sandboxes.namespace(), selector(sandboxes.labels())));
+        if (gateway != null) {
+            text.append(rule(gateway, PROXY));
+        }
+        exits.gateways().forEach(address -> text.append(rule(address, PROXY)));
+        if (resolver != null) {
+            text.append(rule(resolver, DNS));
+        }
+        exits.resolvers().forEach(address -> text.append(rule(address, DNS)));
+        return new Printout(text.toString(), gaps(snapshot));
+    }
+
+    private List<String> gaps(@Nullable Snapshot snapshot) {
+        List<String> gaps = new ArrayList<>();
+        gaps.add("a NetworkPolicy governs TCP, UDP and SCTP; ICMP, traffic to the Pod's own node and forged source"
+                + " addresses are up to the network plugin, and any other NetworkPolicy can open more");
+        if (snapshot == null) {
+            gaps.add("no --policy was given, so TrafficPolicy rules that this form leaves out are not listed");
+            return gaps;
+        }
+        snapshot.inventory()
+                .all(TrafficPolicy.class)
+                .filter(sandboxes::mayBeSelectedBy)
+                .sorted(TrafficPolicy.ORDER)
+                .forEach(policy -> gaps.addAll(gapsOf(policy)));
+        return gaps;
+    }
+
+    private static List<String> gapsOf(TrafficPolicy policy) {
+        List<String> gaps = new ArrayList<>();
+        for (TrafficRule rule : requireNonNullElse(policy.egress(), List.<TrafficRule>of())) {
+            List<Protocol> unseen = Direction.EGRESS.protocols(rule);
+            if (rule.allow() && !unseen.isEmpty()) {
+                gaps.add(rule.location() + ": " + policy.id() + " " + rule.name() + ": this form does not open "
+                        + unseen.stream().map(Protocol::name).collect(joining(", ")));
+            }
+        }
+        if (policy.ingress() != null) {
+            gaps.add(policy.location() + ": " + policy.id()
+                    + ": ingress is not enforced, as this form leaves inbound traffic alone");
+        }
+        return gaps;
+    }
+
+    private static String rule(PodGroup.Port exit, List<Protocol> protocols) {
+        // One peer with both selectors: as two peers, either alone would be enough.
+        String peer = "namespaceSelector: "
+                + selector(Map.of("kubernetes.io/metadata.name", exit.pods().namespace()))
+                + "\n          podSelector: " + selector(exit.pods().labels());
+        return rule(peer, exit.number(), protocols);
+    }
+
+    private static String rule(InetSocketAddress exit, List<Protocol> protocols) {
+        return rule("ipBlock: {cidr: \"" + Family.only(exit.getAddress()) + "\"}", exit.getPort(), protocols);
+    }
+
+    private static String rule(String peer, int port, List<Protocol> protocols) {
+        return "    - to:\n        - " + peer + "\n      ports: "
+                + protocols.stream()
+                        .map(protocol -> "{protocol: " + protocol + ", port: " + port + "}")
+                        .collect(joining(", ", "[", "]\n"));
+    }
+
+    private static String selector(Map<String, String> labels) {
+        return labels.entrySet().stream()
+                .map(label -> '"' + label.getKey() + "\": \"" + label.getValue() + '"')
+                .collect(joining(", ", "{matchLabels: {", "}}"));
+    }
+}

@@ -1,0 +1,147 @@
+package dev.toolgate.sandbox.lockdown;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.TrafficRule.Protocol;
+import dev.toolgate.net.Cidr;
+import dev.toolgate.policy.Inventory;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Turns the rules of TrafficPolicies into nftables rules. Where it cannot be exact, it allows less, and says so. */
+final class TrafficRules {
+    private static final int LONGEST_COMMENT = 127;
+    private static final List<Cidr> EVERYWHERE = List.of(Cidr.parse("0.0.0.0/0"), Cidr.parse("::/0"));
+
+    private final Inventory inventory;
+    private final Consumer<String> gaps;
+    private final Map<Peer, List<Cidr>> members = new HashMap<>();
+
+    TrafficRules(Inventory inventory, Consumer<String> gaps) {
+        this.inventory = inventory;
+        this.gaps = gaps;
+    }
+
+    /** The first line that matches a packet decides, as the first rule does. */
+    List<String> lines(List<TrafficPolicy> policies, Direction direction) {
+        List<String> lines = new ArrayList<>();
+        for (TrafficPolicy policy : policies) {
+            for (TrafficRule rule : requireNonNullElse(direction.rules(policy), List.<TrafficRule>of())) {
+                if (!direction.protocols(rule).isEmpty()) {
+                    lines.addAll(lines(rule, policy.id() + " " + rule.name(), direction));
+                }
+            }
+        }
+        return lines;
+    }
+
+    private List<String> lines(TrafficRule rule, String name, Direction direction) {
+        Consumer<String> report = gap -> gaps.accept(rule.location() + ": " + name + ": " + gap);
+        reportLimits(rule, direction, report);
+        List<Cidr> from = addresses(rule.from(), rule, direction, report);
+        List<Cidr> to = addresses(rule.to(), rule, direction, report);
+        // Another table may translate a destination. Egress is about the one dialled, ingress about the Pod's own.
+        String dialled = direction == Direction.EGRESS ? "ct original " : "";
+        String verdict = " counter " + (rule.allow() ? "accept" : "goto refuse") + " comment \""
+                + Ascii.truncate(Printout.inert(name), LONGEST_COMMENT, "...") + "\"";
+        List<String> lines = new ArrayList<>();
+        for (Family family : Family.values()) {
+            Optional<String> sources = family.set(from);
+            Optional<String> destinations = family.set(to);
+            if (sources.isPresent() && destinations.isPresent()) {
+                String ends = (rule.from().isEmpty() ? "" : family + " saddr " + sources.get() + " ")
+                        + (rule.to().isEmpty() ? "" : dialled + family + " daddr " + destinations.get() + " ");
+                services(rule, direction).forEach(service -> lines.add(ends + service + verdict));
+            }
+        }
+        return lines.stream().distinct().toList();
+    }
+
+    private static void reportLimits(TrafficRule rule, Direction direction, Consumer<String> report) {
+        if (direction == Direction.EGRESS && rule.allow() && rule.covers(Protocol.UDP, Exits.QUIC_PORT)) {
+            report.accept("UDP 443 stays shut, as QUIC would carry calls past the gateway");
+        }
+        if (direction == Direction.INGRESS
+                && direction.protocols(rule).contains(Protocol.TCP)
+                && rule.from().stream()
+                        .anyMatch(peer -> peer instanceof Peer.Workload || peer instanceof Peer.Service)) {
+            report.accept("TCP from a locked-down Pod arrives from the gateway's address, and is judged as that");
+        }
+    }
+
+    private List<Cidr> addresses(List<Peer> peers, TrafficRule rule, Direction direction, Consumer<String> report) {
+        List<Cidr> addresses = new ArrayList<>(peers.isEmpty() ? EVERYWHERE : List.of());
+        for (Peer peer : peers) {
+            if (peer instanceof Peer.Range range) {
+                addresses.add(range.cidr());
+            } else if (peer instanceof Peer.Fqdn fqdn) {
+                report.accept("packets carry no name, so for "
+                        + direction.protocols(rule).stream().map(Protocol::name).collect(joining(", "))
+                        + " the peer " + fqdn.domain().text()
+                        + (rule.allow() ? " allows nothing" : " rejects every address"));
+                addresses.addAll(rule.allow() ? List.of() : EVERYWHERE);
+            } else {
+                List<Cidr> found = members.computeIfAbsent(peer, this::membersOf);
+                report.accept((peer instanceof Peer.Service service ? service.id() : "a workload peer")
+                        + (found.isEmpty()
+                                ? " has no address now, and matches nothing"
+                                : " is fixed at its present addresses")
+                        + "; load a new ruleset when that changes");
+                addresses.addAll(found);
+            }
+        }
+        return addresses;
+    }
+
+    private List<Cidr> membersOf(Peer peer) {
+        return (peer instanceof Peer.Service service
+                        ? inventory.addressesOf(service)
+                        : inventory
+                                .all(Pod.class)
+                                .filter(((Peer.Workload) peer)::includes)
+                                .flatMap(pod -> pod.addresses().stream()))
+                .map(Family::only)
+                .toList();
+    }
+
+    private static List<String> services(TrafficRule rule, Direction direction) {
+        Stream<Protocol> protocols = direction.protocols(rule).stream();
+        if (rule.ports().isEmpty()) {
+            return List.of(protocols.map(TrafficRules::keywords).collect(joining(", ", "meta l4proto { ", " }")));
+        }
+        String port = direction == Direction.EGRESS ? " ct original proto-dst " : " th dport ";
+        return protocols
+                .map(protocol -> "meta l4proto { " + keywords(protocol) + " }"
+                        + (protocol == Protocol.ICMP ? "" : port + ports(rule, protocol)))
+                .toList();
+    }
+
+    private static String keywords(Protocol protocol) {
+        return protocol == Protocol.ICMP ? "icmp, icmpv6" : Ascii.toLowerCase(protocol.name());
+    }
+
+    private static String ports(TrafficRule rule, Protocol protocol) {
+        RangeSet<Integer> merged = TreeRangeSet.create();
+        rule.ports().stream()
+                .filter(ports -> ports.protocol() == protocol)
+                .forEach(ports -> merged.add(Range.closed(ports.first(), ports.last())));
+        return merged.asRanges().stream()
+                .map(range -> range.lowerEndpoint()
+                        + (range.lowerEndpoint().equals(range.upperEndpoint()) ? "" : "-" + range.upperEndpoint()))
+                .collect(joining(", ", "{ ", " }"));
+    }
+}
