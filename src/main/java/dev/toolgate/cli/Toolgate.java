@@ -26,7 +26,13 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         sortOptions = false,
         usageHelpWidth = 110,
-        subcommands = {ServeCommand.class, RunCommand.class, LockdownCommand.class, DoctorCommand.class, DemoCommand.class})
+        subcommands = {
+            ServeCommand.class,
+            RunCommand.class,
+            LockdownCommand.class,
+            DoctorCommand.class,
+            DemoCommand.class
+        })
 public final class Toolgate {
     static final int BAD_INPUT = 2;
 

@@ -50,7 +50,7 @@ class LockdownCommandTest {
                         "traffic.yaml:10: TrafficPolicy agents/mixed egress.rules[1]: packets carry no name, so for UDP"
                                 + " the peer ntp.example.com allows nothing",
                         "bad.example.com rejects every address",
-"Pod agents/builder has no egress rules",
+                        "Pod agents/builder has no egress rules",
                         "egress.rules[3]: UDP 443 stays shut",
                         "Service agents/gone has no address now",
                         "ingress.rules[0]: a workload peer is fixed at its present addresses",

@@ -45,10 +45,12 @@ final class Namespace {
         return Program.start(stage, ENVIRONMENT, joined(enter, command));
     }
 
-    Program java(Class<?> main, List<String> arguments) throws IOException {
+    /** Starts a class of this build, with variables written {@code NAME=VALUE}. */
+    Program java(Class<?> main, List<String> arguments, String... variables) throws IOException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         String classPath = System.getProperty("java.class.path");
-        return start(joined(List.of(java, "-XX:TieredStopAtLevel=1", "-cp", classPath, main.getName()), arguments));
+        List<String> jvm = List.of(java, "-XX:TieredStopAtLevel=1", "-cp", classPath, main.getName());
+        return start(joined(joined(List.of("env"), List.of(variables)), joined(jvm, arguments)));
     }
 
     /** Runs a script as the namespace's root. Every command must succeed. */

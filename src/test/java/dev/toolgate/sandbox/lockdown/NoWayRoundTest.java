@@ -2,6 +2,8 @@ package dev.toolgate.sandbox.lockdown;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.ObjectArrays;
+import dev.toolgate.cli.Toolgate;
 import dev.toolgate.stage.Program;
 import dev.toolgate.stage.Stage;
 import java.nio.file.Files;
@@ -11,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.json.JsonMapper;
 
 /** A real gateway between a sandbox and an origin, with and without the printed ruleset. */
 @Tag("peers")
@@ -44,15 +47,35 @@ class NoWayRoundTest {
     void aDeniedCallArrivesUntilTheLockdownCapturesIt() throws Exception {
         assertThat(callEveryWay("delete_record")).containsOnly("200");
         assertThat(origin.lines("request")).hasSize(4).containsOnly(Stage.call("delete_record"));
+        assertThat(doctor("https").exitCode()).isOne();
         assertThat(network.directArrivals()).isNotEmpty();
 
         network.lockDown(CAPTURE);
 
         assertThat(callEveryWay("delete_record")).containsOnly("403");
         assertThat(origin.lines("request")).hasSize(4);
+        for (String scheme : SCHEMES) {
+            doctor(scheme).succeeds();
+        }
         assertThat(callEveryWay("read_file")).containsOnly("200");
         assertThat(origin.lines("request").stream().skip(4)).hasSize(4).containsOnly(Stage.call("read_file"));
         assertThat(network.directArrivals()).isEmpty();
+    }
+
+    @Test
+    void doctorFindsTheWayRoundAProxyUntilTheLockdownClosesIt() throws Exception {
+        String proxy = "https_proxy=http://10.0.1.1:3128";
+        Program open = doctor("https", proxy);
+        assertThat(open.exitCode()).as("%s", open).isOne();
+        assertThat(JsonMapper.shared().readTree(open.lines().get(0)).path("checks"))
+                .filteredOn(check -> check.path("status").asString().equals("fail"))
+                .extracting(check -> check.path("check").asString())
+                .containsExactly("direct");
+
+        network.lockDown("");
+
+        doctor("https", proxy).succeeds();
+        assertThat(origin.lines("request")).isEmpty();
     }
 
     @Test
@@ -118,6 +141,16 @@ class NoWayRoundTest {
         }
         assertThat(callEveryWay("read_file")).as("with no capture").containsOnly(NO_ANSWER);
         assertThat(network.directArrivals()).isEmpty();
+    }
+
+    private Program doctor(String scheme, String... variables) throws Exception {
+        Files.writeString(stage.folder().resolve("hosts"), "10.0.2.2 %1$s\nfd00:2::2 %1$s\n".formatted(Stage.MCP));
+        String url = scheme + "://" + Stage.MCP + ":" + origin.awaitLine(scheme + ":") + "/mcp";
+        String[] settings = {"SSL_CERT_FILE=both.pem", "JAVA_TOOL_OPTIONS=-Djdk.net.hosts.file=hosts"};
+        return network.sandbox.java(
+                Toolgate.class,
+                List.of("doctor", "--output=json", url),
+                ObjectArrays.concat(settings, variables, String.class));
     }
 
     /** Plain and TLS, over IPv4 and IPv6, with no proxy settings. */
