@@ -108,9 +108,14 @@
       <version>1.8</version>
     </dependency>
     <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>0.15.0</version>
+    </dependency>
+    <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
-      <version>33.5.0-jre</version>
+      <version>33.7.2-jre</version>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>

@@ -17,7 +17,11 @@ class ArchitectureTest {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("dev.toolgate");
     private static final String[] ENGINE = {
-        "..toolgate.policy..", "..toolgate.manifest..", "..toolgate.mcp..", "..toolgate.net.."
+        "..toolgate.policy..",
+        "..toolgate.manifest..",
+        "..toolgate.mcp..",
+        "..toolgate.net..",
+        "..toolgate.expression.."
     };
 
     @Test
