@@ -1,5 +1,7 @@
 package dev.toolgate.admin;
 
+import com.google.common.base.Ascii;
+import dev.toolgate.audit.webhook.AuditCounts;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.PolicyHealth;
 import io.prometheus.metrics.core.metrics.Counter;
@@ -11,7 +13,6 @@ import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.function.Consumer;
-import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
@@ -52,10 +53,30 @@ public final class Metrics implements Consumer<DecisionRecord> {
                 "Policy files that cannot be read or parsed.",
                 () -> health.get().invalidFiles());
         gauge("toolgate_pods", "Pods known as callers.", () -> health.get().pods());
+        counter("toolgate_decision_log_lost_total", "Decisions that could not be written to the log.", lostRecords);
+    }
+
+    public void watch(AuditCounts audit) {
+        GaugeWithCallback.builder()
+                .name("toolgate_audit_events")
+                .help("Stored audit events that are not yet delivered.")
+                .labelNames("state")
+                .callback(gauge -> {
+                    gauge.call((double) audit.pending(), "pending");
+                    gauge.call((double) audit.parked(), "parked");
+                })
+                .register(registry);
+        gauge("toolgate_audit_store_bytes", "The part of the audit store that is in use.", audit::storeBytes);
+        counter("toolgate_audit_delivered_total", "Audit events that a receiver took.", audit::delivered);
         CounterWithCallback.builder()
-                .name("toolgate_decision_log_lost_total")
-                .help("Decisions that could not be written to the log.")
-                .callback(counter -> counter.call((double) lostRecords.getAsLong()))
+                .name("toolgate_audit_lost_total")
+                .help("Audit events that will never be delivered.")
+                .labelNames("cause")
+                .callback(counter -> {
+                    for (AuditCounts.Loss loss : AuditCounts.Loss.values()) {
+                        counter.call((double) audit.lost(loss), Ascii.toLowerCase(loss.name()));
+                    }
+                })
                 .register(registry);
     }
 
@@ -77,11 +98,19 @@ public final class Metrics implements Consumer<DecisionRecord> {
         return text.toByteArray();
     }
 
-    private void gauge(String name, String help, IntSupplier value) {
+    private void counter(String name, String help, LongSupplier value) {
+        CounterWithCallback.builder()
+                .name(name)
+                .help(help)
+                .callback(counter -> counter.call((double) value.getAsLong()))
+                .register(registry);
+    }
+
+    public void gauge(String name, String help, LongSupplier value) {
         GaugeWithCallback.builder()
                 .name(name)
                 .help(help)
-                .callback(gauge -> gauge.call(value.getAsInt()))
+                .callback(gauge -> gauge.call((double) value.getAsLong()))
                 .register(registry);
     }
 }

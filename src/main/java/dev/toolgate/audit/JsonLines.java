@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Ascii;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Text;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.McpCall;
@@ -124,15 +125,9 @@ final class JsonLines {
 
         @Override
         public @Nullable SerializableString getEscapeSequence(int unit) {
-            return switch (Character.getType(unit)) {
-                case Character.CONTROL,
-                        Character.FORMAT,
-                        Character.LINE_SEPARATOR,
-                        Character.PARAGRAPH_SEPARATOR,
-                        Character.SURROGATE ->
-                    new SerializedString("\\u" + HexFormat.of().toHexDigits((char) unit));
-                default -> null;
-            };
+            return Text.isInvisible(unit)
+                    ? new SerializedString("\\u" + HexFormat.of().toHexDigits((char) unit))
+                    : null;
         }
     }
 }

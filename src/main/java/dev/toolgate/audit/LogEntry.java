@@ -1,5 +1,6 @@
 package dev.toolgate.audit;
 
+import dev.toolgate.net.Text;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.McpCall;
@@ -40,20 +41,12 @@ record LogEntry(DecisionRecord record) {
                 whole.reason(),
                 cutIfAny(whole.detail(), MAX_DETAIL),
                 whole.rule(),
-                call == null ? null : new McpCall(cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
+                call == null ? null : new McpCall(Text.cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
                 null,
                 List.of());
     }
 
     private static @Nullable String cutIfAny(@Nullable String text, int max) {
-        return text == null ? null : cut(text, max);
-    }
-
-    private static String cut(String text, int max) {
-        if (text.length() <= max) {
-            return text;
-        }
-        int end = Character.isHighSurrogate(text.charAt(max - 1)) ? max - 1 : max;
-        return text.substring(0, end) + "…[" + (text.length() - end) + " more]";
+        return text == null ? null : Text.cut(text, max);
     }
 }

@@ -18,10 +18,6 @@ import picocli.CommandLine.Spec;
         footer = {"", "Example:", "  toolgate doctor https://mcp.example.com/mcp"})
 @SuppressWarnings("NullAway.Init") // picocli fills it in
 final class DoctorCommand implements Callable<Integer> {
-    enum Output {
-        TEXT,
-        JSON
-    }
 
     @Spec
     CommandSpec spec;

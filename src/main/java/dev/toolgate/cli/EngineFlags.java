@@ -8,6 +8,7 @@ import dev.toolgate.policy.EngineOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -57,6 +58,12 @@ final class EngineFlags {
     boolean allowUnknownCallers;
 
     @Option(
+            names = "--shared-namespace",
+            paramLabel = "NAME",
+            description = "A namespace whose Secrets and ConfigMaps every profile may read. Repeatable.")
+    List<String> sharedNamespaces = new ArrayList<>();
+
+    @Option(
             names = "--max-body-size",
             paramLabel = "SIZE",
             defaultValue = "32MiB",
@@ -80,6 +87,7 @@ final class EngineFlags {
                 inspect == Inspect.ALL,
                 denyUnreadable,
                 assumedMcpVersion,
-                new BodyLimits(maxBodySize.bytes(), maxJsonDepth));
+                new BodyLimits(maxBodySize.bytes(), maxJsonDepth),
+                Set.copyOf(sharedNamespaces));
     }
 }

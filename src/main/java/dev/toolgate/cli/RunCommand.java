@@ -10,6 +10,7 @@ import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.proxy.Gateway;
+import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.sandbox.run.Denials;
 import dev.toolgate.sandbox.run.Identity;
 import dev.toolgate.sandbox.run.Sandbox;
@@ -75,7 +76,8 @@ final class RunCommand implements Callable<Integer> {
     @Option(
             names = "--state",
             paramLabel = "DIR",
-            description = "Gets this run's decision log, and is hidden from the command. Default: no log")
+            description =
+                    "Gets this run's decision log and audit store, and is hidden from the command. Default: no log")
     @Nullable
     Path state;
 
@@ -87,6 +89,9 @@ final class RunCommand implements Callable<Integer> {
 
     @Mixin
     LimitFlags limits;
+
+    @Mixin
+    ServiceFlags services;
 
     private CommandSpec spec;
 
@@ -126,7 +131,12 @@ final class RunCommand implements Callable<Integer> {
         boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0) == null;
         Sandbox sandbox = parts.register(new Sandbox(
                 new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
-        Gateway gateway = parts.register(new Gateway(origins.settings(engine, limits, ca), policy::snapshot, records));
+        GatewaySettings settings = origins.settings(engine, limits, ca);
+        ServiceFlags.Services started =
+                services.start(settings, guard, state == null ? null : state.toRealPath(), parts);
+        started.prepareFor(policy.snapshot());
+        Gateway gateway = parts.register(
+                new Gateway(settings, policy::snapshot, started.credentials(), records.andThen(started.webhooks())));
         Runnable reload = () -> {
             policy.reload(source.objects(), sandbox);
             gateway.policyChanged();
@@ -145,6 +155,9 @@ final class RunCommand implements Callable<Integer> {
         List<Path> hidden = new ArrayList<>(hide);
         if (state != null) {
             hidden.add(state);
+        }
+        if (services.providerToken != null) {
+            hidden.add(services.providerToken);
         }
         if (Files.exists(SERVE_STATE)) {
             hidden.add(SERVE_STATE);

@@ -56,7 +56,7 @@ final class ServeCommand implements Callable<Integer> {
             names = "--state",
             paramLabel = "DIR",
             defaultValue = ".toolgate",
-            description = "Holds ca.pem, the CA's key and the decision log. Default: ${DEFAULT-VALUE}")
+            description = "Holds ca.pem, the CA's key, the decision log and the audit store. Default: ${DEFAULT-VALUE}")
     Path state;
 
     @Option(names = "--ca-cert", paramLabel = "FILE", description = "Your own CA's certificate, in PEM, with --ca-key.")
@@ -96,6 +96,9 @@ final class ServeCommand implements Callable<Integer> {
 
     @Mixin
     LimitFlags limits;
+
+    @Mixin
+    ServiceFlags services;
 
     @Override
     public Integer call() throws IOException, InvalidPolicyException, InterruptedException {

@@ -38,13 +38,23 @@ public final class Server implements Demo.Running {
         FileSource source = parts.register(FileSource.open(flags.engine.policy, flags.engine.options(), guard));
         GatewaySettings settings = flags.origins.settings(flags.engine, flags.limits, flags.openCa());
         DecisionLog log = parts.register(flags.openLog());
+        ServiceFlags.Services services = flags.services.start(settings, guard, flags.state, parts);
         Metrics metrics = new Metrics(source::health, log::lost);
+        metrics.watch(services.webhooks().counts());
 
         ready = new AtomicBoolean();
         adminAddress = listeners.add(parts.register(AdminServer.start(flags.adminListen, ready::get, metrics))
                 .address());
-        gateway = parts.register(new Gateway(settings, source::snapshot, metrics.andThen(log)));
-        source.watch(gateway::policyChanged);
+        gateway = parts.register(new Gateway(
+                settings,
+                source::snapshot,
+                services.credentials(),
+                metrics.andThen(log).andThen(services.webhooks())));
+        services.prepareFor(source.snapshot());
+        source.watch(() -> {
+            gateway.policyChanged();
+            services.prepareFor(source.snapshot());
+        });
         proxyAddress = listeners.add(gateway.listen(flags.listen));
         for (InetSocketAddress address : flags.transparentListen) {
             LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address))));

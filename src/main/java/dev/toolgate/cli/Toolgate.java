@@ -31,6 +31,7 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             LockdownCommand.class,
             DoctorCommand.class,
+            AuditCommand.class,
             DemoCommand.class
         })
 public final class Toolgate {

@@ -3,14 +3,16 @@ package dev.toolgate.manifest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a rule does. A rule with {@code tls} does nothing else. */
+/** What a rule does. A rule with {@code tls} does nothing else but audit. */
 public record Actions(
         boolean bypass,
         @Nullable Response block,
         @Nullable McpToolPolicy mcpToolPolicy,
         List<Header> setHeaders,
         List<String> removeHeaders,
-        @Nullable Tls tls) {
+        @Nullable Tls tls,
+        @Nullable TokenTransformation token,
+        List<Audit> audit) {
 
     public record Response(int statusCode, String body) {}
 

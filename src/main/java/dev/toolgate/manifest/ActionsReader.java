@@ -12,30 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads a rule's {@code actions}. */
 final class ActionsReader {
     private static final int MAX_HEADER_CHANGES = 16;
     private static final int MAX_HEADER_VALUE = 2048;
 
-    /** These route or frame a request, or belong to one hop: the origin would not get the request that was judged. */
-    private static final Set<String> GATEWAY_HEADERS = Set.of(
-            "host",
-            "content-length",
-            "transfer-encoding",
-            "connection",
-            "upgrade",
-            "keep-alive",
-            "te",
-            "trailer",
-            "http2-settings",
-            "proxy-connection",
-            "proxy-authenticate",
-            "proxy-authorization");
-
     private ActionsReader() {}
 
-    static Actions read(Field field) {
+    static Actions read(Field field, ObjectId profile) {
         field.only(
                 "bypass",
                 "block",
@@ -45,13 +31,13 @@ final class ActionsReader {
                 "tokenTransformation",
                 "audit",
                 "httpCallout");
-        field.get("tokenTransformation").unsupported();
-        field.get("audit").unsupported();
+
         field.get("httpCallout").unsupported();
         Field block = field.get("block");
         Field tools = field.get("mcpToolPolicy");
         Field headers = field.get("headerManipulation").only("set", "remove");
         Field tls = field.get("tls");
+        Field token = field.get("tokenTransformation");
         List<Header> set = setHeaders(headers.get("set"));
         Actions actions = new Actions(
                 field.get("bypass").flag(),
@@ -59,8 +45,11 @@ final class ActionsReader {
                 tools.isPresent() ? toolPolicy(tools) : null,
                 set,
                 removeHeaders(headers.get("remove"), set),
-                tls.isPresent() ? tls(tls) : null);
-        if (tls.isPresent() && (actions.bypass() || block.isPresent() || tools.isPresent() || headers.isPresent())) {
+                tls.isPresent() ? tls(tls) : null,
+                TokenReader.read(token, profile),
+                AuditReader.read(field.get("audit")));
+        if (tls.isPresent()
+                && (actions.bypass() || Stream.of(block, tools, headers, token).anyMatch(Field::isPresent))) {
             tls.fail("cannot be combined with another action, as the gateway never sees such a connection's requests");
         }
         return actions;
@@ -110,7 +99,8 @@ final class ActionsReader {
         Map<String, Header> headers = new LinkedHashMap<>();
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
             Field name = entry.only("name", "value").require("name");
-            Header header = new Header(headerName(name), headerValue(entry.require("value")));
+            Header header = new Header(
+                    HeaderNames.changeable(name, Format.LOWER_CASE_HEADER), headerValue(entry.require("value")));
             if (headers.putIfAbsent(header.name(), header) != null) {
                 name.fail(header.name() + " is set twice");
             }
@@ -122,21 +112,13 @@ final class ActionsReader {
         Set<String> setNames = set.stream().map(Header::name).collect(Collectors.toSet());
         List<String> names = new ArrayList<>();
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
-            String name = headerName(entry);
+            String name = HeaderNames.changeable(entry, Format.LOWER_CASE_HEADER);
             if (setNames.contains(name)) {
                 entry.fail(name + " is both set and removed");
             }
             names.add(name);
         }
         return List.copyOf(names);
-    }
-
-    private static String headerName(Field field) {
-        String name = field.text(Format.LOWER_CASE_HEADER);
-        if (GATEWAY_HEADERS.contains(name)) {
-            field.fail(name + " is managed by the gateway, and a rule cannot change it");
-        }
-        return name;
     }
 
     private static String headerValue(Field field) {

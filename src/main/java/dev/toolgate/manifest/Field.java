@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,7 @@ final class Field {
     private final String path;
     private final Problems problems;
     private boolean failed;
+    private boolean quotable = true;
 
     private Field(@Nullable Node node, int line, String path, Problems problems) {
         this.node = node;
@@ -69,6 +71,35 @@ final class Field {
     /** This field, taking a key with no value as absent. */
     Field nullable() {
         return node instanceof Null ? new Field(null, line, path, problems) : this;
+    }
+
+    /** This field, whose value no error may show. */
+    Field unquotable() {
+        quotable = false;
+        return this;
+    }
+
+    boolean is(Class<? extends Node> type) {
+        return type.isInstance(node);
+    }
+
+    /** Checks that a mapping has just one of these keys, and says which; "" if it has none. */
+    String exactlyOne(String... choices) {
+        List<String> present =
+                Stream.of(choices).filter(key -> meant(key).isPresent()).toList();
+        if (node != null && present.size() != 1) {
+            fail("needs exactly one of " + String.join(", ", choices));
+        }
+        return present.isEmpty() ? "" : present.get(0);
+    }
+
+    /** The name of an entry, which no other entry of its list may have. */
+    String unique(Format format, Set<String> taken) {
+        String name = text(format);
+        if (!taken.add(name)) {
+            fail("another entry is named " + quote(name));
+        }
+        return name;
     }
 
     Set<String> keys() {
@@ -248,11 +279,15 @@ final class Field {
 
     /** False if absent. The YAML 1.1 spellings count, as they do for kubectl. */
     boolean flag() {
-        String text = Ascii.toLowerCase(unquoted());
-        if (node != null && !TRUE.contains(text) && !FALSE.contains(text)) {
+        if (node != null && !isFlag()) {
             expected("true or false", "");
         }
-        return TRUE.contains(text);
+        return TRUE.contains(Ascii.toLowerCase(unquoted()));
+    }
+
+    boolean isFlag() {
+        String text = Ascii.toLowerCase(unquoted());
+        return TRUE.contains(text) || FALSE.contains(text);
     }
 
     static String quote(String text) {
@@ -263,15 +298,15 @@ final class Field {
         return Ascii.truncate(text, MAX_QUOTED, "...");
     }
 
-    private String unquoted() {
+    String unquoted() {
         return node instanceof Scalar scalar && !scalar.quoted() ? scalar.text() : "";
     }
 
     private void expected(String what, String fixForNoValue) {
         if (node instanceof Scalar scalar) {
             // A whole document of text could be anything, such as a key file.
-            String shown = path.isEmpty() ? "text" : scalar.quoted() ? quote(scalar.text()) : shorten(scalar.text());
-            fail("must be " + what + ", not " + (scalar.quoted() && !path.isEmpty() ? "the text " : "") + shown);
+            String shown = scalar.quoted() ? "the text " + quote(scalar.text()) : shorten(scalar.text());
+            fail("must be " + what + ", not " + (quotable && !path.isEmpty() ? shown : "text"));
         } else if (node instanceof Null) {
             fail("has no value, but must be " + what + fixForNoValue);
         } else {

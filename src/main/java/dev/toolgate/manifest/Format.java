@@ -11,6 +11,7 @@ public record Format(int maxLength, Pattern pattern, String description) {
     public static final Format NAME = of(253, DNS_NAME, "an object name: lower-case letters, digits, - and .");
     static final Format KIND = of(63, "[A-Za-z][-A-Za-z0-9]*", "a kind: ASCII letters and digits");
     public static final Format NAMESPACE = of(63, DNS_LABEL, "a namespace: lower-case letters, digits and -");
+    static final Format ENTRY_NAME = of(63, DNS_LABEL, "a name of lower-case letters, digits and -");
     public static final Format LABEL_KEY = of(
             317, "(" + DNS_NAME + "/)?" + LABEL, "a label key: letters, digits, -, _ and ., after an optional domain/");
     public static final Format LABEL_VALUE =

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The kinds of object that are Toolgate's business. */
 public enum Kind {
     POD("Pod", "v1"),
+    SECRET("Secret", "v1"),
+    CONFIG_MAP("ConfigMap", "v1"),
     SERVICE("Service", "v1"),
     ENDPOINT_SLICE("EndpointSlice", "discovery.k8s.io/v1"),
     SECURITY_PROFILE("SecurityProfile", Kind.KRUISE),

@@ -3,7 +3,7 @@ package dev.toolgate.manifest;
 import java.util.List;
 
 /** One version of one object. */
-public sealed interface Manifest permits Pod, Policy, ServiceAddresses, InvalidObject {
+public sealed interface Manifest permits Pod, Policy, ServiceAddresses, Secret, ConfigMap, InvalidObject {
     ObjectId id();
 
     Location location();

@@ -124,6 +124,8 @@ final class ObjectReader {
             case POD -> PodReader.read(id, root);
             case SECURITY_PROFILE, GLOBAL_SECURITY_PROFILE -> ProfileReader.read(id, root);
             case TRAFFIC_POLICY, GLOBAL_TRAFFIC_POLICY -> TrafficPolicyReader.read(id, root);
+            case SECRET -> DataReader.secret(id, root);
+            case CONFIG_MAP -> DataReader.configMap(id, root);
             case SERVICE -> ServiceReader.service(id, root);
             case ENDPOINT_SLICE -> ServiceReader.slice(id, root);
             case TOOL_GUARD, GLOBAL_TOOL_GUARD -> unsupported(id, root);
@@ -139,6 +141,8 @@ final class ObjectReader {
 
     private static String[] content(Kind kind) {
         return switch (kind) {
+            case SECRET -> new String[] {"type", "data", "stringData", "immutable"};
+            case CONFIG_MAP -> new String[] {"data", "binaryData", "immutable"};
             case ENDPOINT_SLICE -> new String[] {"addressType", "endpoints", "ports"};
             default -> new String[] {"spec", "status"};
         };

@@ -1,5 +1,7 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.net.Text;
+
 /**
  * One error in a manifest.
  *
@@ -13,18 +15,6 @@ public record Problem(Location location, String field, String message) {
     /** One line that is safe for a terminal or a log, whatever the file held. */
     @Override
     public String toString() {
-        StringBuilder line = new StringBuilder();
-        (location + ": " + (field.isEmpty() ? "" : field + ": ") + message)
-                .codePoints()
-                .forEach(c -> line.append(isInvisible(c) ? String.format("\\u%04x", c) : Character.toString(c)));
-        return line.toString();
-    }
-
-    private static boolean isInvisible(int c) {
-        return switch (Character.getType(c)) {
-            case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> true;
-            case Character.SPACE_SEPARATOR -> c != ' ';
-            default -> false;
-        };
+        return Text.printable(location + ": " + (field.isEmpty() ? "" : field + ": ") + message);
     }
 }

@@ -13,20 +13,34 @@ final class ProfileReader {
 
     static SecurityProfile read(ObjectId id, Field root) {
         Field spec = root.require("spec").only("selector", "priority", "rules", "audit", "inputs", "tcpRules");
-        spec.get("audit").unsupported();
-        spec.get("inputs").unsupported();
+
         spec.get("tcpRules").unsupported();
         Set<String> names = new HashSet<>();
+        Set<String> inputNames = new HashSet<>();
         return new SecurityProfile(
                 id,
                 root.location(),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
-                spec.get("rules").list(rule -> rule(rule, names)));
+                spec.get("rules").list(rule -> rule(rule, names, id)),
+                spec.get("inputs").list(input -> input(input, inputNames, id)),
+                AuditReader.read(spec.get("audit")));
     }
 
-    private static Rule rule(Field field, Set<String> names) {
+    private static Input input(Field field, Set<String> names, ObjectId profile) {
+        field.only("name", "inline", "configMap").exactlyOne("inline", "configMap");
+        Field configMap = field.get("configMap").only("name", "namespace");
+        if (profile.kind().isGlobal()) {
+            configMap.require("namespace").nonEmptyText(Format.NAMESPACE.maxLength());
+        }
+        return new Input(
+                field.require("name").unique(Format.ENTRY_NAME, names),
+                DataReader.texts(field.get("inline")),
+                configMap.isPresent() ? Reference.read(Kind.CONFIG_MAP, configMap, profile) : null);
+    }
+
+    private static Rule rule(Field field, Set<String> names, ObjectId profile) {
         field.only("name", "match", "actions");
         Field nameField = field.require("name");
         String name = nameField.nonEmptyText(MAX_RULE_NAME);
@@ -39,6 +53,6 @@ final class ProfileReader {
                 name,
                 field.location(),
                 match.isEmpty() ? List.of(MatchReader.ANY_HOST) : match,
-                ActionsReader.read(field.require("actions")));
+                ActionsReader.read(field.require("actions"), profile));
     }
 }

@@ -52,10 +52,7 @@ final class TrafficPolicyReader {
     private static List<Peer> peers(ObjectId id, Field list, boolean mayBeNamed) {
         List<Peer> peers = new ArrayList<>();
         for (Field peer : list.items(0, MAX_ENTRIES)) {
-            peer.only("cidr", "fqdn", "service", "workload");
-            if (peer.keys().size() != 1) {
-                peer.fail("needs exactly one of cidr, fqdn, service and workload; start each peer with its own -");
-            }
+            peer.only("cidr", "fqdn", "service", "workload").exactlyOne("cidr", "fqdn", "service", "workload");
             peer.get("cidr").parsed(Cidr::parse).map(Peer.Range::new).ifPresent(peers::add);
             peer.get("fqdn").parsed(Domain::parse).map(Peer.Fqdn::new).ifPresent(peers::add);
             if (peer.get("fqdn").isPresent() && !mayBeNamed) {

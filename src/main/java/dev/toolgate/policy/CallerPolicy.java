@@ -1,9 +1,12 @@
 package dev.toolgate.policy;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableSet;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
 import java.net.InetAddress;
 import java.util.List;
@@ -20,7 +23,7 @@ public final class CallerPolicy {
     private static final Decision UNKNOWN_CALLER =
             Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
 
-    private final @Nullable Pod pod;
+    private final @Nullable Context context;
     private final @Nullable RuleIndex rules;
     private final Egress egress;
     private final List<Quarantine> quarantines;
@@ -28,15 +31,15 @@ public final class CallerPolicy {
     private final DestinationGuard guard;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
-    /** {@code rules} is null when no profile selects the caller. */
+    /** {@code context} is null for an unknown caller, and {@code rules} when no profile selects the caller. */
     CallerPolicy(
-            @Nullable Pod pod,
+            @Nullable Context context,
             @Nullable RuleIndex rules,
             Egress egress,
             List<Quarantine> quarantines,
             EngineOptions options,
             DestinationGuard guard) {
-        this.pod = pod;
+        this.context = context;
         this.rules = rules;
         this.egress = egress;
         this.quarantines = quarantines;
@@ -46,12 +49,12 @@ public final class CallerPolicy {
 
     /** Null for an unknown caller. */
     public @Nullable Pod pod() {
-        return pod;
+        return context == null ? null : context.pod();
     }
 
     /** The refusal of everything this caller sends, or null. */
     public @Nullable Decision refusal() {
-        return pod == null && !options.allowUnknownCallers() ? UNKNOWN_CALLER : null;
+        return context == null && !options.allowUnknownCallers() ? UNKNOWN_CALLER : null;
     }
 
     /** What the built-in guard alone says of an address. */
@@ -107,12 +110,13 @@ public final class CallerPolicy {
             CompiledRule rule = entry.rule();
             if (entry.clause().coversPort(destination.port())) {
                 if (rule.tls() == Actions.Tls.PASSTHROUGH) {
-                    return passthrough(rule);
+                    return passthrough(entry, destination);
                 }
                 if (rule.refuses()) {
                     return close(
                             Reason.NOT_INSPECTABLE,
-                            rule,
+                            entry,
+                            destination,
                             "a rule must see this host's requests, but these bytes are neither HTTP nor TLS");
                 }
             }
@@ -128,7 +132,7 @@ public final class CallerPolicy {
     public Evaluation match(Request request, Set<Host> aliases) {
         Host host = request.authority().host();
         Decision refusal = refusal(host);
-        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host, aliases), request, options);
+        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host, aliases), request, context);
     }
 
     private TunnelPlan tlsByRules(Destination destination) {
@@ -139,8 +143,8 @@ public final class CallerPolicy {
                     return INSPECT;
                 }
                 return rule.tls() == Actions.Tls.PASSTHROUGH
-                        ? passthrough(rule)
-                        : close(Reason.TLS_DENIED, rule, "a rule denies TLS to this host");
+                        ? passthrough(entry, destination)
+                        : close(Reason.TLS_DENIED, entry, destination, "a rule denies TLS to this host");
             }
         }
         boolean selected = rules != null || !quarantines.isEmpty();
@@ -163,11 +167,22 @@ public final class CallerPolicy {
                 .collect(ImmutableSet.toImmutableSet());
     }
 
-    private static TunnelPlan passthrough(CompiledRule rule) {
-        return new TunnelPlan.Relay(Decisions.forwarded(Reason.TLS_PASSTHROUGH, rule.ref(), List.of()));
+    private TunnelPlan passthrough(RuleIndex.Entry entry, Destination destination) {
+        return new TunnelPlan.Relay(
+                Decisions.forwarded(Reason.TLS_PASSTHROUGH, entry.rule().ref(), List.of())
+                        .along(trail(entry, destination)));
     }
 
-    private static TunnelPlan close(Reason reason, CompiledRule rule, String detail) {
-        return new TunnelPlan.Close(Decisions.refusal(reason, 403, detail, rule.ref()));
+    private TunnelPlan close(Reason reason, RuleIndex.Entry entry, Destination destination, String detail) {
+        return new TunnelPlan.Close(
+                Decisions.refusal(reason, 403, detail, entry.rule().ref()).along(trail(entry, destination)));
+    }
+
+    /** To an audit entry, a tunnel that its rule decided is a CONNECT. */
+    private Trail trail(RuleIndex.Entry entry, Destination destination) {
+        return new Trail(
+                requireNonNull(context),
+                new Request("CONNECT", "", destination.authority(), "", Headers.of()),
+                List.of(new Step(entry.rule(), entry.clause(), Fit.NONE)));
     }
 }

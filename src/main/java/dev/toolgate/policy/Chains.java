@@ -22,7 +22,7 @@ final class Chains {
         Link(SecurityProfile profile) {
             this.profile = profile;
             this.rules = profile.rules().stream()
-                    .map(rule -> CompiledRule.of(profile.id(), rule))
+                    .map(rule -> CompiledRule.of(profile, rule))
                     .toList();
         }
     }

@@ -1,11 +1,14 @@
 package dev.toolgate.policy;
 
 import com.google.common.base.Ascii;
+import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.TextMatch;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One entry of a rule's {@code match}. Its domains are left to the {@link RuleIndex}. */
 final class Clause {
@@ -59,6 +62,25 @@ final class Clause {
             }
         }
         return hasPaths() ? pathFit(target) : Fit.AS_SENT;
+    }
+
+    /** The parts of a request that this clause asks about. */
+    Facts.Matched matched(Facts.Request request) {
+        Map<String, String> headers = new HashMap<>();
+        match.headers()
+                .forEach(header -> headers.put(header.name(), request.headers().getOrDefault(header.name(), "")));
+        Map<String, String> query = new HashMap<>();
+        match.queryParams()
+                .forEach(key -> query.put(
+                        key.name(),
+                        request.query().getOrDefault(key.name(), List.of("")).get(0)));
+        return new Facts.Matched(
+                request.host(),
+                match.methods().isEmpty() ? "" : request.method(),
+                hasPaths() ? request.path() : "",
+                ports.length == 0 ? 0 : request.port(),
+                headers,
+                query);
     }
 
     private Fit pathFit(Target target) {

@@ -2,28 +2,34 @@ package dev.toolgate.policy;
 
 import com.google.common.collect.ImmutableSet;
 import dev.toolgate.manifest.Actions;
-import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Audit;
 import dev.toolgate.manifest.Rule;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TokenTransformation;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A rule's actions, in the form that a decision needs them. */
 record CompiledRule(
+        SecurityProfile profile,
         RuleRef ref,
         List<Clause> clauses,
         boolean bypass,
         @Nullable Answer block,
         @Nullable ToolPolicy tools,
         List<HeaderChange> changes,
+        @Nullable TokenTransformation credential,
+        List<Audit> audits,
         Actions.@Nullable Tls tls) {
 
-    static CompiledRule of(ObjectId profile, Rule rule) {
+    static CompiledRule of(SecurityProfile profile, Rule rule) {
         Actions actions = rule.actions();
         Actions.Response block = actions.block();
         Actions.McpToolPolicy tools = actions.mcpToolPolicy();
         return new CompiledRule(
-                new RuleRef(profile.qualifiedName(), rule.name()),
+                profile,
+                new RuleRef(profile.id().qualifiedName(), rule.name()),
                 rule.match().stream()
                         .map(match -> new Clause(match, tools != null))
                         .toList(),
@@ -31,6 +37,8 @@ record CompiledRule(
                 block == null ? null : answer(block),
                 tools == null ? null : toolPolicy(tools),
                 changes(actions),
+                actions.token(),
+                actions.audit().isEmpty() ? profile.audit() : actions.audit(),
                 actions.tls());
     }
 

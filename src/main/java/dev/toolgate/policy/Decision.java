@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param detail one sentence for a person; it never holds arguments, credentials or query values
  * @param answer what the caller gets instead of the origin's reply; null when the request is forwarded
  * @param changes applied in order to a forwarded request
+ * @param trail set if a rule that was reached audits or puts in a credential
  */
 public record Decision(
         Result result,
@@ -17,7 +18,18 @@ public record Decision(
         @Nullable RuleRef rule,
         @Nullable McpCall mcp,
         @Nullable Answer answer,
-        List<HeaderChange> changes) {
+        List<HeaderChange> changes,
+        @Nullable Trail trail) {
+    public Decision(
+            Result result,
+            Reason reason,
+            @Nullable String detail,
+            @Nullable RuleRef rule,
+            @Nullable McpCall mcp,
+            @Nullable Answer answer,
+            List<HeaderChange> changes) {
+        this(result, reason, detail, rule, mcp, answer, changes, null);
+    }
 
     /** A refusal of the gateway's own, which tells the caller why. */
     public static Decision refusal(Reason reason, int status, String detail) {
@@ -31,7 +43,15 @@ public record Decision(
 
     /** This refusal or failure, still naming the rule and the call that {@code earlier} let through. */
     public Decision after(Decision earlier) {
-        return new Decision(result, reason, detail, earlier.rule, earlier.mcp, answer, List.of());
+        return new Decision(result, reason, detail, earlier.rule, earlier.mcp, answer, List.of(), earlier.trail);
+    }
+
+    Decision along(@Nullable Trail reached) {
+        return reached == null ? this : new Decision(result, reason, detail, rule, mcp, answer, changes, reached);
+    }
+
+    Decision about(@Nullable McpCall call) {
+        return new Decision(result, reason, detail, rule, call, answer, changes, trail);
     }
 
     public boolean forwards() {

@@ -7,8 +7,8 @@ import dev.toolgate.mcp.McpReader;
 import dev.toolgate.mcp.Reading;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A request's way through the chain, settled but for what tool policies make of its body. Immutable. */
 public final class Evaluation {
@@ -19,14 +19,14 @@ public final class Evaluation {
             400,
             "the path holds #, a backslash or a .. segment, which servers read differently"));
 
-    private final List<CompiledRule> toolRules;
+    private final List<Step> judging;
     private final Decision ending;
     private final Headers headers;
     private final EngineOptions options;
 
-    /** {@code ending} is the outcome if each of {@code toolRules} lets the request continue. */
-    private Evaluation(List<CompiledRule> toolRules, Decision ending, Headers headers, EngineOptions options) {
-        this.toolRules = toolRules;
+    /** {@code ending} is the outcome if the tool policy of each step in {@code judging} lets the request continue. */
+    private Evaluation(List<Step> judging, Decision ending, Headers headers, EngineOptions options) {
+        this.judging = judging;
         this.ending = ending;
         this.headers = headers;
         this.options = options;
@@ -37,8 +37,8 @@ public final class Evaluation {
     }
 
     /** Runs the chain over {@code entries}, the clauses that name the request's host. */
-    static Evaluation of(List<RuleIndex.Entry> entries, Request request, EngineOptions options) {
-        if (entries.isEmpty()) {
+    static Evaluation of(List<RuleIndex.Entry> entries, Request request, @Nullable Context context) {
+        if (entries.isEmpty() || context == null) {
             return NO_RULE_MATCHED;
         }
         Target target = new Target(request);
@@ -46,52 +46,23 @@ public final class Evaluation {
                 && entries.stream().anyMatch(entry -> entry.clause().hasPaths())) {
             return AMBIGUOUS_PATH;
         }
-        List<CompiledRule> toolRules = new ArrayList<>(1);
-        List<HeaderChange> changes = new ArrayList<>(0);
-        RuleRef explaining = null;
-        Decision ending = null;
-        int next = 0;
-        while (ending == null && next < entries.size()) {
-            RuleIndex.Entry first = entries.get(next);
-            CompiledRule rule = first.rule();
-            Fit fit = Fit.NONE;
-            Fit fitToRefuse = Fit.NONE;
-            while (next < entries.size() && entries.get(next).position() == first.position()) {
-                RuleIndex.Entry entry = entries.get(next++);
-                Fit entryFit = entry.clause().fit(request, target);
-                fitToRefuse = fitToRefuse.or(entryFit);
-                fit = entry.byAlias() ? fit : fit.or(entryFit);
-            }
-            if (rule.bypass() && fit.atLeast(Fit.AS_SENT)) {
-                ending = Decisions.forwarded(Reason.BYPASS, rule.ref(), changes);
-            } else if (rule.block() != null && fitToRefuse.atLeast(Fit.CANONICAL)) {
-                ending = new Decision(Result.BLOCKED, Reason.BLOCK, null, rule.ref(), null, rule.block(), List.of());
-            } else {
-                if (rule.tools() != null && fitToRefuse.atLeast(Fit.LOOSE)) {
-                    toolRules.add(rule);
-                }
-                if (fit.atLeast(Fit.CANONICAL) && rule.tls() == null) {
-                    // The last rule to change a header explains the outcome, else the first to match.
-                    if (explaining == null || !rule.changes().isEmpty()) {
-                        explaining = rule.ref();
-                    }
-                    changes.addAll(rule.changes());
-                }
-            }
-        }
-        if (ending == null) {
-            boolean matched = explaining != null || !toolRules.isEmpty();
-            ending = Decisions.forwarded(matched ? Reason.RULES_PASSED : Reason.NO_RULE_MATCHED, explaining, changes);
-        }
-        return new Evaluation(toolRules, ending, request.headers(), options);
+        Walk walk = Walk.of(entries, request, target);
+        return new Evaluation(
+                walk.judging(),
+                walk.ending().along(walk.trail(context, request)),
+                request.headers(),
+                context.options());
     }
 
     /** Whether a tool policy must read the whole body before any byte of the request is forwarded. */
     public boolean needsBody() {
-        return !toolRules.isEmpty();
+        return !judging.isEmpty();
     }
 
-    /** The decision. It reads {@code body} once if {@link #needsBody}, and otherwise not at all. */
+    /**
+     * The decision, but for its {@link Injections}. It reads {@code body} once if {@link #needsBody}, and otherwise not
+     * at all.
+     */
     public Decision decide(Body body) {
         return needsBody() ? judge(McpReader.read(headers, body, options.bodyLimits())) : ending;
     }
@@ -103,33 +74,31 @@ public final class Evaluation {
     }
 
     private Decision judge(Reading reading) {
+        Trail trail = ending.trail();
         Decision passed = null;
-        for (CompiledRule rule : toolRules) {
-            ToolPolicy.Verdict verdict = requireNonNull(rule.tools()).judge(reading, headers, options);
+        for (Step step : judging) {
+            ToolPolicy.Verdict verdict = requireNonNull(step.rule().tools()).judge(reading, headers, options);
             if (verdict.answer() != null) {
-                return decision(Result.BLOCKED, rule, verdict, List.of());
+                return decision(Result.BLOCKED, step, verdict, List.of())
+                        .along(trail == null ? null : trail.through(step));
             }
             if (passed == null || (passed.reason() != Reason.TOOL_ALLOWED && verdict.reason() == Reason.TOOL_ALLOWED)) {
-                passed = decision(ending.result(), rule, verdict, ending.changes());
+                passed = decision(ending.result(), step, verdict, ending.changes());
             }
         }
         requireNonNull(passed);
         // A later block or bypass had the last word; otherwise the tool policy explains the outcome best.
-        return ending.reason() == Reason.RULES_PASSED
-                ? passed
-                : new Decision(
-                        ending.result(),
-                        ending.reason(),
-                        null,
-                        ending.rule(),
-                        passed.mcp(),
-                        ending.answer(),
-                        ending.changes());
+        return ending.reason() == Reason.RULES_PASSED ? passed.along(trail) : ending.about(passed.mcp());
     }
 
-    private static Decision decision(
-            Result result, CompiledRule rule, ToolPolicy.Verdict verdict, List<HeaderChange> changes) {
+    private static Decision decision(Result result, Step step, ToolPolicy.Verdict verdict, List<HeaderChange> changes) {
         return new Decision(
-                result, verdict.reason(), verdict.detail(), rule.ref(), verdict.call(), verdict.answer(), changes);
+                result,
+                verdict.reason(),
+                verdict.detail(),
+                step.rule().ref(),
+                verdict.call(),
+                verdict.answer(),
+                changes);
     }
 }

@@ -8,4 +8,10 @@ import org.jspecify.annotations.Nullable;
  * @param name in lower case
  * @param value one character for each byte to send
  */
-public record HeaderChange(String name, @Nullable String value) {}
+public record HeaderChange(String name, @Nullable String value) {
+    /** The value may be a credential. */
+    @Override
+    public String toString() {
+        return (value == null ? "remove " : "set ") + name;
+    }
+}

@@ -54,6 +54,7 @@ public enum Reason {
     BODY_MEMORY_FULL,
 
     // Failures
+    CREDENTIAL_FAILED,
     DNS_FAILED,
     CONNECT_FAILED,
     ORIGIN_CERTIFICATE,

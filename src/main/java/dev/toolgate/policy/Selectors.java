@@ -9,31 +9,39 @@ import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.util.Comparator;
 import java.util.List;
+import org.pcollections.HashTreePSet;
+import org.pcollections.PSet;
 
 /** The policies of each kind, by the Pods they select. */
 record Selectors(
         SelectorIndex<Chains.Link> profiles,
         SelectorIndex<TrafficPolicy> traffic,
-        SelectorIndex<InvalidObject> invalid) {
-    static final Selectors EMPTY = new Selectors(SelectorIndex.empty(), SelectorIndex.empty(), SelectorIndex.empty());
+        SelectorIndex<InvalidObject> invalid,
+        PSet<ObjectId> auditing) {
+    static final Selectors EMPTY =
+            new Selectors(SelectorIndex.empty(), SelectorIndex.empty(), SelectorIndex.empty(), HashTreePSet.empty());
 
     /** The object's id must be free. */
     Selectors with(Manifest object) {
         ObjectId id = object.id();
         if (object instanceof SecurityProfile profile) {
-            return new Selectors(profiles.with(id, profile.selector(), new Chains.Link(profile)), traffic, invalid);
+            return new Selectors(
+                    profiles.with(id, profile.selector(), new Chains.Link(profile)),
+                    traffic,
+                    invalid,
+                    profile.audits() ? auditing.plus(id) : auditing);
         }
         if (object instanceof TrafficPolicy policy) {
-            return new Selectors(profiles, traffic.with(id, policy.selector(), policy), invalid);
+            return new Selectors(profiles, traffic.with(id, policy.selector(), policy), invalid, auditing);
         }
         if (object instanceof InvalidObject broken && !broken.scopes().isEmpty()) {
-            return new Selectors(profiles, traffic, invalid.with(id, LabelSelector.EVERYTHING, broken));
+            return new Selectors(profiles, traffic, invalid.with(id, LabelSelector.EVERYTHING, broken), auditing);
         }
         return this;
     }
 
     Selectors without(ObjectId id) {
-        return new Selectors(profiles.without(id), traffic.without(id), invalid.without(id));
+        return new Selectors(profiles.without(id), traffic.without(id), invalid.without(id), auditing.minus(id));
     }
 
     List<Quarantine> quarantines(Pod pod) {

@@ -50,6 +50,11 @@ public final class Snapshot {
         return object == null ? this : new Snapshot(engine, inventory.without(object), selectors.without(id));
     }
 
+    /** Whether any profile has an audit entry. */
+    public boolean audits() {
+        return !selectors.auditing().isEmpty();
+    }
+
     public Inventory inventory() {
         return inventory;
     }
@@ -76,7 +81,7 @@ public final class Snapshot {
     public CallerPolicy policyFor(Pod pod, InetAddress source) {
         List<Chains.Link> profiles = selectors.profiles().selecting(pod);
         return new CallerPolicy(
-                pod,
+                new Context(pod, source, inventory, engine.options()),
                 profiles.isEmpty() ? null : engine.chains().of(profiles),
                 new Egress(trafficPolicies(pod), source, inventory),
                 selectors.quarantines(pod),

@@ -4,7 +4,8 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** The path and query of one request, in each way that a server might read them. Each is worked out on first use. */
 final class Target {
     private static final Splitter SEGMENTS = Splitter.on('/');
-    private static final Splitter PARAMETERS = Splitter.on('&');
+    private static final Splitter PARAMETERS = Splitter.on('&').omitEmptyStrings();
 
     private final String target;
     private final String path;
     private final boolean plain;
     private @Nullable List<String> canonical;
-    private @Nullable Map<String, String> query;
+    private @Nullable Map<String, List<String>> query;
 
     Target(Request request) {
         target = request.target();
@@ -61,16 +62,22 @@ final class Target {
     /** The first value of that query key, decoded. */
     @Nullable
     String queryParam(String name) {
+        List<String> values = query().get(name);
+        return values == null ? null : values.get(0);
+    }
+
+    /** Every query key with its values, decoded. */
+    Map<String, List<String>> query() {
         if (query == null) {
-            query = new HashMap<>();
+            query = new LinkedHashMap<>();
             for (String pair : PARAMETERS.split(target.substring(Math.min(path.length() + 1, target.length())))) {
                 int equals = pair.indexOf('=');
-                query.putIfAbsent(
-                        formDecode(equals < 0 ? pair : pair.substring(0, equals)),
-                        equals < 0 ? "" : formDecode(pair.substring(equals + 1)));
+                query.computeIfAbsent(
+                                formDecode(equals < 0 ? pair : pair.substring(0, equals)), key -> new ArrayList<>(1))
+                        .add(equals < 0 ? "" : formDecode(pair.substring(equals + 1)));
             }
         }
-        return query.get(name);
+        return query;
     }
 
     /** Whether every server reads this path as it is spelt, which is the usual case. */

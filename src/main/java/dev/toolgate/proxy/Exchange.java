@@ -5,6 +5,7 @@ import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Evaluation;
+import dev.toolgate.policy.Injections;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.TunnelPlan;
@@ -197,6 +198,23 @@ final class Exchange implements HttpStream.Listener {
     }
 
     private void decided(Call call, Route route, Decision decision) {
+        Injections injections = Injections.of(decision);
+        if (injections == null) {
+            act(call, route, decision);
+            return;
+        }
+        stage = Stage.ROUTING;
+        Futures.then(
+                Futures.on(caller.loop().executor(), caller.loop().credentials().complete(injections)),
+                completed -> {
+                    if (stage == Stage.ROUTING) {
+                        act(call, route, completed);
+                    }
+                },
+                this::broke);
+    }
+
+    private void act(Call call, Route route, Decision decision) {
         if (!decision.forwards()) {
             answer(decision);
             return;

@@ -2,6 +2,7 @@ package dev.toolgate.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.credential.Credentials;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Snapshot;
@@ -62,7 +63,11 @@ public final class Gateway implements Closeable {
      * @param policy the snapshot in force, asked for at each decision
      * @param records takes each decision on an event loop, so it must not block
      */
-    public Gateway(GatewaySettings settings, Supplier<Snapshot> policy, Consumer<DecisionRecord> records) {
+    public Gateway(
+            GatewaySettings settings,
+            Supplier<Snapshot> policy,
+            Credentials credentials,
+            Consumer<DecisionRecord> records) {
         Limits limits = settings.limits();
         Resolver resolver = new Resolver(
                 settings.fixedAddresses(), settings.dnsServers(), limits.dnsCacheSize(), transport, group.next());
@@ -71,7 +76,7 @@ public final class Gateway implements Closeable {
             Dialer dialer = new Dialer(loop, transport, resolver, limits.connectTimeout());
             OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
             Router router = new Router(loop, resolver, settings.upstreamProxy());
-            loops.put(loop, new Loop(loop, settings, policy, records, router, dialer, pool));
+            loops.put(loop, new Loop(loop, settings, policy, credentials, records, router, dialer, pool));
         }
         quotas = new Quotas(limits, judges);
     }

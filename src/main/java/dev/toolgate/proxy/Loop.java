@@ -1,5 +1,6 @@
 package dev.toolgate.proxy;
 
+import dev.toolgate.credential.Credentials;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.origin.Dialer;
@@ -14,6 +15,7 @@ record Loop(
         EventLoop executor,
         GatewaySettings settings,
         Supplier<Snapshot> policy,
+        Credentials credentials,
         Consumer<DecisionRecord> records,
         Router router,
         Dialer dialer,

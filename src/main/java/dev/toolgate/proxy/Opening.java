@@ -1,5 +1,8 @@
 package dev.toolgate.proxy;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http2.Http2CodecUtil;
+import io.netty.handler.codec.http2.Http2FrameTypes;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +33,15 @@ record Opening(Kind kind, @Nullable String serverName) {
 
     /** As loose as the loosest server: whatever one might take for a request is inspected as one. */
     private static final Pattern REQUEST_LINE = Pattern.compile("(?is)\\S++\\s.*\\sHTTP/\\d.*");
+
+    /** An HTTP/2 server may send its settings unasked, but its client speaks without waiting for them. */
+    static boolean isHttp2Settings(ByteBuf greeting) {
+        int at = greeting.readerIndex();
+        return greeting.readableBytes() >= Http2CodecUtil.FRAME_HEADER_LENGTH
+                && greeting.getUnsignedMedium(at) % Http2CodecUtil.SETTING_ENTRY_LENGTH == 0
+                && greeting.getByte(at + 3) == Http2FrameTypes.SETTINGS
+                && greeting.getInt(at + 5) == 0;
+    }
 
     /** Null while more bytes could change the answer. */
     static @Nullable Kind classify(String bytes) {

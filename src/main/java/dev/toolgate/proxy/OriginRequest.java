@@ -8,6 +8,7 @@ import dev.toolgate.proxy.wire.HttpStream;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpVersion;
 
@@ -22,18 +23,19 @@ record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, boolean upg
             headers.remove(HttpHeaderNames.EXPECT); // there is nothing left to wait for
         }
         OriginPool.Protocol protocol = protocol(call, upgrade != null);
-        String target = arrived.uri();
-        UpstreamProxy proxy = route.proxy();
-        if (proxy != null && protocol == OriginPool.Protocol.PLAIN) {
-            target = "http://" + route.authority() + (target.equals("*") ? "" : target);
-            if (proxy.authorization() != null) {
-                headers.set(HttpHeaderNames.PROXY_AUTHORIZATION, proxy.authorization());
-            }
-        }
         return new OriginRequest(
-                new DefaultHttpRequest(HttpVersion.HTTP_1_1, arrived.method(), target, headers),
-                protocol,
-                upgrade != null);
+                head(arrived.method(), arrived.uri(), headers, route, protocol), protocol, upgrade != null);
+    }
+
+    /** Plain HTTP through the company proxy is a request to that proxy, for a whole URL. */
+    static HttpRequest head(
+            HttpMethod method, String path, HttpHeaders headers, Route route, OriginPool.Protocol protocol) {
+        UpstreamProxy proxy = protocol == OriginPool.Protocol.PLAIN ? route.proxy() : null;
+        if (proxy != null && proxy.authorization() != null) {
+            headers.set(HttpHeaderNames.PROXY_AUTHORIZATION, proxy.authorization());
+        }
+        String target = proxy == null ? path : "http://" + route.authority() + (path.equals("*") ? "" : path);
+        return new DefaultHttpRequest(HttpVersion.HTTP_1_1, method, target, headers);
     }
 
     private static OriginPool.Protocol protocol(Call call, boolean upgrades) {

@@ -114,7 +114,7 @@ final class Tunnel {
             if (!dialled.equals(spare)) {
                 return;
             }
-            if (!holding.hasBytes()) {
+            if (!holding.hasBytes() || Opening.isHttp2Settings(holding.peek())) {
                 dropSpare();
             } else if (!callerSpoke) {
                 greeted(dialled);

@@ -92,9 +92,7 @@ class ManifestErrorsTest {
             ports: [1] | block: null                        | write {} for an empty one
             ports: [1] | block: {statusCode: 101}           | from 200 to 599
             ports: [1] | mcpToolPolicy: {rules: []}         | needs at least 1 entry
-            ports: [1] | tokenTransformation: {}            | not supported by this version
             ports: [1] | httpCallout: {}                    | not supported by this version
-            ports: [1] | audit: [{name: a}]                 | not supported by this version
             ports: [1] | headerManipulation: {remove: [host]}     | managed by the gateway
             ports: [1] | headerManipulation: {remove: [Cookie]}   | in lower case
             ports: [1] | headerManipulation: {remove: [a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a]} | the limit is 16
@@ -140,7 +138,7 @@ class ManifestErrorsTest {
 
     @Test
     void aDuplicateKeyInJsonIsAnError() {
-        assertThat(errors(json("{\"apiVersion\": \"v1\", \"kind\": \"Secret\",\n\"kind\": \"Pod\"}")))
+        assertThat(errors(json("{\"apiVersion\": \"v1\", \"kind\": \"Deployment\",\n\"kind\": \"Pod\"}")))
                 .containsExactly("policy.json:2: kind: duplicate key, first on line 1");
     }
 
@@ -156,9 +154,9 @@ class ManifestErrorsTest {
                 "|hunter2",
                 "hunter2: x"
             })
-    void anErrorNeverQuotesASecret(String value) {
-        String yaml = "apiVersion: v1\nkind: Secret\nstringData:\n  apiKey: " + value + "\n";
-        String json = "{\"kind\": \"Secret\", \"stringData\": {\"apiKey\": " + value + "}}";
+    void anErrorNeverQuotesADeployment(String value) {
+        String yaml = "apiVersion: v1\nkind: Deployment\nstringData:\n  apiKey: " + value + "\n";
+        String json = "{\"kind\": \"Deployment\", \"stringData\": {\"apiKey\": " + value + "}}";
         assertThat(errors(yaml(yaml))).singleElement().asString().doesNotContain("hunter");
         assertThat(errors(json(json))).singleElement().asString().doesNotContain("hunter");
         assertThat(errors(yaml("hunter2"))).containsExactly("policy.yaml:1: must be a mapping, not text");

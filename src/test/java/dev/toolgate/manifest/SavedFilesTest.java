@@ -54,7 +54,7 @@ class SavedFilesTest {
             ---
             {apiVersion: gateway.kgateway.dev/v1alpha1, kind: TrafficPolicy, metadata: {name: a}}
             ---
-            {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {apiKey: b}}
+            {apiVersion: v1, kind: ServiceAccount, metadata: {name: a}, stringData: {apiKey: b}}
             ---
             """;
 

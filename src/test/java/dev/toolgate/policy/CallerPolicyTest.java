@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,7 +57,8 @@ class CallerPolicyTest {
 
     @Test
     void anAllowedUnknownCallerHasNoRulesButStillTheGuard() {
-        EngineOptions options = new EngineOptions(true, false, false, null, EngineOptions.DEFAULTS.bodyLimits());
+        EngineOptions options =
+                new EngineOptions(true, false, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of());
         CallerPolicy policy = snapshot(
                         object("GlobalSecurityProfile", "name: g", "selector: {}, " + BLOCK_ALL), options)
                 .policyFor(CALLER);
@@ -105,7 +107,8 @@ class CallerPolicyTest {
 
     @Test
     void inspectingAllYieldsOnlyToATlsRule() {
-        EngineOptions options = new EngineOptions(false, true, false, null, EngineOptions.DEFAULTS.bodyLimits());
+        EngineOptions options =
+                new EngineOptions(false, true, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of());
         CallerPolicy policy = snapshot(POD + TUNNEL_RULES, options).policyFor(CALLER);
 
         assertThat(plans(policy, "other.example:443")).startsWith("inspect");

@@ -31,7 +31,7 @@ class ToolPolicyTest {
     private static final ToolPolicy ALLOW_LIST = new ToolPolicy(RULES, false, false, DENIAL);
     private static final ToolPolicy DENY_LIST = new ToolPolicy(RULES, true, false, DENIAL);
     private static final EngineOptions STRICT =
-            new EngineOptions(false, false, true, "2025-03-26", new BodyLimits(200, 10));
+            new EngineOptions(false, false, true, "2025-03-26", new BodyLimits(200, 10), Set.of());
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """

@@ -170,4 +170,18 @@ class TunnelTest {
     void firstBytesTellTheProtocolOrAreWaitedOn(String bytes, Opening.Kind kind) {
         assertThat(Opening.classify(bytes)).isEqualTo(kind);
     }
+
+    @Test
+    void anHttp2ServersSettingsAreNotAServerSpeakingFirst() throws Exception {
+        String settings = "\0\0\0\4\0\0\0\0\0";
+        Origin origin = stage.plainOrigin().runs(wire -> wire.send(settings).untilClosed());
+        Wire tunnel = stage.start("").tunnel(OTHER, origin.port());
+        await().until(() -> origin.connections() > 0);
+        Thread.sleep(100);
+
+        tunnel.send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings);
+
+        // The origin's own settings are empty, so these are the gateway's.
+        assertThat(tunnel.read(settings.length())).hasSize(settings.length()).isNotEqualTo(settings);
+    }
 }

@@ -1,5 +1,7 @@
 package dev.toolgate.proxy.wire;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -38,6 +40,11 @@ public final class Holding extends ChannelInboundHandlerAdapter {
         if (hasBytes() || inputEnded) {
             arrived();
         }
+    }
+
+    /** The first bytes held, without taking them. It stays the holder's to release. */
+    public ByteBuf peek() {
+        return held.peek() instanceof ByteBuf first ? first : Unpooled.EMPTY_BUFFER;
     }
 
     public boolean hasBytes() {

@@ -1,8 +1,7 @@
 package dev.toolgate.sandbox.doctor;
 
+import dev.toolgate.net.Text;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
@@ -10,7 +9,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The answers, for a person or a program. Either form is safe to print, whatever the network sent. */
 public final class Report {
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
 
     private final List<Check> checks;
 
@@ -26,9 +24,9 @@ public final class Report {
         StringBuilder text = new StringBuilder();
         for (Check check : checks) {
             text.append("%-8s%s\n        %s\n"
-                    .formatted(Check.code(check.status()), check.question().text, printable(check.detail())));
+                    .formatted(Check.code(check.status()), check.question().text, Text.printable(check.detail())));
             if (check.fix() != null) {
-                text.append("        Fix: ").append(printable(check.fix())).append('\n');
+                text.append("        Fix: ").append(Text.printable(check.fix())).append('\n');
             }
         }
         return text + (passed() ? "\nNo way round was found." : "\nNot sound: start with the first check that failed.");
@@ -50,12 +48,5 @@ public final class Report {
                 .writer()
                 .with(JsonWriteFeature.ESCAPE_NON_ASCII)
                 .writeValueAsString(report);
-    }
-
-    private static String printable(String text) {
-        return UNPRINTABLE
-                .matcher(text)
-                .replaceAll(found -> Matcher.quoteReplacement(
-                        "\\u%04X".formatted(found.group().codePointAt(0))));
     }
 }

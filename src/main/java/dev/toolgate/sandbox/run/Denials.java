@@ -3,14 +3,12 @@ package dev.toolgate.sandbox.run;
 import com.google.common.base.Ascii;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
-import com.google.common.escape.CharEscaper;
-import com.google.common.escape.Escaper;
+import dev.toolgate.net.Text;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.McpCall;
 import dev.toolgate.policy.Result;
 import dev.toolgate.policy.RuleRef;
 import java.io.PrintWriter;
-import java.util.HexFormat;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -21,16 +19,6 @@ import org.jspecify.annotations.Nullable;
 public final class Denials implements Consumer<DecisionRecord> {
     private static final int MAX_LINES = 20;
     private static final int MAX_TEXT = 160;
-
-    /** Names are the sandbox's text, and must not move the cursor, fake a line or reorder one. */
-    private static final Escaper PRINTABLE = new CharEscaper() {
-        @Override
-        protected char @Nullable [] escape(char c) {
-            return c >= ' ' && c <= '~' && c != '\\'
-                    ? null
-                    : ("\\u" + HexFormat.of().toHexDigits(c)).toCharArray();
-        }
-    };
 
     private final Tally denied = new Tally("denied");
     private final Tally failed = new Tally("failed");
@@ -67,7 +55,7 @@ public final class Denials implements Consumer<DecisionRecord> {
     private static String words(@Nullable String... words) {
         return Stream.of(words)
                 .filter(Objects::nonNull)
-                .map(word -> PRINTABLE.escape(Ascii.truncate(word, MAX_TEXT, "...")))
+                .map(word -> Text.printable(Ascii.truncate(word, MAX_TEXT, "...")))
                 .collect(Collectors.joining(" "));
     }
 

@@ -125,7 +125,7 @@ class DoctorTest {
                 .answers("HTTP/1.1 403 No\r\nX-Toolgate-Decision: 1\r\nContent-Length: 7\r\n\r\n\033[2J\nok");
         environment.put("ALL_PROXY", "127.0.0.1:" + proxy.port());
         Report report = examine("https", closedPort(), "/mcp");
-        assertThat(report.text()).contains("\\u001B[2J\\u000Aok").doesNotContain("\033");
+        assertThat(report.text()).contains("\\u001b[2J\\u000aok").doesNotContain("\033");
         assertThat(report.json()).doesNotContain("\033");
     }
 

@@ -1,0 +1,63 @@
+package dev.toolgate.audit.webhook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import dev.toolgate.expression.ExpressionException;
+import dev.toolgate.expression.Facts;
+import dev.toolgate.manifest.Audit;
+import dev.toolgate.net.Courier;
+import dev.toolgate.policy.Trail;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call to a webhook, ready to send.
+ *
+ * @param key its {@code Idempotency-Key}
+ * @param receiver the audit entry and the site it calls; each is delivered to apart from the others
+ */
+public record Event(String key, Instant time, String receiver, Courier.Letter letter) {
+    private static final int MAX_HEADER = 4096;
+
+    /** Null if the entry's {@code when} does not hold. */
+    static @Nullable Event of(Trail.Occasion occasion, String key, Instant time) throws ExpressionException {
+        Audit audit = occasion.audit();
+        Facts facts = occasion.facts();
+        if (!audit.when().of(facts)) {
+            return null;
+        }
+        List<Courier.Header> headers = new ArrayList<>();
+        for (Audit.Header header : audit.headers()) {
+            headers.add(
+                    new Courier.Header(header.name(), headerValue(header.value().of(facts))));
+        }
+        if (audit.contentType() != null
+                && headers.stream().noneMatch(header -> header.name().equals("content-type"))) {
+            headers.add(new Courier.Header("content-type", audit.contentType()));
+        }
+        headers.add(new Courier.Header("idempotency-key", key));
+        Courier.Letter letter = new Courier.Letter(
+                audit.method(), audit.url().of(facts), headers, audit.body().of(facts), audit.timeout());
+        return new Event(key, time, entryOf(occasion) + " " + letter.site(), letter);
+    }
+
+    static String entryOf(Trail.Occasion occasion) {
+        return occasion.rule().profile() + "#" + occasion.audit().name();
+    }
+
+    /** It is mended rather than refused, or a sandbox could suppress its own event with a line break. */
+    private static String headerValue(String text) {
+        StringBuilder value = new StringBuilder();
+        for (byte b : Ascii.truncate(text.strip(), MAX_HEADER, "").getBytes(UTF_8)) {
+            value.append(
+                    b >= ' ' && b <= '~'
+                            ? String.valueOf((char) b)
+                            : "%" + HexFormat.of().withUpperCase().toHexDigits(b));
+        }
+        return Ascii.truncate(value, MAX_HEADER, "...").strip();
+    }
+}

@@ -1,0 +1,6 @@
+package dev.toolgate.manifest;
+
+import java.util.Map;
+
+/** A source of a profile's inputs. */
+public record ConfigMap(ObjectId id, Location location, Map<String, String> data) implements Manifest {}
