@@ -179,14 +179,15 @@ final class TemplateParser {
     }
 
     private Term operand() {
-        Term term = peek().kind() == Kind.FIELD ? new Syntax.Dot() : primary();
+        Token start = peek();
         List<String> names = new ArrayList<>();
-        Token before = tokens.get(at - 1);
-        boolean leading = term instanceof Syntax.Dot && !before.is(")") && !before.is(".");
-        if (leading || before.kind() == Kind.VARIABLE || before.is(")")) {
-            while (peek().kind() == Kind.FIELD && (!peek().spaced() || (leading && names.isEmpty()))) {
-                names.add(next().text().substring(1));
-            }
+        if (start.kind() == Kind.FIELD) {
+            names.add(next().text().substring(1));
+        }
+        Term term = names.isEmpty() ? primary() : new Syntax.Dot();
+        boolean mayHaveFields = start.kind() == Kind.FIELD || start.kind() == Kind.VARIABLE || start.is("(");
+        while (mayHaveFields && peek().kind() == Kind.FIELD && !peek().spaced()) {
+            names.add(next().text().substring(1));
         }
         return names.isEmpty() ? term : new Syntax.Select(term, List.copyOf(names), List.of());
     }
