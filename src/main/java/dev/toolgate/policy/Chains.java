@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentMap;
 
 /** Shares one index of rules among all callers that the same profiles select, from one snapshot to the next. */
 final class Chains {
-    private static final Comparator<SecurityProfile> ORDER = Comparator.comparingInt(SecurityProfile::priority)
+    static final Comparator<SecurityProfile> ORDER = Comparator.comparingInt(SecurityProfile::priority)
             .thenComparing(SecurityProfile::created)
             .thenComparing(profile -> profile.id().name())
             .thenComparing(profile -> profile.id().namespace());
@@ -24,6 +24,10 @@ final class Chains {
             this.rules = profile.rules().stream()
                     .map(rule -> CompiledRule.of(profile, rule))
                     .toList();
+        }
+
+        SecurityProfile profile() {
+            return profile;
         }
     }
 

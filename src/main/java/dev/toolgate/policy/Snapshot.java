@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.net.InetAddress;
 import java.util.Collection;
@@ -87,6 +88,14 @@ public final class Snapshot {
                 selectors.quarantines(pod),
                 engine.options(),
                 engine.guard());
+    }
+
+    /** Those that select the Pod, in the order of the chain. */
+    public List<SecurityProfile> profiles(Pod pod) {
+        return selectors.profiles().selecting(pod).stream()
+                .map(Chains.Link::profile)
+                .sorted(Chains.ORDER)
+                .toList();
     }
 
     /** Those that select the Pod, in the order in which they are asked. */
