@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 record GoFormat(String flags, int width, int precision, char verb) {
     private static final GoFormat PLAIN = new GoFormat("", 0, -1, 'v');
     private static final Pattern DIRECTIVE =
-            Pattern.compile("(?s)%([-+# 0]*+)(\\d{0,7}+)(?:\\.(\\d{0,7}+))?+(?:\\[(\\d{1,7})])?+(.?)");
+            Pattern.compile("(?s)%([-+# 0]*+)(\\d{0,6}+)(?:\\.(\\d{0,6}+))?+(?:\\[(\\d{1,7})])?+(.?)");
     private static final int FLOAT_STEPS = 32;
 
     /** A value as an action prints it. */
@@ -51,6 +51,8 @@ record GoFormat(String flags, int width, int precision, char verb) {
             reordered |= directive.group(4) != null;
             if (verb.equals("*") || (verb.equals("v") && directive.group(1).contains("#"))) {
                 throw new Failure("* and %#v are not supported");
+            } else if (!verb.isEmpty() && Character.isDigit(verb.charAt(0))) {
+                throw new Failure("a width or precision has more than six digits");
             } else if (verb.isEmpty() || verb.equals("%")) {
                 out.append(verb.isEmpty() ? "%!(NOVERB)" : "%");
             } else if (index < 0 || index >= values.size()) {

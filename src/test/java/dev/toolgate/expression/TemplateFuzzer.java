@@ -11,6 +11,9 @@ import java.util.List;
  * neither a URL's origin nor whether there is a URL.
  */
 public final class TemplateFuzzer {
+    /** Jazzer hooks each step of a regular expression, so encoding a longer URL would look like a hang. */
+    private static final int LONG_OUTPUT = 10_000;
+
     private static final Facts QUIET = Samples.sending("");
     private static final Facts HOSTILE = Samples.sending(".e.test:1@/../%?a=#\n");
 
@@ -19,9 +22,14 @@ public final class TemplateFuzzer {
     public static void fuzzerTestOneInput(byte[] bytes) {
         String source = new String(bytes, UTF_8);
         try {
-            Template.parse(source, Place.AUDIT).render(Samples.FACTS);
+            if (Template.parse(source, Place.AUDIT).render(Samples.FACTS).length() > LONG_OUTPUT) {
+                return;
+            }
         } catch (IllegalArgumentException | ExpressionException e) {
             assertThat(e.getMessage()).as(source).startsWith("line ").doesNotContain("\n");
+            if (e.getMessage().endsWith("the cost limit was exceeded")) {
+                return;
+            }
         }
         for (String start : List.of("", "https://c.test", "{{.Inputs.routing.url}}")) {
             UrlTemplate url;

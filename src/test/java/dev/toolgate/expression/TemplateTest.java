@@ -99,6 +99,11 @@ class TemplateTest {
     }
 
     @Test
+    void aWidthTooLongToReadFails() {
+        assertThatThrownBy(() -> render("{{ printf `%22222222s` `a` }}", FACTS)).hasMessageContaining("six digits");
+    }
+
+    @Test
     void theSandboxsTextInAFailureStaysOnOneLine() {
         assertThatThrownBy(() -> render("{{ fail .MCP.Tool }}", Samples.sending("a\n\033[2J")))
                 .hasMessage("line 1: fail: the template gave up: a\\n\\x1b[2J");
@@ -121,7 +126,7 @@ class TemplateTest {
                 "{{ replace `` .MCP.Tool .MCP.Tool }}",
                 "{{ splitList `` .MCP.Tool | join .MCP.Tool }}",
                 "{{ printf (replace `a` `%[1]s` .MCP.Tool) .MCP.Tool }}",
-                "{{ printf `%9999999.9999999f` 1.0 }}"
+                "{{ printf `%999999.999999f` 1.0 }}"
             })
     void runawayWorkMeetsTheCostLimit(String source) {
         assertThatThrownBy(() -> render(source, Samples.sending("a".repeat(65_536))))
