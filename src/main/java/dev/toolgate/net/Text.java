@@ -1,7 +1,11 @@
 package dev.toolgate.net;
 
+import java.util.regex.Pattern;
+
 /** Makes text from a sandbox or a file safe to keep and to show. */
 public final class Text {
+    private static final Pattern CUT = Pattern.compile("…\\[\\d+ more]\\z");
+
     private Text() {}
 
     /** At most {@code max} characters, and then a note of how many are left out. */
@@ -11,6 +15,11 @@ public final class Text {
         }
         int end = Character.isHighSurrogate(text.charAt(max - 1)) ? max - 1 : max;
         return text.substring(0, end) + "…[" + (text.length() - end) + " more]";
+    }
+
+    /** Whether the text ends as one that {@link #cut} shortened does. */
+    public static boolean isCut(String text) {
+        return CUT.matcher(text).find();
     }
 
     /** One line in which nothing moves the cursor, hides or reorders. Any script stays readable. */

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One entry of a rule's {@code match}. Its domains are left to the {@link RuleIndex}. */
 final class Clause {
@@ -44,24 +45,55 @@ final class Clause {
     }
 
     Fit fit(Request request, Target target) {
-        if (!coversPort(request.authority().port())
-                || !coversScheme(request.scheme())
-                || !anyOf(match.methods(), request.method())) {
-            return Fit.NONE;
+        boolean holds = coversPort(request.authority().port())
+                && coversScheme(request.scheme())
+                && anyOf(match.methods(), request.method())
+                && failingHeader(request) == null
+                && failingParameter(target) == null;
+        return holds ? pathFit(target) : Fit.NONE;
+    }
+
+    /** The first field that does not hold, or null. Headers and the query come last, as a log holds neither. */
+    @Nullable
+    Mismatch mismatch(Request request, Target target) {
+        if (!coversPort(request.authority().port())) {
+            return Mismatch.of(Mismatch.Field.PORTS, match.ports());
         }
+        if (!coversScheme(request.scheme())) {
+            return Mismatch.of(Mismatch.Field.SCHEMES, match.schemes());
+        }
+        if (!anyOf(match.methods(), request.method())) {
+            return Mismatch.of(Mismatch.Field.METHODS, match.methods());
+        }
+        if (pathFit(target) == Fit.NONE) {
+            return Mismatch.ofPaths(match.paths());
+        }
+        Match.Named header = failingHeader(request);
+        if (header != null) {
+            return Mismatch.of(Mismatch.Field.HEADERS, header);
+        }
+        Match.Named parameter = failingParameter(target);
+        return parameter == null ? null : Mismatch.of(Mismatch.Field.QUERY_PARAMS, parameter);
+    }
+
+    private Match.@Nullable Named failingHeader(Request request) {
         for (Match.Named header : match.headers()) {
             String value = request.headers().last(header.name());
             if (value == null || !header.value().matches(WireText.toText(value))) {
-                return Fit.NONE;
+                return header;
             }
         }
+        return null;
+    }
+
+    private Match.@Nullable Named failingParameter(Target target) {
         for (Match.Named parameter : match.queryParams()) {
             String value = target.queryParam(parameter.name());
             if (value == null || !parameter.value().matches(value)) {
-                return Fit.NONE;
+                return parameter;
             }
         }
-        return hasPaths() ? pathFit(target) : Fit.AS_SENT;
+        return null;
     }
 
     /** The parts of a request that this clause asks about. */
@@ -84,7 +116,7 @@ final class Clause {
     }
 
     private Fit pathFit(Target target) {
-        if (anyMatches(match.paths(), target.asSent())) {
+        if (!hasPaths() || anyMatches(match.paths(), target.asSent())) {
             return Fit.AS_SENT;
         }
         for (String path : target.canonical()) {

@@ -1,0 +1,33 @@
+package dev.toolgate.analysis;
+
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Rule;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.Snapshot;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A rule in a caller's chain, seen from a decision.
+ *
+ * @param named whether the decision names it
+ * @param reached whether the chain had not yet ended
+ */
+public record ChainRule(SecurityProfile profile, Rule rule, boolean named, boolean reached) {
+    public static List<ChainRule> of(Snapshot snapshot, Pod pod, Decision decision) {
+        boolean endsChain = !decision.forwards() || decision.reason() == Reason.BYPASS;
+        List<ChainRule> chain = new ArrayList<>();
+        boolean reached = true;
+        for (SecurityProfile profile : snapshot.profiles(pod)) {
+            for (Rule rule : profile.rules()) {
+                boolean named = new RuleRef(profile.id().qualifiedName(), rule.name()).equals(decision.rule());
+                chain.add(new ChainRule(profile, rule, named, reached));
+                reached &= !(named && endsChain);
+            }
+        }
+        return chain;
+    }
+}

@@ -1,0 +1,39 @@
+package dev.toolgate.analysis;
+
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.Request;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call to put to the engine.
+ *
+ * @param tls whether it begins with a TLS handshake
+ * @param request null for a tunnel whose content is not known to be HTTP
+ * @param addresses what names resolve to, as far as that is known; nothing here asks DNS
+ * @param gaps what is missing from it, rather than absent from the call
+ */
+public record Question(
+        Caller caller,
+        Authority destination,
+        boolean tls,
+        @Nullable Request request,
+        Body body,
+        Map<Host, List<InetAddress>> addresses,
+        Set<Gap> gaps) {
+    /** Without the query, whose values may be credentials. */
+    @Override
+    public String toString() {
+        if (request == null) {
+            return "a tunnel to " + destination;
+        }
+        boolean usualPort = destination.port() == (tls ? 443 : 80);
+        return request.method() + " " + request.scheme() + "://" + (usualPort ? destination.host() : destination)
+                + request.path();
+    }
+}

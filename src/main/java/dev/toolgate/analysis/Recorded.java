@@ -1,0 +1,141 @@
+package dev.toolgate.analysis;
+
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
+import dev.toolgate.net.Host;
+import dev.toolgate.net.Text;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.McpCall;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Request;
+import dev.toolgate.policy.Result;
+import dev.toolgate.policy.Snapshot;
+import java.net.InetAddress;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a decision's record as a call that can be asked again. */
+public final class Recorded {
+    private static final Set<Reason> BY_BODY_FORM = EnumSet.of(
+            Reason.BODY_TOO_LARGE,
+            Reason.UNREADABLE_BODY,
+            Reason.AMBIGUOUS_CALL,
+            Reason.MCP_HEADER_MISMATCH,
+            Reason.UNSUPPORTED_MCP_VERSION);
+
+    /** Those that end a call before a policy has its say, or whatever it says. */
+    private static final Set<Reason> NOT_BY_POLICY = EnumSet.of(
+            Reason.CHECKUP,
+            Reason.REVOKED,
+            Reason.OWN_LISTENER,
+            Reason.SNI_MISMATCH,
+            Reason.HOST_MISMATCH,
+            Reason.BAD_REQUEST,
+            Reason.CALLER_TLS_FAILED,
+            Reason.HEAD_TOO_LARGE,
+            Reason.CALLER_TIMEOUT,
+            Reason.TOO_MANY_CONNECTIONS,
+            Reason.TOO_MANY_STREAMS,
+            Reason.BODY_MEMORY_FULL,
+            Reason.CREDENTIAL_FAILED,
+            Reason.DNS_FAILED,
+            Reason.CALLER_HUNG_UP,
+            Reason.INTERNAL_ERROR);
+
+    private static final Set<String> BODILESS = Set.of("GET", "HEAD", "DELETE", "OPTIONS");
+
+    private Recorded() {}
+
+    /** What the policy said at the time, even if the origin then failed; unknown if it had no say. */
+    public static Verdict verdict(DecisionRecord record) {
+        Decision decision = record.decision();
+        if (record.destination() == null || NOT_BY_POLICY.contains(decision.reason())) {
+            return Verdict.UNKNOWN;
+        }
+        return decision.result() == Result.BLOCKED ? Verdict.DENIED : Verdict.ALLOWED;
+    }
+
+    /**
+     * Null if the record has no destination.
+     *
+     * @param labels those of a Pod that the snapshot no longer holds, if they are known
+     */
+    public static @Nullable Question question(
+            DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels) {
+        Authority destination = record.destination();
+        if (destination == null) {
+            return null;
+        }
+        Set<Gap> gaps = EnumSet.noneOf(Gap.class);
+        Caller caller = caller(record, snapshot, labels, gaps);
+        InetAddress address = record.address();
+        Map<Host, List<InetAddress>> addresses =
+                address == null ? Map.of() : Map.of(destination.host(), List.of(address));
+        String method = record.method();
+        String scheme = record.scheme();
+        String path = record.path();
+        Decision decision = record.decision();
+        if (method == null || scheme == null || path == null) {
+            boolean tls = decision.reason() != Reason.NOT_INSPECTABLE;
+            if (tls && decision.reason() != Reason.TLS_DENIED) {
+                gaps.add(Gap.PROTOCOL);
+            }
+            return new Question(caller, destination, tls, null, Body.EMPTY, addresses, gaps);
+        }
+        gaps.add(Gap.HEADERS_AND_QUERY);
+        if (Text.isCut(path)) {
+            gaps.add(Gap.WHOLE_PATH);
+        }
+        McpCall call = wholeCall(decision);
+        if (call != null) {
+            gaps.add(Gap.ARGUMENTS);
+        } else if (!BODILESS.contains(method) || decision.mcp() != null || BY_BODY_FORM.contains(decision.reason())) {
+            gaps.add(Gap.BODY);
+        }
+        // A call that a tool policy judged by its name had a version that the gateway knows.
+        Headers headers = call == null ? Headers.of() : Headers.of(McpBodies.VERSION_HEADER, McpBodies.VERSION);
+        return new Question(
+                caller,
+                destination,
+                scheme.equals("https"),
+                new Request(method, scheme, destination, path, headers),
+                call == null ? Body.EMPTY : McpBodies.call(call.method(), call.tool(), null),
+                addresses,
+                gaps);
+    }
+
+    /** Null unless the body was one well-formed call, and its names are whole. */
+    public static @Nullable McpCall wholeCall(Decision decision) {
+        McpCall call = decision.mcp();
+        // A tool policy that lets an odd body pass says what was odd about it.
+        boolean odd = BY_BODY_FORM.contains(decision.reason())
+                || (decision.reason() == Reason.RULES_PASSED && decision.detail() != null);
+        if (call == null || odd || Text.isCut(call.method())) {
+            return null;
+        }
+        return call.tool() != null && Text.isCut(call.tool()) ? null : call;
+    }
+
+    private static Caller caller(
+            DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels, Set<Gap> gaps) {
+        String namespace = record.namespace();
+        String name = record.pod();
+        if (namespace == null || name == null) {
+            return Caller.at(record.source(), snapshot);
+        }
+        Pod pod = Caller.find(namespace, name, snapshot);
+        if (pod != null) {
+            return new Caller(pod, record.source());
+        }
+        if (labels == null) {
+            gaps.add(Gap.LABELS);
+        }
+        return Caller.imagined(namespace, name, labels == null ? Map.of() : labels, record.source());
+    }
+}

@@ -1,0 +1,101 @@
+package dev.toolgate.analysis.explain;
+
+import dev.toolgate.analysis.Caller;
+import dev.toolgate.analysis.ChainRule;
+import dev.toolgate.analysis.Gap;
+import dev.toolgate.analysis.Outcome;
+import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.Recorded;
+import dev.toolgate.analysis.Verdict;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Addresses;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Injections;
+import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.Snapshot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Lays an outcome out beside the policies that led to it. */
+final class Explainer {
+    private final Question question;
+    private final Snapshot snapshot;
+    private final Outcome outcome;
+
+    Explainer(Question question, Snapshot snapshot) {
+        this.question = question;
+        this.snapshot = snapshot;
+        this.outcome = Outcome.of(question, snapshot);
+    }
+
+    static Explanation withoutDestination(DecisionRecord record) {
+        String pod = record.pod() == null ? null : record.namespace() + "/" + record.pod();
+        return new Explanation(
+                Verdict.DENIED,
+                new Explanation.Who(pod, Addresses.text(record.source()), Map.of()),
+                "no destination",
+                List.of(),
+                null,
+                null,
+                List.of(),
+                null,
+                Ruling.of(record.decision()),
+                List.of(),
+                List.of("the call ended before it named a destination, so no policy had a say"));
+    }
+
+    Explanation explain(@Nullable DecisionRecord record) {
+        Caller caller = question.caller();
+        // Without the Pod's labels, every answer would be about some other caller.
+        boolean known = !question.gaps().contains(Gap.LABELS);
+        Pod pod = known ? caller.pod() : null;
+        Reach reach = known ? outcome.reach() : null;
+        Decision decision = known ? outcome.decision() : null;
+        return new Explanation(
+                outcome.verdict(),
+                new Explanation.Who(
+                        caller.pod() == null ? null : caller.toString(),
+                        Addresses.text(caller.source()),
+                        pod == null ? Map.of() : new TreeMap<>(pod.labels())),
+                question.toString(),
+                pod == null ? List.of() : Selection.all(snapshot, pod),
+                reach == null ? null : Stage.of(reach, outcome.address()),
+                reach == null || reach.refusal() != null ? null : Stage.of(outcome.plan()),
+                pod == null || decision == null ? List.of() : rules(pod, decision),
+                decision == null ? null : Ruling.of(decision),
+                record == null ? null : Ruling.of(record.decision()),
+                outcome.unknowns(),
+                notes(record, reach, decision));
+    }
+
+    private List<RuleLine> rules(Pod pod, Decision decision) {
+        return ChainRule.of(snapshot, pod, decision).stream()
+                .map(link -> RuleLine.of(link, question, outcome))
+                .toList();
+    }
+
+    private List<String> notes(@Nullable DecisionRecord record, @Nullable Reach reach, @Nullable Decision decision) {
+        List<String> notes = new ArrayList<>();
+        Verdict then = record == null ? null : Recorded.verdict(record);
+        if (then == Verdict.UNKNOWN) {
+            notes.add("the recorded call did not end by a policy's decision");
+        } else if (then != null && outcome.verdict() != Verdict.UNKNOWN && then != outcome.verdict()) {
+            notes.add("the call was " + then + " at the time, under other policies or flags than these");
+        }
+        if (question.caller().source().equals(Caller.NOWHERE)) {
+            notes.add("the caller has no address; the gateway knows a Pod only by its address");
+        }
+        if (reach != null && reach.refusal() == null && outcome.address() == null) {
+            notes.add("the name was not resolved, and is taken to have a public address that no rule lists");
+        }
+        Injections injections = decision == null ? null : Injections.of(decision);
+        if (injections != null && !injections.queries().isEmpty()) {
+            notes.add("the credential provider was not asked, and is taken to answer");
+        }
+        return notes;
+    }
+}

@@ -1,0 +1,53 @@
+package dev.toolgate.analysis.explain;
+
+import dev.toolgate.net.Addresses;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.TunnelPlan;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to the second or the third question.
+ *
+ * @param answer {@code reachable} or {@code refused}; {@code plain}, {@code inspected}, {@code relayed} or {@code closed}
+ */
+public record Stage(
+        String answer,
+        String why,
+        @Nullable String address,
+        @Nullable String policy,
+        @Nullable String rule) {
+    static Stage of(Reach reach, @Nullable InetAddress address) {
+        Decision refusal = reach.refusal();
+        String allowed = reach.rule() == null ? "no TrafficPolicy restricts this caller" : "a TrafficPolicy allows it";
+        return refusal == null
+                ? of("reachable", allowed, address, reach.rule())
+                : of("refused", String.valueOf(refusal.detail()), address, reach.rule());
+    }
+
+    static Stage of(@Nullable TunnelPlan plan) {
+        if (plan instanceof TunnelPlan.Relay relay) {
+            RuleRef rule = relay.decision().rule();
+            return of(
+                    "relayed", rule == null ? "no rule needs to see inside" : "a rule passes TLS through", null, rule);
+        }
+        if (plan instanceof TunnelPlan.Close close) {
+            Decision refusal = close.decision();
+            return of("closed", String.valueOf(refusal.detail()), null, refusal.rule());
+        }
+        return plan == null
+                ? of("plain", "HTTP without TLS is always judged", null, null)
+                : of("inspected", "the gateway opens the TLS and judges each request", null, null);
+    }
+
+    private static Stage of(String answer, String why, @Nullable InetAddress address, @Nullable RuleRef rule) {
+        return new Stage(
+                answer,
+                why,
+                address == null ? null : Addresses.text(address),
+                rule == null ? null : rule.profile(),
+                rule == null ? null : rule.rule());
+    }
+}

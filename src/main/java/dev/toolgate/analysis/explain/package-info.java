@@ -1,0 +1,5 @@
+/** Shows how a decision comes about. It does no I/O. */
+@NullMarked
+package dev.toolgate.analysis.explain;
+
+import org.jspecify.annotations.NullMarked;
