@@ -51,7 +51,7 @@ final class Exchange implements HttpStream.Listener {
     private final @Nullable Site site;
     private final Trace trace;
     private final Alarm bodyAlarm;
-    private Stage stage = Stage.NEW;
+    private volatile Stage stage = Stage.NEW;
     private HttpMethod method = HttpMethod.GET;
     private @Nullable Call call;
     private @Nullable Judging judging;
@@ -123,6 +123,7 @@ final class Exchange implements HttpStream.Listener {
         }
         stage = Stage.AWAITING_BODY;
         judging = new Judging(policy, route, evaluation);
+        trace.reached(evaluation::tooLarge); // the refusal by the first rule that needs the body
         checkSize(call, evaluation);
         if (call.body().complete()) {
             judge(call, judging);
@@ -186,7 +187,10 @@ final class Exchange implements HttpStream.Listener {
         Future<Decision> decision = Futures.on(
                 caller.loop().executor(),
                 CompletableFuture.supplyAsync(
-                        () -> judging.evaluation().decide(body), caller.quota().judge()));
+                        () -> stage == Stage.OVER
+                                ? Refusal.hungUp().decision()
+                                : judging.evaluation().decide(body),
+                        caller.quota().judge()));
         decision.addListener(done -> {
             if (stage == Stage.OVER) {
                 call.release(); // put off until now, as the judge was still reading the body
@@ -198,6 +202,7 @@ final class Exchange implements HttpStream.Listener {
     }
 
     private void decided(Call call, Route route, Decision decision) {
+        trace.reached(() -> decision);
         Injections injections = Injections.of(decision);
         if (injections == null) {
             act(call, route, decision);

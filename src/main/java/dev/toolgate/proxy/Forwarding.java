@@ -53,7 +53,7 @@ final class Forwarding {
         this.upload = new Upload(call, decision.changes());
         this.alarm = new Alarm(call.caller().loop().executor());
         this.review = Revocations.check(
-                call.caller(), route, Revocations.toReply(call.request()), why -> fail(new Refusal(why)));
+                call.caller(), route, call.trace(), Revocations.toReply(call.request()), why -> fail(new Refusal(why)));
     }
 
     void start(boolean halfClosed) {
@@ -61,7 +61,9 @@ final class Forwarding {
         attempts++;
         Caller caller = call.caller();
         Futures.then(
-                caller.loop().pool().take(caller.address(), route, request.protocol()), this::connected, this::fail);
+                caller.loop().pool().take(caller.address(), route, request.protocol(), () -> over),
+                this::connected,
+                this::fail);
     }
 
     private void connected(OriginConnection connection) throws Refusal {

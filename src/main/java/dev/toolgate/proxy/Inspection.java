@@ -42,7 +42,7 @@ final class Inspection extends ApplicationProtocolNegotiationHandler {
                         loop.settings().serverTls().forHost(route.authority().host())),
                 inspection::handshake,
                 refusal -> inspection.close(refusal.decision()));
-        caller.watch(Revocations.check(caller, route, Revocations.toInspection(), inspection::close));
+        caller.watch(Revocations.check(caller, route, inspection.trace, Revocations.toInspection(), inspection::close));
     }
 
     private void handshake(SslContext context) {

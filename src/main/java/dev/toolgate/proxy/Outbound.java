@@ -98,7 +98,7 @@ public final class Outbound implements Closeable {
 
     private void dial(Errand errand, Route route) {
         Futures.then(
-                pool.take(SELF, route, errand.protocol()),
+                pool.take(SELF, route, errand.protocol(), errand.outcome()::isDone),
                 connection -> errand.run(connection.open(), route),
                 errand::broke);
     }

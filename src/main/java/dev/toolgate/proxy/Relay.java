@@ -42,7 +42,7 @@ final class Relay {
         Flow down = new Flow(origin, 0, near, caller.quota());
         near.pipeline().addLast(relay.new End(origin, up, down));
         origin.pipeline().addLast(relay.new End(near, down, up));
-        caller.watch(Revocations.check(caller, route, objection, relay::cut));
+        caller.watch(Revocations.check(caller, route, trace, objection, relay::cut));
         Holding.release(origin);
     }
 

@@ -14,6 +14,7 @@ import dev.toolgate.proxy.wire.Futures;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a changed policy ends something that an earlier one let through. */
@@ -48,13 +49,13 @@ final class Revocations {
     }
 
     /** A check to run after each change of policy. It calls {@code revoke} if the route may no longer be used. */
-    static Runnable check(Caller caller, Route route, Objection objection, Consumer<Decision> revoke) {
+    static Runnable check(Caller caller, Route route, Trace trace, Objection objection, Consumer<Decision> revoke) {
         return () -> {
             CallerPolicy policy = caller.policy();
             Futures.then(
                     caller.loop().router().withAliases(policy, route.destination()),
                     destination -> {
-                        Decision now = unreachable(policy, destination, route.addresses());
+                        Decision now = unreachable(policy, destination, route, trace.address());
                         now = now == null ? objection.of(policy, destination) : now;
                         if (now != null) {
                             revoke.accept(revoked(now));
@@ -64,16 +65,22 @@ final class Revocations {
         };
     }
 
+    /** {@code dialled} is null for an inspected tunnel, whose requests each find an address of their own. */
     private static @Nullable Decision unreachable(
-            CallerPolicy policy, Destination destination, List<InetAddress> addresses) {
-        Decision refusal = policy.refusal();
-        if (refusal == null && addresses.isEmpty()) {
-            return policy.reach(destination, null).refusal();
+            CallerPolicy policy, Destination destination, Route route, @Nullable InetAddress dialled) {
+        if (policy.refusal() != null) {
+            return policy.refusal();
         }
-        for (InetAddress address : addresses) {
-            refusal = refusal == null ? policy.reach(destination, address).refusal() : refusal;
+        if (route.addresses().isEmpty() || (route.proxy() == null && dialled != null)) {
+            return policy.reach(destination, dialled).refusal();
         }
-        return refusal;
+        List<Decision> refusals = route.addresses().stream()
+                .flatMap(address ->
+                        Stream.ofNullable(policy.reach(destination, address).refusal()))
+                .toList();
+        // A company proxy picks its own address for the name, so every one of them must pass.
+        int tolerated = route.proxy() == null ? route.addresses().size() - 1 : 0;
+        return refusals.size() > tolerated ? refusals.get(0) : null;
     }
 
     private static @Nullable Decision closing(TunnelPlan plan) {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What has been learnt of a request or tunnel so far. It becomes one {@link DecisionRecord}. */
@@ -25,6 +26,7 @@ final class Trace {
     private @Nullable InetAddress address;
     private @Nullable Reach reach;
     private @Nullable Request request;
+    private @Nullable Supplier<Decision> reached;
     private @Nullable String id;
 
     Trace(Caller caller, DecisionRecord.Kind kind) {
@@ -46,6 +48,11 @@ final class Trace {
         this.address = address;
     }
 
+    @Nullable
+    InetAddress address() {
+        return address;
+    }
+
     void reach(Reach reach) {
         this.reach = reach;
     }
@@ -53,6 +60,14 @@ final class Trace {
     void request(Request request) {
         this.request = request;
         this.destination = request.authority();
+    }
+
+    /**
+     * A decision that names the rules reached so far. They are audited even if the request then breaks off, or a
+     * sandbox could keep a call out of the audit by hanging up.
+     */
+    void reached(Supplier<Decision> soFar) {
+        reached = soFar;
     }
 
     /** An inspected tunnel has no record of its own, as each request inside gets one. */
@@ -80,7 +95,9 @@ final class Trace {
                             request == null ? null : request.method(),
                             request == null ? null : request.path(),
                             reach,
-                            decision,
+                            reached == null || decision.forwards() || decision.rule() != null
+                                    ? decision
+                                    : decision.after(reached.get()),
                             status,
                             Duration.ofNanos(System.nanoTime() - began)));
         }
@@ -89,11 +106,16 @@ final class Trace {
 
     /** Records that something already let through, and recorded as such, has now been cut off. */
     void recordCut(Decision why) {
-        Trace cut = new Trace(caller, DecisionRecord.Kind.TUNNEL);
-        cut.destination = destination;
-        cut.address = address;
-        cut.request = request;
-        cut.record(why, 0);
+        fork().record(why, 0);
+    }
+
+    /** A trace for a second look at something that is already open. */
+    Trace fork() {
+        Trace fork = new Trace(caller, DecisionRecord.Kind.TUNNEL);
+        fork.destination = destination;
+        fork.address = address;
+        fork.request = request;
+        return fork;
     }
 
     /** A UUID of version 7: ids sort by time, and replicas need no coordination. They are no secret. */

@@ -128,7 +128,7 @@ final class Tunnel {
             spare = null;
             greeted = true;
             alarm.cancel();
-            trace.record(relay.decision(), status);
+            recordRelay(relay.decision(), dialled.route(), dialled.link());
             Relay.join(caller, dialled.link().channel(), trace, dialled.route(), Revocations.toRelay(false));
         } else if (plan instanceof TunnelPlan.Close close) {
             close(close.decision());
@@ -195,7 +195,7 @@ final class Tunnel {
     private void routeAgain(Authority destination, boolean tls) {
         CallerPolicy policy = trace.lookUpCaller();
         Futures.then(
-                caller.loop().router().route(policy, destination, trace),
+                caller.loop().router().route(policy, destination, greeted ? trace.fork() : trace),
                 current -> follow(
                         tls ? policy.forTls(current.destination()) : policy.forOpaque(current.destination()),
                         current,
@@ -237,10 +237,7 @@ final class Tunnel {
 
     private void relay(Decision decision, Route current, boolean tls) {
         Futures.Step<Link> start = link -> {
-            if (current.proxy() == null) {
-                trace.address(link.address());
-            }
-            trace.record(decision, status);
+            recordRelay(decision, current, link);
             Relay.start(caller, link.channel(), trace, current, Revocations.toRelay(tls));
         };
         if (spare != null && spare.serves(current)) {
@@ -251,6 +248,13 @@ final class Tunnel {
             dropSpare();
             Futures.then(caller.loop().dialer().dial(current), start, this::refuse);
         }
+    }
+
+    private void recordRelay(Decision decision, Route route, Link link) {
+        if (route.proxy() == null) {
+            trace.address(link.address());
+        }
+        trace.record(decision, status);
     }
 
     private void refuse(Refusal refusal) {

@@ -10,14 +10,19 @@ import static dev.toolgate.stage.Stage.profile;
 import static dev.toolgate.stage.Stage.trusting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
 
 import dev.toolgate.stage.Dns;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class ReachabilityTest {
@@ -120,5 +125,29 @@ class ReachabilityTest {
 
         assertThat(tunnel.untilClosed()).isEmpty();
         assertThat(stage.decision("revoked").path("detail").asString()).contains("a TrafficPolicy rejects");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStreamOutlivesTheLossOfAnotherAddressOfItsServerButNotOfItsOwn(boolean inspected) throws Exception {
+        CompletableFuture<Wire> sender = new CompletableFuture<>();
+        Origin origin = stage.tlsOrigin().handles((request, wire) -> sender.complete(wire.send(Origin.STREAM)));
+        String profile = inspected ? ALLOW_LIST : "";
+        stage.start(profile, "--resolve=" + MCP + "=127.0.0.9");
+        Wire stream = stage.tunnel(MCP, origin.port())
+                .tls(trusting(inspected ? stage.gatewayCa() : stage.originCa()), MCP)
+                .send(head("GET /events"));
+        assertThat(stream.head().status()).isEqualTo(200);
+
+        stage.write("policy.yaml", profile + egress("{action: allow, to: [{cidr: 127.0.0.1}]}"));
+        await().until(() ->
+                stage.proxy().ask(head("GET http://127.0.0.9:" + origin.port())).status() == 403);
+        await().during(Duration.ofMillis(300))
+                .until(() -> !stage.decisions().toString().contains("revoked"));
+        sender.join().send("2\r\nhi\r\n");
+        assertThat(stream.chunk()).isEqualTo("hi");
+
+        stage.write("policy.yaml", profile + egress("{action: allow, to: [{cidr: 127.0.0.9}]}"));
+        assertThat(stream.untilClosed()).isEmpty();
     }
 }

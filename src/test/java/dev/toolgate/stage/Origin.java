@@ -130,6 +130,11 @@ public final class Origin implements Closeable {
     public void close() throws IOException {
         listener.close();
         threads.shutdownNow();
+        hangUp();
+    }
+
+    /** Closes every connection, but goes on listening. */
+    public void hangUp() throws IOException {
         for (Socket connection : connections) {
             connection.close();
         }

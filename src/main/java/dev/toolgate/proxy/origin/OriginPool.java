@@ -29,6 +29,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One event loop's HTTP connections to origins. Callers never share one, so whatever a server ties to a
@@ -55,6 +57,7 @@ public final class OriginPool {
     private final OriginContexts tls;
     private final Limits limits;
     private final Map<Key, Deque<OriginConnection>> shelves = new HashMap<>();
+    private final Map<Key, Waiting> waiting = new HashMap<>();
 
     public OriginPool(EventLoop loop, Dialer dialer, OriginContexts tls, Limits limits) {
         this.loop = loop;
@@ -63,19 +66,71 @@ public final class OriginPool {
         this.limits = limits;
     }
 
-    /** A connection with room for a stream, to be opened at once. */
-    public Future<OriginConnection> take(InetAddress caller, Route route, Protocol protocol) {
-        UpstreamProxy proxy = route.proxy();
-        Key key = new Key(caller, route.authority(), protocol, proxy != null);
+    /** A connection with room for a stream, to be opened at once. Nothing is dialled for an abandoned request. */
+    public Future<OriginConnection> take(
+            InetAddress caller, Route route, Protocol protocol, BooleanSupplier abandoned) {
+        Key key = new Key(caller, route.authority(), protocol, route.proxy() != null);
+        OriginConnection shelved = shelved(key, route);
+        if (shelved != null) {
+            return loop.newSucceededFuture(shelved);
+        }
+        Waiting.Want want = new Waiting.Want(route, abandoned, loop.newPromise());
+        Waiting line = waiting.computeIfAbsent(key, absent -> new Waiting());
+        if (line.wants.isEmpty() && line.mayDial()) {
+            dial(key, line, want);
+        } else {
+            line.wants.add(want);
+        }
+        return want.connection();
+    }
+
+    private @Nullable OriginConnection shelved(Key key, Route route) {
         Deque<OriginConnection> shelf = shelves.get(key);
         if (shelf != null) {
             for (OriginConnection connection : shelf) {
-                if (connection.hasRoom() && (proxy != null || route.addresses().contains(connection.address()))) {
-                    return loop.newSucceededFuture(connection);
+                if (connection.hasRoom() && (key.proxied() || route.addresses().contains(connection.address()))) {
+                    return connection;
                 }
             }
         }
-        Promise<OriginConnection> connection = loop.newPromise();
+        return null;
+    }
+
+    /** Serves the line as far as it can, now that a dial has ended. */
+    private void advance(Key key, Waiting line, @Nullable Throwable failure) {
+        line.dials--;
+        // Otherwise a line for an origin that never answers would wait out one timeout after another.
+        Refusal timeout =
+                failure instanceof Refusal refusal && refusal.decision().reason() == Reason.ORIGIN_TIMEOUT
+                        ? refusal
+                        : null;
+        for (Waiting.Want want = line.wants.peek(); want != null; want = line.wants.peek()) {
+            OriginConnection shelved = shelved(key, want.route());
+            if (want.abandoned().getAsBoolean()) {
+                line.wants.remove().connection().setFailure(Refusal.hungUp());
+            } else if (shelved != null) {
+                line.wants.remove().connection().setSuccess(shelved);
+            } else if (timeout != null) {
+                line.wants.remove().connection().setFailure(timeout);
+            } else if (line.mayDial()) {
+                dial(key, line, line.wants.remove());
+            } else {
+                break;
+            }
+        }
+        if (line.isOver()) {
+            waiting.remove(key);
+        }
+    }
+
+    private void dial(Key key, Waiting line, Waiting.Want want) {
+        Route route = want.route();
+        UpstreamProxy proxy = route.proxy();
+        Protocol protocol = key.protocol();
+        Promise<OriginConnection> connection = want.connection();
+        line.dials++;
+        // As a task of its own, so that the request that dialled has its stream before the line looks for room.
+        connection.addListener(done -> loop.execute(() -> advance(key, line, done.cause())));
         Futures.then(
                 proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(route),
                 link -> {
@@ -87,7 +142,6 @@ public final class OriginPool {
                     Holding.release(link.channel());
                 },
                 connection::tryFailure);
-        return connection;
     }
 
     private void secure(Link link, Key key, Promise<OriginConnection> connection) {
