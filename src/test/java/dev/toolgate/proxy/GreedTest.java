@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.stage.Console;
 import dev.toolgate.stage.Http2Peer;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
@@ -129,5 +131,22 @@ class GreedTest {
         first.closeConnection();
         first.closeStream(0);
         assertThat(quotas.join(Stage.LOOPBACK)).isNotSameAs(first);
+    }
+
+    @Test
+    void closingTlsToACallerThatIsNotReadingLogsNoWarning() throws Exception {
+        AtomicLong sent = new AtomicLong();
+        Origin endless = stage.tlsOrigin().handles((request, wire) -> {
+            wire.send("HTTP/1.1 200 OK\r\n\r\n");
+            while (true) {
+                wire.send(PADDING);
+                sent.incrementAndGet();
+            }
+        });
+        Wire deaf = stage.inspected(endless.port()).send(head("GET /"));
+        assertThat(deaf.head().status()).isEqualTo(200);
+        await().pollInterval(Duration.ofMillis(500)).until(() -> sent.getAndSet(0) == 0);
+
+        assertThat(Console.complaintsDuring(stage.server()::close)).isEmpty();
     }
 }

@@ -12,6 +12,11 @@ record Attempt(EventStore.Stored stored, Courier.Outcome outcome) {
         return outcome instanceof Courier.Reply reply && reply.status() / 100 == 2;
     }
 
+    /** A 500 often means that the receiver choked on this event, whose text a sandbox may have chosen. */
+    boolean mayBeTheEventsFault() {
+        return outcome instanceof Courier.Reply reply && reply.status() == 500;
+    }
+
     boolean worthRetrying() {
         if (outcome instanceof Courier.Reply reply) {
             int status = reply.status();

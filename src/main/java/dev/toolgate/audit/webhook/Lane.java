@@ -11,6 +11,7 @@ final class Lane {
     private static final int WIDTH = 16;
     private static final Duration FIRST_WAIT = Duration.ofMillis(250);
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
+    private static final Duration BETWEEN_WARNINGS = Duration.ofSeconds(10);
 
     final Set<Long> underWay = new HashSet<>();
     long pending;
@@ -21,6 +22,7 @@ final class Lane {
     private int failures;
     private Instant restUntil = Instant.MIN;
     private boolean troubled;
+    private Instant quietUntil = Instant.MIN;
 
     /** Jittered, so that replicas do not return in step. */
     static Duration backoff(int failures) {
@@ -39,10 +41,23 @@ final class Lane {
         return troubled;
     }
 
+    /** Whether to log a failure: the first of a run, and not often, as a sandbox may choose which events fail. */
+    boolean warns(Instant now) {
+        boolean warns = !troubled && now.isAfter(quietUntil);
+        quietUntil = warns ? now.plus(BETWEEN_WARNINGS) : quietUntil;
+        return warns;
+    }
+
     void ended(Attempt attempt, Instant now) {
         underWay.remove(attempt.stored().id());
         idleUntil = Instant.MIN;
         troubled = !attempt.delivered();
+        if (attempt.mayBeTheEventsFault()) {
+            // The event backs off by itself. If the lane did too, a few such events would hold up all the others.
+            failures = 0;
+            restUntil = now.plus(backoff(0));
+            return;
+        }
         if (attempt.worthRetrying()) {
             // Attempts that were under way together are one failure.
             restUntil = now.isBefore(restUntil) ? restUntil : now.plus(backoff(failures++));

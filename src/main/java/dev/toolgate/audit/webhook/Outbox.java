@@ -137,7 +137,7 @@ final class Outbox implements Closeable {
         Lane lane = lane(receiver);
         if (attempt.delivered()) {
             counts.deliveredOne();
-        } else if (!lane.isTroubled()) {
+        } else if (lane.warns(now)) {
             LOG.warn(
                     "audit webhook {} failed ({}); {}",
                     Text.printable(receiver),

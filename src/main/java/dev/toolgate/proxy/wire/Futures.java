@@ -30,6 +30,9 @@ public final class Futures {
     public static <T> Future<T> on(EventLoop loop, CompletableFuture<T> future) {
         Promise<T> promise = loop.newPromise();
         future.whenComplete((value, failure) -> {
+            if (loop.isShutdown()) {
+                return; // the gateway has stopped, and whoever waited was told then
+            }
             if (failure == null) {
                 promise.trySuccess(value);
             } else {

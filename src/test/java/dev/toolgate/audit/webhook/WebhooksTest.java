@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Lists;
 import dev.toolgate.cli.Toolgate;
+import dev.toolgate.stage.Console;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
@@ -20,6 +21,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -216,5 +218,78 @@ class WebhooksTest {
 
         await().until(() -> metrics().contains("toolgate_audit_lost_total{cause=\"expression\"} 1.0"));
         assertThat(receiver.received()).isEmpty();
+    }
+
+    @Test
+    void eventsThatTheReceiverChokesOnDoNotHoldUpTheOthers() throws Exception {
+        Origin receiver = stage.plainOrigin()
+                .handles((request, wire) -> wire.send(request.text().equals("poison") ? status(500) : NO_CONTENT));
+        Wire wire =
+                stage.start(auditing(entry("a", receiver, "{{ .MCP.Tool }}"))).proxy();
+
+        for (int i = 0; i < 60; i++) {
+            deny(wire, "poison");
+        }
+        deny(wire, "delete_record");
+
+        await().until(() -> metrics().contains("toolgate_audit_delivered_total 1.0"));
+    }
+
+    @Test
+    void aCallThatBreaksOffBeforeItsBodyIsJudgedIsStillAudited() throws Exception {
+        Origin receiver = stage.plainOrigin();
+        Origin origin = stage.plainOrigin();
+        stage.start(auditing(entry("a", receiver, "{{ .Rule.Name }} {{ .Decision.Reason }}")), "--body-timeout=200ms");
+
+        stage.proxy().send(head("POST http://" + MCP + ":" + origin.port() + "/mcp", "Content-Length: 9") + "{");
+
+        await().until(() -> !receiver.requests().isEmpty());
+        assertThat(receiver.onlyRequest().text()).isEqualTo("tools caller_timeout");
+        assertThat(origin.received()).isEmpty();
+    }
+
+    @Test
+    void aCallerThatHangsUpWhileItsCredentialIsFetchedIsStillAudited() throws Exception {
+        Origin receiver = stage.plainOrigin();
+        Origin provider = stage.plainOrigin().handles((request, wire) -> {});
+        stage.start(
+                profile("""
+                        - name: key
+                          match: [{domains: [mcp.example.com]}]
+                          actions:
+                            mcpToolPolicy: {rules: [{method: tools/call, action: allow}]}
+                            tokenTransformation: {credentialRef: {credentialProvider: {name: p}}, apiKey: {valueTemplate: x}}
+                        """) + "  audit: [" + entry("a", receiver, "{{ .MCP.Tool }} {{ .Decision.Reason }}") + "]",
+                "--credential-provider=http://127.0.0.1:" + provider.port(),
+                "--credential-provider-token-file="
+                        + Files.writeString(stage.folder().resolve("token"), "t"));
+        Wire wire = stage.proxy().send(post("http://" + MCP + "/mcp", call("read_file")));
+        await().until(() -> !provider.requests().isEmpty());
+
+        wire.socket().setSoLinger(true, 0);
+        wire.close();
+
+        await().until(() -> !receiver.requests().isEmpty());
+        assertThat(receiver.onlyRequest().text()).isEqualTo("read_file caller_hung_up");
+        assertThat(Console.complaintsDuring(stage.server()::close)).isEmpty();
+    }
+
+    @Test
+    void eventsThatFailAndSucceedByTurnsDoNotFloodTheLog() throws Exception {
+        Origin receiver = stage.plainOrigin()
+                .handles((request, wire) -> wire.send(request.text().equals("bad") ? status(400) : NO_CONTENT));
+        Wire wire =
+                stage.start(auditing(entry("a", receiver, "{{ .MCP.Tool }}"))).proxy();
+
+        List<String> complaints = Console.complaintsDuring(() -> {
+            for (int i = 1; i <= 20; i++) {
+                deny(wire, i % 2 == 0 ? "bad" : "good");
+                int sent = i;
+                await().pollInterval(Duration.ofMillis(2))
+                        .until(() -> receiver.requests().size() == sent);
+            }
+        });
+
+        assertThat(complaints).hasSizeBetween(1, 2);
     }
 }
