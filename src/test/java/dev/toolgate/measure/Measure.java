@@ -28,6 +28,7 @@ public final class Measure {
                 new Scenario("streams", "", IdleStreams::run),
                 new Scenario("bodies", "", Refusals::run),
                 new Scenario("greedy", "", Greedy::run),
+                new Scenario("audit", "", Audit::run),
                 soak(600));
         List<Scenario> chosen = arguments.length == 0
                 ? all

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,7 @@ final class Rig implements AutoCloseable {
     final GatewayProcess gateway;
     private final Path folder;
     private final Map<Way, SslContext> tls = new EnumMap<>(Way.class);
+    private final List<String> expectedComplaints = new ArrayList<>();
     private volatile boolean broken;
 
     Rig(Path folder, String javaOptions) throws IOException {
@@ -66,6 +68,15 @@ final class Rig implements AutoCloseable {
                 metadata: {name: sandbox-%d, namespace: agents}
                 status: {podIP: 127.0.0.%<d}
                 """.formatted(number);
+    }
+
+    Path state() {
+        return folder.resolve("state");
+    }
+
+    /** A line of the gateway's log that holds this text breaks no promise. */
+    void expectComplaint(String text) {
+        expectedComplaints.add(text);
     }
 
     void write(String name, String manifests) throws IOException {
@@ -117,7 +128,9 @@ final class Rig implements AutoCloseable {
 
     /** Checks what every scenario promises, and says whether all was kept. */
     boolean conclude() throws IOException {
-        List<String> complaints = gateway.complaints();
+        List<String> complaints = gateway.complaints().stream()
+                .filter(line -> expectedComplaints.stream().noneMatch(line::contains))
+                .toList();
         report(
                 complaints.isEmpty(),
                 "%d leaks, errors or warnings in the log %s",
