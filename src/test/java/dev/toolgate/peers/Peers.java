@@ -1,7 +1,5 @@
 package dev.toolgate.peers;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.toolgate.stage.Program;
 import dev.toolgate.stage.Stage;
 import java.io.File;
@@ -37,9 +35,7 @@ final class Peers {
     }
 
     static String installed(String name) {
-        Path program = INSTALLED.resolve(name);
-        assertThat(program).as("%s, which .ci/install provides", name).isExecutable();
-        return program.toString();
+        return Program.installed(name);
     }
 
     static String script(String name) {

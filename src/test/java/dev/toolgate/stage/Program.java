@@ -22,18 +22,27 @@ import org.awaitility.core.ConditionTimeoutException;
  */
 public final class Program implements Closeable {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final Path INSTALLED = Path.of(".peers/bin").toAbsolutePath();
 
     private final List<String> command;
     private final Path output;
     private final Path errors;
     private final Process process;
 
+    /** The path of a program that {@code .ci/install} provides. */
+    public static String installed(String name) {
+        Path program = INSTALLED.resolve(name);
+        assertThat(program).as("%s, which .ci/install provides", name).isExecutable();
+        return program.toString();
+    }
+
     /** Starts the command in the stage's folder, and stops it when the test ends. */
     public static Program start(Stage stage, Map<String, String> environment, List<String> command) throws IOException {
         return stage.keep(new Program(stage.folder(), environment, command));
     }
 
-    private Program(Path folder, Map<String, String> environment, List<String> command) throws IOException {
+    /** Starts the command in a folder. The caller stops it. */
+    Program(Path folder, Map<String, String> environment, List<String> command) throws IOException {
         this.command = command;
         output = Files.createTempFile(folder, "program", ".out");
         errors = Files.createTempFile(folder, "program", ".err");
@@ -60,6 +69,12 @@ public final class Program implements Closeable {
     public List<String> succeeds() throws InterruptedException {
         assertThat(exitCode()).as("exit code of %s", this).isZero();
         return lines();
+    }
+
+    /** Waits for exit code 0, and returns standard output, which need not end in a line break. */
+    public String output() throws InterruptedException {
+        succeeds();
+        return read(output).strip();
     }
 
     /** Waits for a line of standard output that starts with the word, and returns the rest of it. */

@@ -1,0 +1,3 @@
+status:
+  # Turn this off where another controller writes the policies' status.
+  write: true
