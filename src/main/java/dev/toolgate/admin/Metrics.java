@@ -27,6 +27,12 @@ public final class Metrics implements Consumer<DecisionRecord> {
             .labelNames("kind", "result", "reason")
             .withoutExemplars()
             .register(registry);
+    private final Counter wouldDeny = Counter.builder()
+            .name("toolgate_would_deny_total")
+            .help("Denials that a policy in observe mode logged and did not enforce.")
+            .labelNames("reason")
+            .withoutExemplars()
+            .register(registry);
     private final Histogram durations = Histogram.builder()
             .name("toolgate_reply_duration_seconds")
             .help("Time until the head of the reply, or until a tunnel was opened or refused.")
@@ -39,12 +45,13 @@ public final class Metrics implements Consumer<DecisionRecord> {
     public Metrics(Supplier<PolicyHealth> health, LongSupplier lostRecords) {
         GaugeWithCallback.builder()
                 .name("toolgate_policies")
-                .help("Objects by state. A stale policy is also in force.")
+                .help("Objects by state. A stale or observing policy is also in force.")
                 .labelNames("state")
                 .callback(gauge -> {
                     PolicyHealth now = health.get();
                     gauge.call(now.inForce(), "in_force");
                     gauge.call(now.stale(), "stale");
+                    gauge.call(now.observing(), "observing");
                     gauge.call(now.invalid(), "invalid");
                 })
                 .register(registry);
@@ -88,6 +95,9 @@ public final class Metrics implements Consumer<DecisionRecord> {
         };
         String result = record.decision().result().code();
         decisions.labelValues(kind, result, record.decision().reason().code()).inc();
+        if (record.decision().wouldDeny() != null) {
+            wouldDeny.labelValues(record.decision().wouldDeny().reason().code()).inc();
+        }
         durations.labelValues(kind, result).observe(record.duration().toNanos() / 1e9);
     }
 

@@ -99,6 +99,18 @@ final class JsonLines {
             text(json, "profile", rule.profile());
             text(json, "rule", rule.rule());
         }
+        Decision.WouldDeny observed = decision.wouldDeny();
+        if (observed != null) {
+            text(json, "wouldDeny", observed.reason().code());
+            text(
+                    json,
+                    "wouldDenyProfile",
+                    observed.rule() == null ? null : observed.rule().profile());
+            text(
+                    json,
+                    "wouldDenyRule",
+                    observed.rule() == null ? null : observed.rule().rule());
+        }
     }
 
     private static void text(JsonGenerator json, String name, @Nullable String value) {

@@ -43,7 +43,9 @@ record LogEntry(DecisionRecord record) {
                 whole.rule(),
                 call == null ? null : new McpCall(Text.cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
                 null,
-                List.of());
+                List.of(),
+                null,
+                whole.wouldDeny());
     }
 
     private static @Nullable String cutIfAny(@Nullable String text, int max) {

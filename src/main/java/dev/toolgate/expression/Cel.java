@@ -50,13 +50,13 @@ public final class Cel<T extends @Nullable Object> {
 
     public T evaluate(Facts facts) throws ExpressionException {
         try {
-            return result.apply(program.run(name -> variable(name, facts)));
+            return result.apply(program.run(name -> variable(place, name, facts)));
         } catch (Failure failure) {
             throw failure.report(place);
         }
     }
 
-    private Optional<Object> variable(String name, Facts facts) {
+    static Optional<Object> variable(Place place, String name, Facts facts) {
         return Variables.in(place).members().stream()
                 .filter(member -> member.cel().equals(name))
                 .findFirst()

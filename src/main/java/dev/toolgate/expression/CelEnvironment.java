@@ -45,7 +45,7 @@ final class CelEnvironment {
             .build();
     private static final Set<CelKind> NOT_JSON =
             Set.of(CelKind.BYTES, CelKind.TIMESTAMP, CelKind.DURATION, CelKind.TYPE);
-    private static final Helper JSON_DECODE = new Helper(
+    static final Helper JSON_DECODE = new Helper(
             CelFunctionDecl.newFunctionDeclaration(
                     "json.decode", CelOverloadDecl.newGlobalOverload("json_decode", SimpleType.DYN, SimpleType.STRING)),
             CelFunctionBinding.from(

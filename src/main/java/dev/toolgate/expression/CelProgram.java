@@ -21,10 +21,16 @@ final class CelProgram {
 
     private final CelRuntime.Program program;
     private final CelCosts costs;
+    private final CelAbstractSyntaxTree tree;
 
     CelProgram(CelAbstractSyntaxTree tree, CelRuntime.Program program) {
         this.program = program;
         this.costs = new CelCosts(tree);
+        this.tree = tree;
+    }
+
+    CelReads reads(String variable) {
+        return CelReads.of(tree, variable);
     }
 
     @Nullable

@@ -16,6 +16,7 @@ public record Format(int maxLength, Pattern pattern, String description) {
             317, "(" + DNS_NAME + "/)?" + LABEL, "a label key: letters, digits, -, _ and ., after an optional domain/");
     public static final Format LABEL_VALUE =
             of(63, "(" + LABEL + ")?", "a label value: letters and digits, with -, _ and . between them");
+    static final Format PIN = of(71, "sha256:[0-9a-f]{64}", "a digest as toolgate pin prints it");
     static final Format HEADER = of(256, "[A-Za-z0-9!#$%&'*+\\-.^_|~]+", "a header name");
     static final Format LOWER_CASE_HEADER = of(256, "[a-z0-9!#$%&'*+\\-.^_|~]+", "a header name in lower case");
     static final Format QUERY_KEY = of(256, "[A-Za-z0-9!$&'()*+,\\-./:;=?@_~\\[\\]]+", "a query parameter name");

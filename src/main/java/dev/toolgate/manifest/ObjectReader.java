@@ -128,14 +128,18 @@ final class ObjectReader {
             case CONFIG_MAP -> DataReader.configMap(id, root);
             case SERVICE -> ServiceReader.service(id, root);
             case ENDPOINT_SLICE -> ServiceReader.slice(id, root);
-            case TOOL_GUARD, GLOBAL_TOOL_GUARD -> unsupported(id, root);
+            case TOOL_GUARD, GLOBAL_TOOL_GUARD -> GuardReader.read(id, root);
         };
         if (name.failed() || namespace.failed()) {
             unattributed.addAll(problems.list());
         } else if (problems.isEmpty()) {
             objects.add(object);
         } else {
-            objects.add(new InvalidObject(id, root.location(), object.scopes(), problems.list()));
+            // One that only observes was written to restrain nothing.
+            boolean observing =
+                    object instanceof Policy policy && policy.marks().observing() && !(policy instanceof TrafficPolicy);
+            objects.add(
+                    new InvalidObject(id, root.location(), observing ? List.of() : object.scopes(), problems.list()));
         }
     }
 
@@ -146,11 +150,5 @@ final class ObjectReader {
             case ENDPOINT_SLICE -> new String[] {"addressType", "endpoints", "ports"};
             default -> new String[] {"spec", "status"};
         };
-    }
-
-    private static Manifest unsupported(ObjectId id, Field root) {
-        root.get("kind").fail(id.kind() + " is not supported by this version of Toolgate");
-        Scope scope = Scope.of(LabelReader.selector(root.get("spec").get("selector")), List.of());
-        return new InvalidObject(id, root.location(), List.of(scope), List.of());
     }
 }

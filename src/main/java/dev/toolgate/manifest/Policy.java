@@ -1,6 +1,8 @@
 package dev.toolgate.manifest;
 
 /** An object that governs the Pods it selects: those of its namespace, or of all for a global kind. */
-public sealed interface Policy extends Manifest permits SecurityProfile, TrafficPolicy {
+public sealed interface Policy extends Manifest permits SecurityProfile, TrafficPolicy, ToolGuard {
     LabelSelector selector();
+
+    Marks marks();
 }

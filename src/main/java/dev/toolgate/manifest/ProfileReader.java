@@ -20,6 +20,7 @@ final class ProfileReader {
         return new SecurityProfile(
                 id,
                 root.location(),
+                Marks.read(id, root),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

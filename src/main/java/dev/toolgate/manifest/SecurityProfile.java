@@ -11,6 +11,7 @@ import java.util.List;
 public record SecurityProfile(
         ObjectId id,
         Location location,
+        Marks marks,
         Instant created,
         int priority,
         LabelSelector selector,

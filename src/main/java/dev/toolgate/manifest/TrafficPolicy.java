@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public record TrafficPolicy(
         ObjectId id,
         Location location,
+        Marks marks,
         Instant created,
         int priority,
         LabelSelector selector,

@@ -24,6 +24,7 @@ final class TrafficPolicyReader {
         return new TrafficPolicy(
                 id,
                 root.location(),
+                Marks.read(id, root),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

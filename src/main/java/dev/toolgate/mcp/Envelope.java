@@ -4,7 +4,6 @@ import java.io.Writer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-import tools.jackson.core.io.JsonStringEncoder;
 import tools.jackson.core.json.JsonReadContext;
 
 /** Collects the parts of one JSON-RPC object that policy looks at: its top level and that of {@code params}. */
@@ -94,7 +93,7 @@ final class Envelope {
         }
     }
 
-    private static @Nullable String string(JsonParser json) {
+    static @Nullable String string(JsonParser json) {
         if (!json.hasToken(JsonToken.VALUE_STRING)) {
             return null;
         }
@@ -111,9 +110,7 @@ final class Envelope {
         if (id == null || id.length() > MAX_ID_LENGTH) {
             return null;
         }
-        StringBuilder quoted = new StringBuilder().append('"');
-        JsonStringEncoder.getInstance().quoteAsString(id, quoted);
-        return quoted.append('"').toString();
+        return JsonRpc.quoted(id);
     }
 
     /** Keeps the start of a string: far more than a rule or a header could spell, and far less than a body. */

@@ -46,7 +46,7 @@ final class FoldedKeys {
         return suspect;
     }
 
-    private static long fingerprint(String key) {
+    static long fingerprint(String key) {
         long hash = 1;
         for (int i = 0; i < key.length() && key.charAt(i) != 0; ) {
             int codePoint = key.codePointAt(i);

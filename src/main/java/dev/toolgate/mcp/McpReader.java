@@ -54,6 +54,18 @@ public final class McpReader {
                 .orElseGet(() -> new Reading.Unreadable("the body's Content-Encoding is not one the gateway can undo"));
     }
 
+    /** A second pass, over a body that {@link #read} found to be a {@link Reading.Message}. */
+    public static Particulars particulars(
+            Headers headers, Body body, BodyLimits limits, Particulars.@Nullable Wanted wanted) {
+        List<Coding> codings = ContentHeaders.codings(headers).orElseThrow();
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
+                JsonParser json = new McpReader(body, codings, limits).open(decoded)) {
+            return ParticularsReader.read(json, wanted);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     private Reading read(boolean utf8) {
         try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes())) {
             Reading reading = parse(decoded);

@@ -1,46 +1,44 @@
 package dev.toolgate.policy;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableSet;
-import dev.toolgate.manifest.Actions;
+import com.google.common.collect.Streams;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one snapshot says about one caller. Immutable. */
 public final class CallerPolicy {
-    private static final TunnelPlan INSPECT = new TunnelPlan.Inspect();
-    private static final TunnelPlan RELAY =
-            new TunnelPlan.Relay(Decisions.forwarded(Reason.NO_RULE_MATCHED, null, List.of()));
     private static final Decision UNKNOWN_CALLER =
             Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
 
     private final @Nullable Context context;
-    private final @Nullable RuleIndex rules;
+    private final Regime enforced;
+    private final @Nullable Regime observed;
     private final Egress egress;
     private final List<Quarantine> quarantines;
     private final EngineOptions options;
     private final DestinationGuard guard;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
-    /** {@code context} is null for an unknown caller, and {@code rules} when no profile selects the caller. */
+    /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
     CallerPolicy(
             @Nullable Context context,
-            @Nullable RuleIndex rules,
+            Regime enforced,
+            @Nullable Regime observed,
             Egress egress,
             List<Quarantine> quarantines,
             EngineOptions options,
             DestinationGuard guard) {
         this.context = context;
-        this.rules = rules;
+        this.enforced = enforced;
+        this.observed = observed;
         this.egress = egress;
         this.quarantines = quarantines;
         this.options = options;
@@ -95,9 +93,15 @@ public final class CallerPolicy {
         if (refusal != null) {
             return new TunnelPlan.Close(refusal);
         }
-        TunnelPlan plan = tlsByRules(destination);
+        TunnelPlan plan = enforced.forTls(
+                destination,
+                options.inspectAll()
+                        || (!quarantines.isEmpty() && destination.host().isAddress()));
         // Only inside inspected TLS can the caller be told why the host is unavailable.
-        return plan instanceof TunnelPlan.Relay && unavailable(destination.host()) != null ? INSPECT : plan;
+        if (plan instanceof TunnelPlan.Relay && unavailable(destination.host()) != null) {
+            return Regime.INSPECT;
+        }
+        return observed == null ? plan : watched(plan, observed.forTls(destination, options.inspectAll()));
     }
 
     /** For a tunnel that carries neither TLS nor HTTP, or whose server speaks first. Never asks to inspect. */
@@ -106,22 +110,8 @@ public final class CallerPolicy {
         if (refusal != null) {
             return new TunnelPlan.Close(refusal);
         }
-        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
-            CompiledRule rule = entry.rule();
-            if (entry.clause().coversPort(destination.port())) {
-                if (rule.tls() == Actions.Tls.PASSTHROUGH) {
-                    return passthrough(entry, destination);
-                }
-                if (rule.refuses()) {
-                    return close(
-                            Reason.NOT_INSPECTABLE,
-                            entry,
-                            destination,
-                            "a rule must see this host's requests, but these bytes are neither HTTP nor TLS");
-                }
-            }
-        }
-        return RELAY;
+        TunnelPlan plan = enforced.forOpaque(destination);
+        return observed == null ? plan : watched(plan, observed.forOpaque(destination));
     }
 
     public Evaluation match(Request request) {
@@ -130,25 +120,44 @@ public final class CallerPolicy {
 
     /** {@code aliases} are those of the request's {@link Destination}. */
     public Evaluation match(Request request, Set<Host> aliases) {
-        Host host = request.authority().host();
-        Decision refusal = refusal(host);
-        return refusal != null ? Evaluation.settled(refusal) : Evaluation.of(lookup(host, aliases), request, context);
+        Decision refusal = refusal(request.authority().host());
+        return new Evaluation(
+                refusal == null ? enforced.assess(request, aliases) : Assessment.settled(refusal),
+                observed == null ? null : observed.assess(request, aliases),
+                request.headers(),
+                options);
     }
 
-    private TunnelPlan tlsByRules(Destination destination) {
-        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
-            if (entry.clause().coversPort(destination.port()) && entry.clause().coversScheme("https")) {
-                CompiledRule rule = entry.rule();
-                if (rule.tls() == null) {
-                    return INSPECT;
-                }
-                return rule.tls() == Actions.Tls.PASSTHROUGH
-                        ? passthrough(entry, destination)
-                        : close(Reason.TLS_DENIED, entry, destination, "a rule denies TLS to this host");
-            }
+    /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
+    public @Nullable Listings listings(Request request, Set<Host> aliases) {
+        if (context == null || !(enforced.hasGuards() || (observed != null && observed.hasGuards()))) {
+            return null;
         }
-        boolean selected = rules != null || !quarantines.isEmpty();
-        return options.inspectAll() || (selected && destination.host().isAddress()) ? INSPECT : RELAY;
+        // A list can come on a GET stream, but what it may show depends on what can be posted.
+        Request call = new Request("POST", request.scheme(), request.authority(), request.target(), request.headers());
+        Assessment assessment = enforced.assess(call, aliases);
+        Guarding watching =
+                observed == null ? null : observed.assess(call, aliases).guarding();
+        if (assessment.guarding() == null && watching == null) {
+            return null;
+        }
+        return new Listings(
+                assessment,
+                watching == null ? List.of() : watching.guards(),
+                requireNonNullElse(assessment.guarding(), new Guarding(List.of(), context, call)));
+    }
+
+    /** Observing needs to see requests, so it inspects what no rule has asked to be left alone. */
+    private static TunnelPlan watched(TunnelPlan plan, TunnelPlan ifEnforced) {
+        if (!(plan instanceof TunnelPlan.Relay relay)) {
+            return plan;
+        }
+        if (ifEnforced instanceof TunnelPlan.Close close) {
+            return new TunnelPlan.Relay(relay.decision().observed(close.decision()));
+        }
+        return ifEnforced instanceof TunnelPlan.Inspect && relay.decision().reason() != Reason.TLS_PASSTHROUGH
+                ? ifEnforced
+                : plan;
     }
 
     private @Nullable Decision refusal(Host host) {
@@ -156,33 +165,11 @@ public final class CallerPolicy {
         return refusal != null ? refusal : unavailable(host);
     }
 
-    private List<RuleIndex.Entry> lookup(Host host, Set<Host> aliases) {
-        return rules == null ? List.of() : rules.lookup(host, aliases);
-    }
-
     private Set<Host> findNames() {
-        return Stream.concat(
+        return Streams.concat(
                         egress.domains().flatMap(domain -> domain.exactName().stream()),
-                        rules == null ? Stream.empty() : rules.restrainedNames().stream())
+                        enforced.names(),
+                        requireNonNullElse(observed, Regime.NONE).names())
                 .collect(ImmutableSet.toImmutableSet());
-    }
-
-    private TunnelPlan passthrough(RuleIndex.Entry entry, Destination destination) {
-        return new TunnelPlan.Relay(
-                Decisions.forwarded(Reason.TLS_PASSTHROUGH, entry.rule().ref(), List.of())
-                        .along(trail(entry, destination)));
-    }
-
-    private TunnelPlan close(Reason reason, RuleIndex.Entry entry, Destination destination, String detail) {
-        return new TunnelPlan.Close(
-                Decisions.refusal(reason, 403, detail, entry.rule().ref()).along(trail(entry, destination)));
-    }
-
-    /** To an audit entry, a tunnel that its rule decided is a CONNECT. */
-    private Trail trail(RuleIndex.Entry entry, Destination destination) {
-        return new Trail(
-                requireNonNull(context),
-                new Request("CONNECT", "", destination.authority(), "", Headers.of()),
-                List.of(new Step(entry.rule(), entry.clause(), Fit.NONE)));
     }
 }

@@ -5,6 +5,7 @@ import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.TextMatch;
+import dev.toolgate.net.WireText;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -6,6 +6,7 @@ import dev.toolgate.manifest.Audit;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.net.WireText;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

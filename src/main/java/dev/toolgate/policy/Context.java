@@ -11,6 +11,7 @@ import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.net.Addresses;
+import dev.toolgate.net.WireText;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,15 +29,16 @@ record Context(Pod pod, InetAddress source, Inventory inventory, EngineOptions o
 
     /** What the expressions of one rule see. */
     Facts facts(Facts.Request request, CompiledRule rule) {
-        ObjectId profile = rule.profile().id();
+        return facts(request, rule.profile().id(), requireNonNull(rule.ref().rule()), inputs(rule.profile()));
+    }
+
+    Facts facts(
+            Facts.Request request, ObjectId profile, String rule, @Nullable Map<String, Map<String, String>> inputs) {
         return new Facts(
                 request,
                 new Facts.Pod(pod.name(), pod.namespace(), Addresses.text(source), pod.labels()),
-                new Facts.Origin(
-                        profile.name(),
-                        profile.namespace(),
-                        requireNonNull(rule.ref().rule())),
-                inputs(rule.profile()),
+                new Facts.Origin(profile.name(), profile.namespace(), rule),
+                inputs,
                 null,
                 null);
     }

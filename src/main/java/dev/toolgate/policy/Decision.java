@@ -1,5 +1,7 @@
 package dev.toolgate.policy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +21,11 @@ public record Decision(
         @Nullable McpCall mcp,
         @Nullable Answer answer,
         List<HeaderChange> changes,
-        @Nullable Trail trail) {
+        @Nullable Trail trail,
+        @Nullable WouldDeny wouldDeny) {
+    /** A denial by a policy in observe mode. */
+    public record WouldDeny(Reason reason, @Nullable RuleRef rule) {}
+
     public Decision(
             Result result,
             Reason reason,
@@ -28,7 +34,7 @@ public record Decision(
             @Nullable McpCall mcp,
             @Nullable Answer answer,
             List<HeaderChange> changes) {
-        this(result, reason, detail, rule, mcp, answer, changes, null);
+        this(result, reason, detail, rule, mcp, answer, changes, null, null);
     }
 
     /** A refusal of the gateway's own, which tells the caller why. */
@@ -43,15 +49,32 @@ public record Decision(
 
     /** This refusal or failure, still naming the rule and the call that {@code earlier} let through. */
     public Decision after(Decision earlier) {
-        return new Decision(result, reason, detail, earlier.rule, earlier.mcp, answer, List.of(), earlier.trail);
+        return new Decision(
+                result, reason, detail, earlier.rule, earlier.mcp, answer, List.of(), earlier.trail, earlier.wouldDeny);
     }
 
     Decision along(@Nullable Trail reached) {
-        return reached == null ? this : new Decision(result, reason, detail, rule, mcp, answer, changes, reached);
+        return reached == null
+                ? this
+                : new Decision(result, reason, detail, rule, mcp, answer, changes, reached, wouldDeny);
     }
 
     Decision about(@Nullable McpCall call) {
-        return new Decision(result, reason, detail, rule, call, answer, changes, trail);
+        return new Decision(result, reason, detail, rule, call, answer, changes, trail, wouldDeny);
+    }
+
+    /** A guard's refusal in place of this decision. */
+    Decision refused(Reason why, @Nullable String what, @Nullable RuleRef by, @Nullable McpCall call, Answer with) {
+        return new Decision(
+                Result.BLOCKED, why, what, by, call, with, List.of(), trail == null ? null : trail.refused(), null);
+    }
+
+    /** This decision, noting what the policies in observe mode made of the same request. */
+    Decision observed(Decision shadow) {
+        WouldDeny denial = shadow.forwards() ? null : new WouldDeny(shadow.reason, shadow.rule);
+        String note =
+                denial == null ? detail : "would deny: " + requireNonNullElse(shadow.detail, shadow.reason.code());
+        return new Decision(result, reason, note, rule, mcp == null ? shadow.mcp : mcp, answer, changes, trail, denial);
     }
 
     public boolean forwards() {

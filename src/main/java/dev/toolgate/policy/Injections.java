@@ -13,6 +13,7 @@ import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.Value;
+import dev.toolgate.net.WireText;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -65,9 +66,7 @@ public final class Injections {
         if (trail == null) {
             return null;
         }
-        // The rule that ended the chain did so before its own changes.
-        boolean ended = !decision.forwards() || decision.reason() == Reason.BYPASS;
-        List<Step> steps = trail.steps().subList(0, trail.steps().size() - (ended ? 1 : 0));
+        List<Step> steps = trail.acting();
         return steps.stream().anyMatch(step -> step.credential() != null)
                 ? new Injections(decision, trail, steps)
                 : null;
@@ -98,7 +97,8 @@ public final class Injections {
                         decision.mcp(),
                         REVEALS_NOTHING,
                         List.of(),
-                        trail.through(step));
+                        trail.endedBy(step),
+                        null);
             }
             detail = failure == null ? detail : "went on without a credential: " + failure;
         }
@@ -106,7 +106,16 @@ public final class Injections {
             return decision;
         }
         Result result = changes.isEmpty() ? decision.result() : Result.MUTATED;
-        return new Decision(result, decision.reason(), detail, decision.rule(), decision.mcp(), null, changes, trail);
+        return new Decision(
+                result,
+                decision.reason(),
+                detail,
+                decision.rule(),
+                decision.mcp(),
+                null,
+                changes,
+                trail,
+                decision.wouldDeny());
     }
 
     private static boolean holds(Match.@Nullable Named when, Facts.Request request) {

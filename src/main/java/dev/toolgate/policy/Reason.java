@@ -46,6 +46,15 @@ public enum Reason {
     MCP_HEADER_MISMATCH,
     UNSUPPORTED_MCP_VERSION,
 
+    // What the guards say
+    ARGUMENT_DENIED,
+    RESOURCE_DENIED,
+    PROMPT_DENIED,
+    RATE_LIMITED,
+    TOOL_CHANGED,
+    /** A listing showed a pinned tool with another definition. */
+    PIN_MISMATCH,
+
     // Limits
     HEAD_TOO_LARGE,
     CALLER_TIMEOUT,

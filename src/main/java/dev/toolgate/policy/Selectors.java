@@ -6,6 +6,7 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.util.Comparator;
 import java.util.List;
@@ -16,32 +17,34 @@ import org.pcollections.PSet;
 record Selectors(
         SelectorIndex<Chains.Link> profiles,
         SelectorIndex<TrafficPolicy> traffic,
+        SelectorIndex<Guard> guards,
         SelectorIndex<InvalidObject> invalid,
         PSet<ObjectId> auditing) {
-    static final Selectors EMPTY =
-            new Selectors(SelectorIndex.empty(), SelectorIndex.empty(), SelectorIndex.empty(), HashTreePSet.empty());
+    static final Selectors EMPTY = new Selectors(
+            SelectorIndex.empty(),
+            SelectorIndex.empty(),
+            SelectorIndex.empty(),
+            SelectorIndex.empty(),
+            HashTreePSet.empty());
 
     /** The object's id must be free. */
     Selectors with(Manifest object) {
         ObjectId id = object.id();
-        if (object instanceof SecurityProfile profile) {
-            return new Selectors(
-                    profiles.with(id, profile.selector(), new Chains.Link(profile)),
-                    traffic,
-                    invalid,
-                    profile.audits() ? auditing.plus(id) : auditing);
-        }
-        if (object instanceof TrafficPolicy policy) {
-            return new Selectors(profiles, traffic.with(id, policy.selector(), policy), invalid, auditing);
-        }
-        if (object instanceof InvalidObject broken && !broken.scopes().isEmpty()) {
-            return new Selectors(profiles, traffic, invalid.with(id, LabelSelector.EVERYTHING, broken), auditing);
-        }
-        return this;
+        return new Selectors(
+                object instanceof SecurityProfile profile
+                        ? profiles.with(id, profile.selector(), new Chains.Link(profile))
+                        : profiles,
+                object instanceof TrafficPolicy policy ? traffic.with(id, policy.selector(), policy) : traffic,
+                object instanceof ToolGuard guard ? guards.with(id, guard.selector(), new Guard(guard)) : guards,
+                object instanceof InvalidObject broken && !broken.scopes().isEmpty()
+                        ? invalid.with(id, LabelSelector.EVERYTHING, broken)
+                        : invalid,
+                object instanceof SecurityProfile profile && profile.audits() ? auditing.plus(id) : auditing);
     }
 
     Selectors without(ObjectId id) {
-        return new Selectors(profiles.without(id), traffic.without(id), invalid.without(id), auditing.minus(id));
+        return new Selectors(
+                profiles.without(id), traffic.without(id), guards.without(id), invalid.without(id), auditing.minus(id));
     }
 
     List<Quarantine> quarantines(Pod pod) {

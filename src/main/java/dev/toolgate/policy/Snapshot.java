@@ -1,16 +1,20 @@
 package dev.toolgate.policy;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ImmutableList;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 
 /**
  * The Pods and policies in force at one moment. Immutable to its users, and safe to share between threads. The next
@@ -70,6 +74,7 @@ public final class Snapshot {
         return pod == null
                 ? new CallerPolicy(
                         null,
+                        Regime.NONE,
                         null,
                         new Egress(List.of(), source, inventory),
                         List.of(),
@@ -81,13 +86,38 @@ public final class Snapshot {
     /** The policy that such a Pod would have, whether or not it exists. */
     public CallerPolicy policyFor(Pod pod, InetAddress source) {
         List<Chains.Link> profiles = selectors.profiles().selecting(pod);
+        Context context = new Context(pod, source, inventory, engine.options());
+        List<Chains.Link> enforcing = profiles.stream()
+                .filter(link -> !link.profile().marks().observing())
+                .toList();
+        Map<Boolean, List<Guard>> guardsByObserving = selectors.guards().selecting(pod).stream()
+                .sorted(Guard.ORDER)
+                .collect(Collectors.partitioningBy(
+                        guard -> guard.manifest().marks().observing()));
+        List<Guard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
-                new Context(pod, source, inventory, engine.options()),
-                profiles.isEmpty() ? null : engine.chains().of(profiles),
+                context,
+                regime(context, enforcing, requireNonNull(guardsByObserving.get(false))),
+                // An observed profile is run in its place among the enforced ones, whose bypass may come first.
+                enforcing.size() == profiles.size() && observing.isEmpty()
+                        ? null
+                        : regime(context, profiles, observing),
                 new Egress(trafficPolicies(pod), source, inventory),
                 selectors.quarantines(pod),
                 engine.options(),
                 engine.guard());
+    }
+
+    private Regime regime(Context context, List<Chains.Link> profiles, List<Guard> guards) {
+        return new Regime(context, profiles.isEmpty() ? null : engine.chains().of(profiles), guards);
+    }
+
+    /** Those that select the Pod, in the order in which they are asked. */
+    public List<ToolGuard> guards(Pod pod) {
+        return selectors.guards().selecting(pod).stream()
+                .sorted(Guard.ORDER)
+                .map(Guard::manifest)
+                .toList();
     }
 
     /** Those that select the Pod, in the order of the chain. */

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
+import dev.toolgate.net.WireText;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

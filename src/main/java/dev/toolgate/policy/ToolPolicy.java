@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
 record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsupportedVersion, Answer denial) {
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
 
+    private static final String NO_NAME = "the call has no string in params.name";
+    private static final ToolPolicy ANY_READABLE = new ToolPolicy(
+            List.of(new ToolRule(Reading.Message.TOOLS_CALL, Set.of(), true)), false, true, Answer.text(403, ""));
+
     /** A rule with no {@code toolNames} covers every tool. */
     record ToolRule(String method, Set<String> toolNames, boolean allow) {
         boolean covers(String tool) {
@@ -38,6 +42,25 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
         boolean refuses() {
             return answer != null;
         }
+    }
+
+    /** What a guard asks of every request: that it is one message, which can be read in only one way. */
+    static Verdict judgeForm(Reading reading, Headers headers, EngineOptions options) {
+        Verdict verdict = reading instanceof Reading.Message call && call.isToolCall() && call.subject() == null
+                ? ANY_READABLE.unreadable(NO_NAME, callOf(call), options)
+                : ANY_READABLE.judge(reading, headers, options);
+        return ANY_READABLE.denial.equals(verdict.answer())
+                ? new Verdict(
+                        verdict.reason(),
+                        verdict.detail(),
+                        verdict.call(),
+                        Decision.refusal(verdict.reason(), 403, String.valueOf(verdict.detail()))
+                                .answer())
+                : verdict;
+    }
+
+    boolean allows(String tool) {
+        return !judgeTool(tool, null).refuses();
     }
 
     Verdict judge(Reading reading, Headers headers, EngineOptions options) {
@@ -101,9 +124,7 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
                     : new Verdict(Reason.UNSUPPORTED_MCP_VERSION, versionFault, call, denial);
         }
         String tool = message.subject();
-        return tool == null
-                ? unreadable("the call has no string in params.name", call, options)
-                : judgeTool(tool, call);
+        return tool == null ? unreadable(NO_NAME, call, options) : judgeTool(tool, call);
     }
 
     private Verdict judgeTool(String tool, @Nullable McpCall call) {

@@ -21,8 +21,15 @@ public final class Trail {
     private final Context context;
     private final Request request;
     private final List<Step> steps;
+    private final int acting;
 
-    Trail(Context context, Request request, List<Step> steps) {
+    /** {@code ended} is whether the last step ended the chain, which it does before its own changes. */
+    Trail(Context context, Request request, List<Step> steps, boolean ended) {
+        this(context, request, steps, steps.size() - (ended ? 1 : 0));
+    }
+
+    private Trail(Context context, Request request, List<Step> steps, int acting) {
+        this.acting = acting;
         this.context = context;
         this.request = request;
         this.steps = steps;
@@ -36,13 +43,19 @@ public final class Trail {
         return request;
     }
 
-    List<Step> steps() {
-        return steps;
+    /** The steps that get to change the request. */
+    List<Step> acting() {
+        return steps.subList(0, acting);
+    }
+
+    /** The same trail, for a request that a guard refused, and that needs no credential. */
+    Trail refused() {
+        return new Trail(context, request, steps, 0);
     }
 
     /** The same trail, for a chain that ended at that step. */
-    Trail through(Step last) {
-        return new Trail(context, request, steps.subList(0, steps.indexOf(last) + 1));
+    Trail endedBy(Step last) {
+        return new Trail(context, request, steps.subList(0, steps.indexOf(last) + 1), true);
     }
 
     /** Each entry that may fire, now that the result is known. The list refers to nothing that can still change. */

@@ -59,9 +59,9 @@ record Walk(List<Step> steps, Decision ending) {
 
     /** The steps whose tool policy runs. A rule's bypass or block comes before its own tool policy. */
     List<Step> judging() {
-        boolean ended = ending.reason() == Reason.BYPASS || ending.reason() == Reason.BLOCK;
+
         List<Step> judging = new ArrayList<>(1);
-        for (Step step : steps.subList(0, steps.size() - (ended ? 1 : 0))) {
+        for (Step step : steps.subList(0, steps.size() - (ended() ? 1 : 0))) {
             if (step.rule().tools() != null) {
                 judging.add(step);
             }
@@ -74,9 +74,13 @@ record Walk(List<Step> steps, Decision ending) {
     Trail trail(Context context, Request request) {
         for (Step step : steps) {
             if (step.credential() != null || !step.rule().audits().isEmpty()) {
-                return new Trail(context, request, steps);
+                return new Trail(context, request, steps, ended());
             }
         }
         return null;
+    }
+
+    private boolean ended() {
+        return ending.reason() == Reason.BYPASS || ending.reason() == Reason.BLOCK;
     }
 }

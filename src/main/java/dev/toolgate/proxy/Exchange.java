@@ -124,7 +124,9 @@ final class Exchange implements HttpStream.Listener {
         stage = Stage.AWAITING_BODY;
         judging = new Judging(policy, route, evaluation);
         trace.reached(evaluation::tooLarge); // the refusal by the first rule that needs the body
-        checkSize(call, evaluation);
+        if (isTooLarge(call, judging)) {
+            return;
+        }
         if (call.body().complete()) {
             judge(call, judging);
             return;
@@ -157,9 +159,8 @@ final class Exchange implements HttpStream.Listener {
         }
     }
 
-    private void grew(Call call, Judging judging) throws Refusal {
-        checkSize(call, judging.evaluation());
-        if (!call.body().complete()) {
+    private void grew(Call call, Judging judging) {
+        if (isTooLarge(call, judging) || !call.body().complete()) {
             return;
         }
         // A caller cannot keep an old policy by starting a request and finishing it late.
@@ -170,16 +171,22 @@ final class Exchange implements HttpStream.Listener {
         }
     }
 
-    private void checkSize(Call call, Evaluation evaluation) throws Refusal {
-        if (call.body().leastSize() > caller.loop().settings().maxBodySize()) {
-            throw new Refusal(evaluation.tooLarge());
+    /** Decides at once on a body that is past the limit. */
+    private boolean isTooLarge(Call call, Judging judging) {
+        boolean tooLarge = call.body().leastSize() > caller.loop().settings().maxBodySize();
+        if (tooLarge) {
+            decided(call, judging.route(), judging.evaluation().tooLarge());
         }
+        return tooLarge;
     }
 
     private void judge(Call call, Judging judging) {
         RequestBody body = call.body();
         if (body.size() <= JUDGE_ON_THE_LOOP && !call.head().headers().contains(HttpHeaderNames.CONTENT_ENCODING)) {
-            decided(call, judging.route(), judging.evaluation().decide(body));
+            decided(
+                    call,
+                    judging.route(),
+                    judging.evaluation().decide(body, caller.loop().ledger()));
             return;
         }
         stage = Stage.JUDGING;
@@ -189,7 +196,8 @@ final class Exchange implements HttpStream.Listener {
                 CompletableFuture.supplyAsync(
                         () -> stage == Stage.OVER
                                 ? Refusal.hungUp().decision()
-                                : judging.evaluation().decide(body),
+                                : judging.evaluation()
+                                        .decide(body, caller.loop().ledger()),
                         caller.quota().judge()));
         decision.addListener(done -> {
             if (stage == Stage.OVER) {

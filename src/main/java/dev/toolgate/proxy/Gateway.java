@@ -2,9 +2,11 @@ package dev.toolgate.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Ticker;
 import dev.toolgate.credential.Credentials;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Ledger;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
@@ -69,6 +71,7 @@ public final class Gateway implements Closeable {
             Credentials credentials,
             Consumer<DecisionRecord> records) {
         Limits limits = settings.limits();
+        Ledger ledger = new Ledger(Ticker.systemTicker());
         Resolver resolver = new Resolver(
                 settings.fixedAddresses(), settings.dnsServers(), limits.dnsCacheSize(), transport, group.next());
         for (EventExecutor executor : group) {
@@ -76,7 +79,7 @@ public final class Gateway implements Closeable {
             Dialer dialer = new Dialer(loop, transport, resolver, limits.connectTimeout());
             OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
             Router router = new Router(loop, resolver, settings.upstreamProxy());
-            loops.put(loop, new Loop(loop, settings, policy, credentials, records, router, dialer, pool));
+            loops.put(loop, new Loop(loop, settings, policy, credentials, ledger, records, router, dialer, pool));
         }
         quotas = new Quotas(limits, judges);
     }

@@ -2,6 +2,7 @@ package dev.toolgate.proxy;
 
 import dev.toolgate.credential.Credentials;
 import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Ledger;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
@@ -16,6 +17,7 @@ record Loop(
         GatewaySettings settings,
         Supplier<Snapshot> policy,
         Credentials credentials,
+        Ledger ledger,
         Consumer<DecisionRecord> records,
         Router router,
         Dialer dialer,

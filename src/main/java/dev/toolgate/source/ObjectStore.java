@@ -24,6 +24,7 @@ final class ObjectStore {
     private int policies;
     private int invalid;
     private int pods;
+    private int observing;
 
     ObjectStore(EngineOptions options, DestinationGuard guard) {
         snapshot = Snapshot.of(List.of(), options, guard);
@@ -65,7 +66,7 @@ final class ObjectStore {
     }
 
     PolicyHealth health(int invalidFiles) {
-        return new PolicyHealth(policies, stale.size(), invalid, invalidFiles, pods);
+        return new PolicyHealth(policies, stale.size(), invalid, invalidFiles, pods, observing);
     }
 
     private static boolean isGood(@Nullable Manifest version) {
@@ -74,6 +75,7 @@ final class ObjectStore {
 
     private void count(@Nullable Manifest object, int change) {
         policies += object instanceof Policy ? change : 0;
+        observing += object instanceof Policy policy && policy.marks().observing() ? change : 0;
         invalid += object instanceof InvalidObject ? change : 0;
         pods += object instanceof Pod ? change : 0;
     }

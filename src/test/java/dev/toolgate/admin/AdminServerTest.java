@@ -31,7 +31,7 @@ class AdminServerTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     private final AtomicBoolean ready = new AtomicBoolean();
-    private final Metrics metrics = new Metrics(() -> new PolicyHealth(5, 4, 3, 2, 1), () -> 7);
+    private final Metrics metrics = new Metrics(() -> new PolicyHealth(5, 4, 3, 2, 1, 0), () -> 7);
     private final HttpClient client = HttpClient.newHttpClient();
     private AdminServer server;
 

@@ -154,9 +154,9 @@ class ManifestErrorsTest {
                 "|hunter2",
                 "hunter2: x"
             })
-    void anErrorNeverQuotesADeployment(String value) {
-        String yaml = "apiVersion: v1\nkind: Deployment\nstringData:\n  apiKey: " + value + "\n";
-        String json = "{\"kind\": \"Deployment\", \"stringData\": {\"apiKey\": " + value + "}}";
+    void anErrorNeverQuotesASecret(String value) {
+        String yaml = "apiVersion: v1\nkind: Secret\nstringData:\n  apiKey: " + value + "\n";
+        String json = "{\"kind\": \"Secret\", \"stringData\": {\"apiKey\": " + value + "}}";
         assertThat(errors(yaml(yaml))).singleElement().asString().doesNotContain("hunter");
         assertThat(errors(json(json))).singleElement().asString().doesNotContain("hunter");
         assertThat(errors(yaml("hunter2"))).containsExactly("policy.yaml:1: must be a mapping, not text");

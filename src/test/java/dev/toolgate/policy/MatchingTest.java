@@ -8,6 +8,7 @@ import static dev.toolgate.policy.Policies.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Body;
+import dev.toolgate.net.WireText;
 import java.util.function.Function;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

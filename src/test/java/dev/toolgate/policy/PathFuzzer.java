@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import dev.toolgate.net.WireText;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

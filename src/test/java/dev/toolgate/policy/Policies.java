@@ -24,8 +24,9 @@ final class Policies {
     }
 
     static String object(String kind, String metadata, String spec) {
-        return "---\n{apiVersion: agents.kruise.io/v1alpha1, kind: %s, metadata: {%s}, spec: {%s}}\n"
-                .formatted(kind, metadata, spec);
+        String group = kind.endsWith("Guard") ? "toolgate.dev" : "agents.kruise.io";
+        return "---\n{apiVersion: %s/v1alpha1, kind: %s, metadata: {%s}, spec: {%s}}\n"
+                .formatted(group, kind, metadata, spec);
     }
 
     /** A profile that selects the Pod. */

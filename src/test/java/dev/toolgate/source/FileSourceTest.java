@@ -91,7 +91,7 @@ class FileSourceTest {
         Files.createSymbolicLink(folder.resolve("team/loop"), folder);
         open(folder, folder.resolve("team/./deep/policy.YAML"));
 
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1, 0));
     }
 
     @Test
@@ -133,7 +133,7 @@ class FileSourceTest {
         pass(2000);
 
         assertThat(answers).containsExactly("one", "two");
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1, 0));
     }
 
     @Test
@@ -155,7 +155,7 @@ class FileSourceTest {
         pass(600);
 
         assertThat(answers).containsExactly("one", "two");
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1, 0));
     }
 
     @Test
@@ -181,11 +181,11 @@ class FileSourceTest {
         start("one");
         write("policy.yaml", blocking("two").replace(right, wrong));
         pass(2000);
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 1, 0, invalidFiles, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 1, 0, invalidFiles, 1, 0));
 
         write("policy.yaml", blocking("three"));
         pass(2000);
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1, 0));
         assertThat(answers).containsExactly("one", "three");
     }
 
@@ -204,7 +204,7 @@ class FileSourceTest {
         open(folder);
         write("policy.yaml", blocking("one").replace("body", "bodi"));
         pass(2000);
-        assertThat(source.health()).isEqualTo(new PolicyHealth(0, 0, 1, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(0, 0, 1, 0, 1, 0));
 
         Files.delete(folder.resolve("policy.yaml"));
         pass(2000);
@@ -219,7 +219,7 @@ class FileSourceTest {
         pass(2000);
 
         assertThat(answers).containsExactly("one", "two");
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 1, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 1, 1, 0));
     }
 
     @Test
@@ -232,7 +232,7 @@ class FileSourceTest {
 
         Files.move(folder.resolve("gone"), folder.resolve("mount"));
         pass(2000);
-        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1));
+        assertThat(source.health()).isEqualTo(new PolicyHealth(1, 0, 0, 0, 1, 0));
         assertThat(answers).containsExactly("one");
     }
 

@@ -1,4 +1,4 @@
-package dev.toolgate.policy;
+package dev.toolgate.net;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -7,21 +7,21 @@ import com.google.common.base.CharMatcher;
 import java.util.HexFormat;
 
 /** Between a policy's text and a request's, in which each character stands for one byte. */
-final class WireText {
+public final class WireText {
     private static final int ESCAPE_LENGTH = 3;
 
     private WireText() {}
 
-    static String toBytes(String text) {
+    public static String toBytes(String text) {
         return new String(text.getBytes(UTF_8), ISO_8859_1);
     }
 
-    static String toText(String bytes) {
+    public static String toText(String bytes) {
         return CharMatcher.ascii().matchesAllOf(bytes) ? bytes : new String(bytes.getBytes(ISO_8859_1), UTF_8);
     }
 
     /** Undoes {@code %XX} escapes once. A {@code %} that starts none stays. */
-    static String unescape(String bytes) {
+    public static String unescape(String bytes) {
         if (bytes.indexOf('%') < 0) {
             return bytes;
         }
@@ -36,7 +36,7 @@ final class WireText {
     }
 
     /** Undoes escapes until none is left, as a chain of servers might, in one pass. */
-    static String unescapeFully(String bytes) {
+    public static String unescapeFully(String bytes) {
         StringBuilder plain = new StringBuilder(bytes.length());
         for (int i = 0; i < bytes.length(); i++) {
             plain.append(bytes.charAt(i));

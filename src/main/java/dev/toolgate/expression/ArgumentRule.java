@@ -1,0 +1,68 @@
+package dev.toolgate.expression;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A guard's CEL condition over {@code args}, {@code tool}, {@code pod} and {@code request}. */
+public final class ArgumentRule {
+    private final String source;
+    private final CelProgram program;
+    private final CelReads reads;
+
+    private ArgumentRule(String source) {
+        this.source = source;
+        this.program = GuardEnvironment.CEL.compile(source, Shape.Plain.BOOL);
+        this.reads = program.reads("args");
+    }
+
+    /** Throws an {@link IllegalArgumentException} that says what is wrong. */
+    public static ArgumentRule compile(String source) {
+        return new ArgumentRule(source);
+    }
+
+    /** The keys that it may read in the arguments, at any depth. */
+    public Set<String> keys() {
+        return reads.keys();
+    }
+
+    /** Whether it uses the arguments as a whole, and so may read any of them. */
+    public boolean readsAllArguments() {
+        return reads.whole();
+    }
+
+    /** Whether its result is the same for every call of one tool by one Pod. */
+    public boolean ignoresTheCall() {
+        return !reads.variables().contains("args") && !reads.variables().contains("request");
+    }
+
+    /** {@code arguments} holds JSON values. No error quotes one. */
+    public boolean holds(String tool, Map<String, ?> arguments, Facts facts) throws ExpressionException {
+        try {
+            Object result = program.run(name -> switch (name) {
+                case "args" -> Optional.of(GuardEnvironment.toCel(arguments));
+                case "tool" -> Optional.of(tool);
+                default -> Cel.variable(Place.COMMON, name, facts);
+            });
+            return Boolean.TRUE.equals(result);
+        } catch (Failure failure) {
+            throw failure.report(Place.CREDENTIAL);
+        }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ArgumentRule that && source.equals(that.source);
+    }
+
+    @Override
+    public int hashCode() {
+        return source.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return source;
+    }
+}

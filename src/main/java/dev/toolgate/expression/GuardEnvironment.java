@@ -1,0 +1,85 @@
+package dev.toolgate.expression;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.cel.common.CelFunctionDecl;
+import dev.cel.common.CelOverloadDecl;
+import dev.cel.common.types.SimpleType;
+import dev.cel.common.values.NullValue;
+import dev.cel.runtime.CelFunctionBinding;
+import dev.cel.runtime.CelFunctionOverload;
+import dev.toolgate.expression.CelEnvironment.Helper;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
+import dev.toolgate.net.LoosePaths;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The variables and functions of an {@link ArgumentRule}. */
+final class GuardEnvironment {
+    /** User info, a backslash and white space are what URL parsers disagree on, so such a URL has no host here. */
+    private static final Pattern URL =
+            Pattern.compile("(?i)(?:https?|wss?)://([^/?#@\\\\\\x00-\\x20]++)(?:[/?#][^\\x00-\\x1f]*+)?");
+
+    static final CelEnvironment CEL = new CelEnvironment(
+            variables(),
+            List.of(
+                    CelEnvironment.JSON_DECODE,
+                    test("pathWithin", LoosePaths::isWithin),
+                    test("hostWithin", GuardEnvironment::hostWithin),
+                    new Helper(
+                            CelFunctionDecl.newFunctionDeclaration(
+                                    "urlHost",
+                                    CelOverloadDecl.newGlobalOverload("urlHost", SimpleType.STRING, SimpleType.STRING)),
+                            CelFunctionBinding.from(
+                                    "urlHost", String.class, url -> host(url).text()))));
+
+    private GuardEnvironment() {}
+
+    static Object toCel(@Nullable Object value) {
+        if (value instanceof List<?> list) {
+            return list.stream().map(GuardEnvironment::toCel).toList();
+        }
+        if (value instanceof Map<?, ?> map) {
+            return ImmutableMap.copyOf(Maps.transformValues(map, GuardEnvironment::toCel));
+        }
+        return value == null ? NullValue.NULL_VALUE : value;
+    }
+
+    private static Map<String, Shape> variables() {
+        Map<String, Shape> variables =
+                new HashMap<>(Map.of("args", new Shape.MapOf(Shape.Plain.ANY), "tool", Shape.Plain.STRING));
+        Variables.in(Place.COMMON).inCel().stream()
+                .filter(member -> member.cel().equals("pod") || member.cel().equals("request"))
+                .forEach(member -> variables.put(member.cel(), member.shape()));
+        return variables;
+    }
+
+    private static Helper test(String name, CelFunctionOverload.Binary<String, String> test) {
+        return new Helper(
+                CelFunctionDecl.newFunctionDeclaration(
+                        name,
+                        CelOverloadDecl.newGlobalOverload(name, SimpleType.BOOL, SimpleType.STRING, SimpleType.STRING)),
+                CelFunctionBinding.from(name, String.class, String.class, test));
+    }
+
+    private static boolean hostWithin(String url, String domain) {
+        String host = host(url).text();
+        String wanted = Host.parse(domain).text();
+        return host.equals(wanted) || host.endsWith("." + wanted);
+    }
+
+    /** It fails rather than giving a host that matches nothing, so that a negated test denies too. */
+    private static Host host(String url) {
+        Matcher parts = URL.matcher(url);
+        try {
+            return Authority.parse(parts.matches() ? parts.group(1) : "", 0).host();
+        } catch (IllegalArgumentException e) {
+            throw new Failure("the text is not a plain http or ws URL");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.toolgate.manifest;
+
+import com.google.common.base.CaseFormat;
+import dev.toolgate.expression.ArgumentRule;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ToolGuard or a GlobalToolGuard. It can only take away from what profiles allow.
+ *
+ * @param resources null if they are not restricted, like {@code prompts}
+ */
+public record ToolGuard(
+        ObjectId id,
+        Location location,
+        Marks marks,
+        LabelSelector selector,
+        List<Match> match,
+        DenyAs denyAs,
+        boolean hideDeniedTools,
+        List<Tool> tools,
+        @Nullable List<UriPattern> resources,
+        @Nullable Set<String> prompts)
+        implements Policy {
+    public enum DenyAs {
+        TOOL_ERROR,
+        JSON_RPC_ERROR,
+        HTTP;
+
+        @Override
+        public String toString() {
+            return CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name());
+        }
+    }
+
+    /**
+     * Conditions on some tools, or on all if {@code names} is empty.
+     *
+     * @param label its place in the manifest, such as {@code tools[0]}
+     */
+    public record Tool(
+            String label,
+            Location location,
+            Set<String> names,
+            List<Requirement> require,
+            @Nullable RateLimit rateLimit,
+            @Nullable String pin) {
+        public boolean covers(String tool) {
+            return names.isEmpty() || names.contains(tool);
+        }
+    }
+
+    public record Requirement(ArgumentRule rule, String message) {}
+
+    public record RateLimit(int calls, Duration per) {}
+
+    @Override
+    public List<Scope> scopes() {
+        return List.of(Scope.ofMatches(selector, match.stream()));
+    }
+}

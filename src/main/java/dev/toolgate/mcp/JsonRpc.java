@@ -1,0 +1,34 @@
+package dev.toolgate.mcp;
+
+import tools.jackson.core.io.JsonStringEncoder;
+
+/** A denial as a JSON-RPC reply, which leaves the session intact. {@code id} is JSON text. */
+public final class JsonRpc {
+    /** MCP keeps the range from -32768 to -32000 for itself. */
+    private static final int DENIED = -31403;
+
+    private JsonRpc() {}
+
+    /** A result that the model gets to read. Revisions before 2026-07-28 ignore {@code resultType}. */
+    public static String toolError(String id, String message) {
+        return reply(
+                id,
+                "result",
+                "{\"resultType\":\"complete\",\"isError\":true,\"content\":[{\"type\":\"text\",\"text\":"
+                        + quoted(message) + "}]}");
+    }
+
+    public static String error(String id, String message) {
+        return reply(id, "error", "{\"code\":" + DENIED + ",\"message\":" + quoted(message) + "}");
+    }
+
+    private static String reply(String id, String member, String value) {
+        return "{\"jsonrpc\":\"2.0\",\"id\":" + id + ",\"" + member + "\":" + value + "}";
+    }
+
+    static String quoted(String text) {
+        StringBuilder quoted = new StringBuilder().append('"');
+        JsonStringEncoder.getInstance().quoteAsString(text, quoted);
+        return quoted.append('"').toString();
+    }
+}
