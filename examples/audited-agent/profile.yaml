@@ -1,7 +1,10 @@
 # An allow-list whose every decision goes to a collector, and whose denials also go to a chat channel.
 apiVersion: agents.kruise.io/v1alpha1
 kind: SecurityProfile
-metadata: {name: audited-tools, namespace: audited-workloads}
+metadata:
+  name: audited-tools
+  namespace: audited-workloads
+  annotations: {toolgate.dev/ignore: no-paths} # the host serves only MCP
 spec:
   selector: {matchLabels: {app: audited-agent}}
   inputs:

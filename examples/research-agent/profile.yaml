@@ -5,6 +5,9 @@ kind: SecurityProfile
 metadata:
   name: research-tools
   namespace: agent-workloads
+  annotations:
+    # Two notes of `toolgate check` that hold here by choice: see the comment on `match`.
+    toolgate.dev/ignore: no-paths,other-hosts-open
 spec:
   # The calling Pods, in this namespace, that the profile applies to.
   selector:

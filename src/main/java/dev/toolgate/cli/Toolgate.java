@@ -29,6 +29,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             ServeCommand.class,
             RunCommand.class,
+            CheckCommand.class,
             LockdownCommand.class,
             DoctorCommand.class,
             AuditCommand.class,

@@ -1,6 +1,7 @@
 package dev.toolgate.manifest;
 
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -19,6 +20,12 @@ public record SecurityProfile(
         List<Input> inputs,
         List<Audit> audit)
         implements Policy {
+
+    /** The order in which the profiles that select one Pod run. */
+    public static final Comparator<SecurityProfile> ORDER = Comparator.comparingInt(SecurityProfile::priority)
+            .thenComparing(SecurityProfile::created)
+            .thenComparing(profile -> profile.id().name())
+            .thenComparing(profile -> profile.id().namespace());
 
     @Override
     public List<Scope> scopes() {

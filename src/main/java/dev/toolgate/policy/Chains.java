@@ -9,11 +9,6 @@ import java.util.concurrent.ConcurrentMap;
 
 /** Shares one index of rules among all callers that the same profiles select, from one snapshot to the next. */
 final class Chains {
-    static final Comparator<SecurityProfile> ORDER = Comparator.comparingInt(SecurityProfile::priority)
-            .thenComparing(SecurityProfile::created)
-            .thenComparing(profile -> profile.id().name())
-            .thenComparing(profile -> profile.id().namespace());
-
     /** One version of a profile, compiled. It is equal only to itself, which makes it a cheap key. */
     static final class Link {
         private final SecurityProfile profile;
@@ -36,7 +31,8 @@ final class Chains {
 
     RuleIndex of(List<Link> selecting) {
         return indexes.computeIfAbsent(
-                ImmutableList.sortedCopyOf(Comparator.comparing(link -> link.profile, ORDER), selecting),
+                ImmutableList.sortedCopyOf(
+                        Comparator.comparing(link -> link.profile, SecurityProfile.ORDER), selecting),
                 chain -> new RuleIndex(
                         chain.stream().flatMap(link -> link.rules.stream()).toList()));
     }

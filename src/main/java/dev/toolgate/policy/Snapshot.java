@@ -124,7 +124,7 @@ public final class Snapshot {
     public List<SecurityProfile> profiles(Pod pod) {
         return selectors.profiles().selecting(pod).stream()
                 .map(Chains.Link::profile)
-                .sorted(Chains.ORDER)
+                .sorted(SecurityProfile.ORDER)
                 .toList();
     }
 

@@ -1,0 +1,78 @@
+package dev.toolgate.analysis.check;
+
+import dev.toolgate.manifest.LabelSelector;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Every Pod that a policy would select, whether or not it exists.
+ *
+ * @param namespace empty for all namespaces
+ */
+record Callers(String namespace, LabelSelector selector) {
+    /** Stands for the values that no selector mentions, as no label can hold it. */
+    private static final String OTHER_VALUE = " ";
+
+    static Callers of(Policy policy) {
+        return new Callers(policy.id().namespace(), policy.selector());
+    }
+
+    boolean includes(Pod pod) {
+        return covers(pod.namespace()) && selector.selects(pod.labels());
+    }
+
+    /** Whether each of the others is one of these. */
+    boolean includes(Callers others) {
+        return covers(others.namespace)
+                && selector.requirements().stream().noneMatch(own -> others.canMeet(List.of(opposite(own))));
+    }
+
+    /** Whether one Pod could be among both. */
+    boolean meets(Callers others) {
+        return (covers(others.namespace) || others.covers(namespace)) && canMeet(others.selector.requirements());
+    }
+
+    /** The requirements that list the values a label may have. */
+    Stream<LabelSelector.Requirement> insistences() {
+        return selector.requirements().stream().filter(own -> own.operator() == LabelSelector.Operator.IN);
+    }
+
+    /** As in "any Pod in namespace team". */
+    String where() {
+        return namespace.isEmpty() ? "in any namespace" : "in namespace " + namespace;
+    }
+
+    private boolean covers(String other) {
+        return namespace.isEmpty() || namespace.equals(other);
+    }
+
+    private boolean canMeet(List<LabelSelector.Requirement> more) {
+        return Stream.concat(selector.requirements().stream(), more.stream())
+                .collect(Collectors.groupingBy(LabelSelector.Requirement::key))
+                .entrySet()
+                .stream()
+                .allMatch(label -> canHold(label.getKey(), new LabelSelector(label.getValue())));
+    }
+
+    private static boolean canHold(String label, LabelSelector onLabel) {
+        return onLabel.selects(Map.of())
+                || onLabel.selects(Map.of(label, OTHER_VALUE))
+                || onLabel.requirements().stream()
+                        .flatMap(requirement -> requirement.values().stream())
+                        .anyMatch(value -> onLabel.selects(Map.of(label, value)));
+    }
+
+    private static LabelSelector.Requirement opposite(LabelSelector.Requirement requirement) {
+        LabelSelector.Operator operator = switch (requirement.operator()) {
+            case IN -> LabelSelector.Operator.NOT_IN;
+            case NOT_IN -> LabelSelector.Operator.IN;
+            case EXISTS -> LabelSelector.Operator.DOES_NOT_EXIST;
+            case DOES_NOT_EXIST -> LabelSelector.Operator.EXISTS;
+        };
+        return new LabelSelector.Requirement(requirement.key(), operator, requirement.values());
+    }
+}

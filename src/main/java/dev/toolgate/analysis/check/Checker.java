@@ -1,0 +1,56 @@
+package dev.toolgate.analysis.check;
+
+import dev.toolgate.manifest.Location;
+import dev.toolgate.manifest.Problem;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Inventory;
+import java.util.List;
+
+/** Runs every check. */
+public final class Checker {
+    private Checker() {}
+
+    /** Checks what loaded. {@code source} names where it came from. */
+    public static Report check(Inventory inventory, EngineOptions options, String source) {
+        Known known = new Known(inventory, options);
+        Findings findings = new Findings();
+        new PolicyChecks(known, findings).run();
+        new ToolChecks(known, findings).run();
+        new SkipChecks(known, findings).run();
+        new CredentialChecks(known, findings).run();
+        new TrafficChecks(known, findings).run();
+        new GuardChecks(known, findings).run();
+        new OtherHosts(known, findings).run();
+        return new Report(
+                known.policies.isEmpty() ? List.of(noPolicy(source)) : findings.list(),
+                known.policies.size(),
+                known.podList.size());
+    }
+
+    /** Reports only the errors: with an object missing, the other findings would mislead. */
+    public static Report invalid(List<Problem> problems) {
+        return new Report(problems.stream().map(Checker::error).toList(), 0, 0);
+    }
+
+    private static Finding error(Problem problem) {
+        return new Finding(
+                Code.INVALID_MANIFEST,
+                problem.location(),
+                null,
+                (problem.field().isEmpty() ? "" : problem.field() + ": ") + problem.message(),
+                "No gateway enforces this version, and none starts from files that hold it.",
+                "Correct it, and check again.",
+                false);
+    }
+
+    private static Finding noPolicy(String source) {
+        return new Finding(
+                Code.NO_POLICY,
+                new Location(source, 0),
+                null,
+                "there is no policy here",
+                "Every known Pod can reach any host and call any tool.",
+                "Check the path, or add a SecurityProfile.",
+                false);
+    }
+}

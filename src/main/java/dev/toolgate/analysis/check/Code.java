@@ -1,0 +1,51 @@
+package dev.toolgate.analysis.check;
+
+import com.google.common.base.Ascii;
+
+/** The kinds of finding. Their spellings are public: add to them, never rename one. */
+enum Code {
+    INVALID_MANIFEST(Level.ERROR, "A file or object cannot be loaded"),
+
+    NO_POLICY(Level.WARNING, "There is no policy"),
+    UNKNOWN_CODE(Level.WARNING, "toolgate.dev/ignore names a code that it cannot silence"),
+    OBSERVE_MODE(Level.WARNING, "A policy only observes"),
+    EMPTY_SELECTOR(Level.WARNING, "A rule grants something to every Pod"),
+    NO_POD_SELECTED(Level.WARNING, "A selector matches none of the known Pods"),
+    HIDDEN_TOOL_RULE(Level.WARNING, "An earlier tool rule decides first"),
+    WILDCARD_TOOL_NAME(Level.WARNING, "A * in a tool name is not a wildcard"),
+    OTHER_METHOD(Level.WARNING, "A tool rule is on a method other than tools/call"),
+    DEFAULT_ALLOW(Level.WARNING, "A tool policy allows the tools that it does not name"),
+    DENY_LIST(Level.WARNING, "A deny-list does not hold against a hostile caller"),
+    VERSION_PASSTHROUGH(Level.WARNING, "A call with no known MCP version is not judged"),
+    RULE_SKIPPED(Level.WARNING, "A bypass or TLS Passthrough skips a tool policy or block"),
+    GLOBAL_OUTRANKED(Level.WARNING, "A namespaced bypass or TLS Passthrough skips a global profile"),
+    CREDENTIAL_WILDCARD(Level.WARNING, "A credential goes to a wildcard domain"),
+    CREDENTIAL_PLAIN_HTTP(Level.WARNING, "A credential goes over plain HTTP"),
+    MISSING_SECRET(Level.WARNING, "A credential's Secret cannot be read"),
+    MISSING_CONFIG_MAP(Level.WARNING, "An input's ConfigMap cannot be read"),
+    MISSING_SERVICE(Level.WARNING, "A service peer names no known Service"),
+    PRIORITY_DIRECTION(Level.WARNING, "The result of two TrafficPolicies depends on the direction of priority"),
+    GUARD_RESTRICTS_NOTHING(Level.WARNING, "A guard has nothing to restrict or hide"),
+    PIN_NOT_ALLOWED(Level.WARNING, "A pin is on a tool that no profile allows"),
+
+    OPEN_ROUTE(Level.NOTE, "A tool policy leaves another way to its host open"),
+    NO_PATHS(Level.NOTE, "A tool policy with no paths also denies OAuth form posts"),
+    OTHER_HOSTS_OPEN(Level.NOTE, "No TrafficPolicy closes the hosts that a tool policy does not name");
+
+    final Level level;
+    final String summary;
+
+    Code(Level level, String summary) {
+        this.level = level;
+        this.summary = summary;
+    }
+
+    boolean canBeSilenced() {
+        return level != Level.ERROR && this != UNKNOWN_CODE && this != NO_POLICY;
+    }
+
+    @Override
+    public String toString() {
+        return Ascii.toLowerCase(name()).replace('_', '-');
+    }
+}

@@ -1,0 +1,70 @@
+package dev.toolgate.analysis.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.toolgate.manifest.ToolGuard;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The parts of a ToolGuard that have no effect. */
+record GuardChecks(Known known, Findings findings) {
+
+    void run() {
+        for (ToolGuard guard : known.policies(ToolGuard.class)) {
+            if (!restricts(guard) && Watch.of(guard).noneMatch(watch -> meetsToolPolicy(watch, tools -> true))) {
+                findings.add(
+                        Code.GUARD_RESTRICTS_NOTHING,
+                        guard,
+                        guard.location(),
+                        "the guard restricts no tool, resource or prompt, and no profile's tool policy is on its hosts",
+                        "Every readable call gets through, and there is no denied tool to hide.",
+                        "Add tools, resources or prompts, or list the allowed tools in a SecurityProfile.");
+            }
+            for (ToolGuard.Tool entry : guard.tools()) {
+                ToolChecks.wildcards(
+                        findings,
+                        guard,
+                        entry.location(),
+                        List.copyOf(entry.names()),
+                        "the tools meant are called without these conditions");
+                if (entry.pin() != null) {
+                    pin(guard, entry, entry.names().iterator().next());
+                }
+            }
+        }
+    }
+
+    private static boolean restricts(ToolGuard guard) {
+        return guard.resources() != null
+                || guard.prompts() != null
+                || guard.tools().stream()
+                        .anyMatch(entry ->
+                                !entry.require().isEmpty() || entry.rateLimit() != null || entry.pin() != null);
+    }
+
+    /** A host with no tool policy allows every tool. */
+    private void pin(ToolGuard guard, ToolGuard.Tool entry, String tool) {
+        if (Watch.of(guard)
+                .allMatch(watch -> meetsToolPolicy(watch, tools -> true)
+                        && !meetsToolPolicy(watch, tools -> tools.allows(tool)))) {
+            findings.add(
+                    Code.PIN_NOT_ALLOWED,
+                    guard,
+                    entry.location(),
+                    entry.label() + " pins " + tool + ", which no profile's tool policy on these hosts allows",
+                    "A pin allows nothing, so the tool stays denied. If the name is misspelt, the real tool is not pinned.",
+                    "Correct the name, allow the tool in a profile, or remove the pin.");
+        }
+    }
+
+    private boolean meetsToolPolicy(Watch watch, Predicate<ToolList> wanted) {
+        return known.toolPolicies
+                .meeting(
+                        Callers.of(watch.guard()),
+                        watch.place(),
+                        route -> Matches.meet(watch.match(), route.match())
+                                && wanted.test(ToolList.of(
+                                        requireNonNull(route.actions().mcpToolPolicy()))))
+                .isPresent();
+    }
+}

@@ -1,0 +1,84 @@
+package dev.toolgate.analysis.check;
+
+import com.google.common.collect.Iterables;
+import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Match;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Inventory;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** What the checks know: the objects, the gateway's options, and the indexes that several checks share. */
+final class Known {
+    final Inventory inventory;
+    final EngineOptions options;
+    final List<Policy> policies;
+    final List<Pod> podList;
+    final KnownPods pods;
+
+    /** The routes of each rule, in the order in which the rules run. */
+    final List<List<Route>> rules;
+
+    /** Those that only observe too. */
+    final ScopeIndex<Route> toolPolicies = new ScopeIndex<>();
+
+    private final ScopeIndex<Route> restraints = new ScopeIndex<>();
+    private final ScopeIndex<Watch> guards = new ScopeIndex<>();
+
+    Known(Inventory inventory, EngineOptions options) {
+        this.inventory = inventory;
+        this.options = options;
+        policies = sorted(Policy.class);
+        podList = sorted(Pod.class);
+        pods = new KnownPods(podList);
+        rules = Route.of(policies(SecurityProfile.class));
+        for (Route route : Iterables.concat(rules)) {
+            if (route.isEnforced() && (route.restrains() || route.actions().tls() == Actions.Tls.DENY)) {
+                route.fileIn(restraints);
+            }
+            if (route.actions().mcpToolPolicy() != null) {
+                route.fileIn(toolPolicies);
+            }
+        }
+        policies(ToolGuard.class).stream()
+                .filter(guard -> !guard.marks().observing())
+                .flatMap(Watch::of)
+                .forEach(watch -> guards.add(Callers.of(watch.guard()), watch.place(), watch));
+    }
+
+    <T extends Policy> List<T> policies(Class<T> type) {
+        return policies.stream().filter(type::isInstance).map(type::cast).toList();
+    }
+
+    /** Whether, for all the route's callers and hosts, a rule of the wanted kind matches all of those requests. */
+    boolean isCovered(Route route, Match requests, Predicate<Route> wanted) {
+        return restraints
+                .covering(
+                        route.callers(),
+                        route.place(),
+                        other -> wanted.test(other) && Matches.covers(other.match(), requests))
+                .isPresent();
+    }
+
+    /** Whether an enforced guard with the wanted match is on all of those callers and hosts. */
+    boolean isGuarded(Callers callers, Place place, Predicate<Match> wanted) {
+        return guards.covering(callers, place, watch -> wanted.test(watch.match()))
+                .isPresent();
+    }
+
+    /** The inventory has no order, and a report must be the same each time. */
+    private <T extends Manifest> List<T> sorted(Class<T> type) {
+        return inventory
+                .all(type)
+                .sorted(Comparator.comparing((T object) -> object.id().namespace())
+                        .thenComparing(object -> object.id().name())
+                        .thenComparing(object -> object.id().kind()))
+                .toList();
+    }
+}

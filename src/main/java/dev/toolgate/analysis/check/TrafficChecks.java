@@ -1,0 +1,128 @@
+package dev.toolgate.analysis.check;
+
+import com.google.common.collect.Iterables;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.ServiceAddresses;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** TrafficPolicies that contradict each other, or name a Service that is not there. */
+record TrafficChecks(Known known, Findings findings) {
+
+    /** One peer of one rule. */
+    private record Claim(Section section, Section.Line line, Place place) {
+        boolean allows() {
+            return line.rule().allow();
+        }
+
+        String verb() {
+            return allows() ? "allows" : "rejects";
+        }
+    }
+
+    void run() {
+        List<TrafficPolicy> policies = known.policies(TrafficPolicy.class);
+        Set<ObjectId> services = known.inventory
+                .all(ServiceAddresses.class)
+                .flatMap(part -> Stream.ofNullable(part.service()))
+                .collect(Collectors.toSet());
+        for (TrafficPolicy policy : policies) {
+            Stream.concat(Stream.ofNullable(policy.egress()), Stream.ofNullable(policy.ingress()))
+                    .flatMap(List::stream)
+                    .forEach(rule -> services(policy, rule, services));
+        }
+        priorities(Section.of(policies, true));
+        priorities(Section.of(policies, false));
+    }
+
+    private void services(TrafficPolicy policy, TrafficRule rule, Set<ObjectId> services) {
+        for (Peer peer : Iterables.concat(rule.from(), rule.to())) {
+            if (peer instanceof Peer.Service service && !services.contains(service.id())) {
+                findings.add(
+                        Code.MISSING_SERVICE,
+                        policy,
+                        rule.location(),
+                        rule.name() + " names " + service.id() + ", which does not exist",
+                        "The peer matches no address, so it " + (rule.allow() ? "allows" : "rejects") + " nothing.",
+                        "Correct the name and namespace. In files, add the Service and its EndpointSlices.");
+            }
+        }
+    }
+
+    private void priorities(List<Section> sections) {
+        ScopeIndex<Claim> allowing = new ScopeIndex<>();
+        ScopeIndex<Claim> rejecting = new ScopeIndex<>();
+        Map<Integer, List<Section>> byPriority = sections.stream()
+                .collect(Collectors.groupingBy(
+                        section -> section.policy().priority(), TreeMap::new, Collectors.toList()));
+        // Equals in priority have the same order in both directions, so they are filed only after all have asked.
+        for (List<Section> equals : byPriority.values()) {
+            List<Claim> claims = new ArrayList<>();
+            for (Section section : equals) {
+                for (Section.Line line : section.lines()) {
+                    List<Claim> own = line.places().stream()
+                            .map(place -> new Claim(section, line, place))
+                            .toList();
+                    contradiction(own, line.rule().allow() ? rejecting : allowing);
+                    claims.addAll(own);
+                }
+            }
+            claims.forEach(claim ->
+                    (claim.allows() ? allowing : rejecting).add(claim.section().callers(), claim.place(), claim));
+        }
+    }
+
+    private void contradiction(List<Claim> claims, ScopeIndex<Claim> opposed) {
+        for (Claim claim : claims) {
+            Optional<Claim> earlier =
+                    opposed.meeting(claim.section().callers(), claim.place(), other -> bothDecide(claim, other));
+            if (earlier.isPresent()) {
+                report(claim, earlier.get());
+                return;
+            }
+        }
+    }
+
+    private static boolean bothDecide(Claim a, Claim b) {
+        Place place = a.place().and(b.place());
+        return IntStream.concat(
+                        IntStream.of(1),
+                        IntStream.concat(a.section().edges(), b.section().edges()))
+                .distinct()
+                .anyMatch(port -> Stream.of(TrafficRule.Protocol.values())
+                        .anyMatch(protocol -> a.section().decides(a.line(), place, protocol, port)
+                                && b.section().decides(b.line(), place, protocol, port)));
+    }
+
+    private void report(Claim loser, Claim winner) {
+        TrafficPolicy own = loser.section().policy();
+        TrafficPolicy other = winner.section().policy();
+        findings.add(
+                Code.PRIORITY_DIRECTION,
+                own,
+                loser.line().rule().location(),
+                "%s %s %s at priority %d, and %s (%s) %s it at priority %d"
+                        .formatted(
+                                loser.line().rule().name(),
+                                loser.verb(),
+                                loser.place().and(winner.place()),
+                                own.priority(),
+                                other.id(),
+                                winner.line().rule().location(),
+                                winner.verb(),
+                                other.priority()),
+                "The lower number goes first, so for a Pod that both select, it is "
+                        + (winner.allows() ? "allowed" : "rejected") + ". The CRD's description says the opposite.",
+                "Make sure that the policy meant to win has the lower number, or put both rules in one policy.");
+    }
+}

@@ -1,0 +1,76 @@
+package dev.toolgate.cli;
+
+import dev.toolgate.analysis.check.Checker;
+import dev.toolgate.analysis.check.Report;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.source.FileSource;
+import dev.toolgate.source.InvalidPolicyException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "check",
+        description = "Finds the mistakes in a policy. Exits 2 for errors, 1 for warnings, else 0.",
+        footer = {
+            "",
+            "Examples:",
+            "  toolgate check examples/research-agent",
+            "  toolgate check policy --output sarif > toolgate.sarif"
+        })
+@SuppressWarnings("NullAway.Init") // picocli fills it in
+final class CheckCommand implements Callable<Integer> {
+    enum Form {
+        TEXT,
+        JSON,
+        SARIF
+    }
+
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(paramLabel = "PATH", description = "Files or folders of manifests, checked as one policy.")
+    List<Path> paths = new ArrayList<>();
+
+    @Option(names = "--output", paramLabel = "FORMAT", description = "text (the default), json or sarif.")
+    Form output = Form.TEXT;
+
+    @Mixin
+    EngineFlags engine;
+
+    @Override
+    public Integer call() {
+        Report report = check();
+        spec.commandLine()
+                .getOut()
+                .println(
+                        switch (output) {
+                            case TEXT -> report.text();
+                            case JSON -> Output.json(report.json());
+                            case SARIF -> Output.json(report.sarif());
+                        });
+        return report.exitCode();
+    }
+
+    private Report check() {
+        EngineOptions options = engine.options();
+        List<Path> all = new ArrayList<>(paths);
+        if (all.isEmpty() || spec.commandLine().getParseResult().hasMatchedOption("--policy")) {
+            all.addAll(engine.policy);
+        }
+        try (FileSource source = FileSource.open(all, options, new DestinationGuard(List.of(), listener -> false))) {
+            return Checker.check(
+                    source.snapshot().inventory(), options, all.get(0).toString());
+        } catch (InvalidPolicyException e) {
+            return Checker.invalid(e.problems());
+        }
+    }
+}
