@@ -13,16 +13,16 @@ metadata:
 rules:
   - apiGroups: [agents.kruise.io]
     resources: [securityprofiles, globalsecurityprofiles, trafficpolicies, globaltrafficpolicies, sandboxes]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [toolgate.dev]
     resources: [toolguards, globaltoolguards]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods, services, secrets, configmaps]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   {{- if .Values.status.write }}
   - apiGroups: [agents.kruise.io]
     resources:
@@ -30,13 +30,13 @@ rules:
       - globalsecurityprofiles/status
       - trafficpolicies/status
       - globaltrafficpolicies/status
-    verbs: [patch, update]
+    verbs: [patch]
   - apiGroups: [toolgate.dev]
     resources: [toolguards/status, globaltoolguards/status]
-    verbs: [patch, update]
-  - apiGroups: ["", events.k8s.io]
+    verbs: [patch]
+  - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -63,7 +63,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [toolgate]
-    verbs: [get, update, patch]
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -47,6 +47,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyOnePackageKnowsTheKubernetesClient() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..source.kubernetes")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.fabric8..")
+                .check(PRODUCT);
+    }
+
+    @Test
     void packagesFormNoCycle() {
         slices().matching("dev.toolgate.(**)").should().beFreeOfCycles().check(PRODUCT);
     }

@@ -28,7 +28,8 @@ import picocli.CommandLine.Option;
             "Each flag has an environment variable: --admin-listen is TOOLGATE_ADMIN_LISTEN.",
             "",
             "Example:",
-            "  toolgate serve --policy examples/research-agent"
+            "  toolgate serve --policy examples/research-agent",
+            "  toolgate serve --kubernetes --kubeconfig ~/.kube/config --no-status"
         })
 @SuppressWarnings("NullAway.Init") // picocli fills in the defaults
 final class ServeCommand implements Callable<Integer> {
@@ -90,6 +91,12 @@ final class ServeCommand implements Callable<Integer> {
 
     @Mixin
     EngineFlags engine;
+
+    @Mixin
+    ClusterFlags cluster;
+
+    @Mixin
+    ReplicaFlags replica;
 
     @Mixin
     OriginFlags origins;

@@ -13,6 +13,8 @@ import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.proxy.OwnListeners;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.source.PolicySource;
+import dev.toolgate.source.kubernetes.ClusterSource;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -26,40 +28,72 @@ public final class Server implements Demo.Running {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
 
     private final Closer parts;
+    private final PolicySource source;
     private final Gateway gateway;
     private final AtomicBoolean ready;
     private final InetSocketAddress proxyAddress;
     private final InetSocketAddress adminAddress;
+    private volatile boolean draining;
 
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
         OwnListeners listeners = new OwnListeners();
         DestinationGuard guard = new DestinationGuard(flags.engine.allowedDestinations, listeners::include);
-        FileSource source = parts.register(FileSource.open(flags.engine.policy, flags.engine.options(), guard));
+        source = parts.register(
+                flags.cluster.isChosen()
+                        ? flags.cluster.follow(flags.engine.options(), guard, flags.replica.status(flags.services))
+                        : FileSource.open(flags.engine.policy, flags.engine.options(), guard));
         GatewaySettings settings = flags.origins.settings(flags.engine, flags.limits, flags.openCa());
         DecisionLog log = parts.register(flags.openLog());
         ServiceFlags.Services services = flags.services.start(settings, guard, flags.state, parts);
         Metrics metrics = new Metrics(source::health, log::lost);
         metrics.watch(services.webhooks().counts());
+        if (flags.cluster.isChosen() && source instanceof ClusterSource cluster) {
+            metrics.gauge(
+                    "toolgate_snapshot_age_seconds",
+                    "Time since the policy in force was known to be the cluster's.",
+                    () -> cluster.age().toSeconds());
+            metrics.gauge(
+                    "toolgate_status_leader",
+                    "1 on the replica that writes the status.",
+                    () -> cluster.leads() ? 1 : 0);
+        }
 
         ready = new AtomicBoolean();
-        adminAddress = listeners.add(parts.register(AdminServer.start(flags.adminListen, ready::get, metrics))
-                .address());
+        adminAddress = listeners.add(
+                parts.register(AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics))
+                        .address());
         gateway = parts.register(new Gateway(
                 settings,
                 source::snapshot,
                 services.credentials(),
                 metrics.andThen(log).andThen(services.webhooks())));
         services.prepareFor(source.snapshot());
+        Duration callerWait = flags.replica.callerWait(flags.cluster);
+        proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));
+        for (InetSocketAddress address : flags.transparentListen) {
+            LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address, callerWait))));
+        }
+        if (source.isReady()) {
+            announce(flags);
+        } else {
+            LOG.info(
+                    "proxy on {}, admin on {}; refusing traffic until the cluster has been read",
+                    Authority.of(proxyAddress),
+                    Authority.of(adminAddress));
+        }
         source.watch(() -> {
             gateway.policyChanged();
             services.prepareFor(source.snapshot());
+            announce(flags);
         });
-        proxyAddress = listeners.add(gateway.listen(flags.listen));
-        for (InetSocketAddress address : flags.transparentListen) {
-            LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address))));
+    }
+
+    /** Says that the gateway is ready, the first time it is. */
+    private void announce(ServeCommand flags) {
+        if (ready.getAndSet(true)) {
+            return;
         }
-        ready.set(true);
         PolicyHealth health = source.health();
         LOG.info(
                 "ready: proxy on {}, admin on {}; policies: {}, Pods: {}",
@@ -100,7 +134,7 @@ public final class Server implements Demo.Running {
 
     /** Turns {@code /readyz} off, and lets what is under way finish. */
     public void drain(Duration patience) {
-        ready.set(false);
+        draining = true;
         LOG.info("draining");
         gateway.drain(patience);
     }

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
@@ -239,6 +240,23 @@ final class Field {
             fail(String.valueOf(e.getMessage()));
             return Optional.empty();
         }
+    }
+
+    /** The one JSON value that this text holds; absent if there is no text, or it holds anything else. */
+    Field json() {
+        byte[] text = text().getBytes(UTF_8);
+        try {
+            List<Node> values = JsonDocuments.parseAt(line, text, problems);
+            if (values.size() == 1) {
+                return new Field(values.get(0), line, path, problems);
+            }
+            if (text.length > 0) {
+                fail("must hold one JSON value");
+            }
+        } catch (SyntaxException e) {
+            fail(String.valueOf(e.getMessage()));
+        }
+        return new Field(null, line, path, problems);
     }
 
     /** An IP address. Kubernetes writes one that is not yet assigned as empty text. */

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -34,10 +35,20 @@ final class JsonDocuments {
     }
 
     static List<Node> parse(byte[] content, Problems problems) throws SyntaxException {
+        return parse(content, json -> json.currentTokenLocation().getLineNr(), problems);
+    }
+
+    /** For JSON whose own lines nobody sees: all of it counts as written on that line. */
+    static List<Node> parseAt(int line, byte[] content, Problems problems) throws SyntaxException {
+        return parse(content, json -> line, problems);
+    }
+
+    private static List<Node> parse(byte[] content, ToIntFunction<JsonParser> lines, Problems problems)
+            throws SyntaxException {
         try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), content)) {
             List<Node> documents = new ArrayList<>();
             while (json.nextToken() != null) {
-                documents.add(node(json, line(json), 0, problems));
+                documents.add(node(json, lines, lines.applyAsInt(json), 0, problems));
             }
             return documents;
         } catch (JacksonException e) {
@@ -51,7 +62,8 @@ final class JsonDocuments {
         }
     }
 
-    private static Node node(JsonParser json, int line, int depth, Problems problems) throws SyntaxException {
+    private static Node node(JsonParser json, ToIntFunction<JsonParser> lines, int line, int depth, Problems problems)
+            throws SyntaxException {
         if (depth > Node.MAX_DEPTH) {
             throw SyntaxException.tooDeep(line);
         }
@@ -59,16 +71,16 @@ final class JsonDocuments {
             case START_OBJECT -> {
                 Map<String, Node> entries = new LinkedHashMap<>();
                 for (String key = json.nextName(); key != null; key = json.nextName()) {
-                    int keyLine = line(json);
+                    int keyLine = lines.applyAsInt(json);
                     json.nextToken();
-                    problems.putOnce(entries, key, node(json, keyLine, depth + 1, problems));
+                    problems.putOnce(entries, key, node(json, lines, keyLine, depth + 1, problems));
                 }
                 return new Node.Mapping(line, ImmutableMap.copyOf(entries));
             }
             case START_ARRAY -> {
                 List<Node> items = new ArrayList<>();
                 while (json.nextToken() != JsonToken.END_ARRAY) {
-                    items.add(node(json, line(json), depth + 1, problems));
+                    items.add(node(json, lines, lines.applyAsInt(json), depth + 1, problems));
                 }
                 return new Node.Sequence(line, List.copyOf(items));
             }
@@ -79,9 +91,5 @@ final class JsonDocuments {
                 return new Node.Scalar(line, json.getString(), json.hasToken(JsonToken.VALUE_STRING));
             }
         }
-    }
-
-    private static int line(JsonParser json) {
-        return json.currentTokenLocation().getLineNr();
     }
 }

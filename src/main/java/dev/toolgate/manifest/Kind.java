@@ -17,6 +17,7 @@ public enum Kind {
     GLOBAL_SECURITY_PROFILE("GlobalSecurityProfile", Kind.KRUISE),
     TRAFFIC_POLICY("TrafficPolicy", Kind.KRUISE),
     GLOBAL_TRAFFIC_POLICY("GlobalTrafficPolicy", Kind.KRUISE),
+    SANDBOX("Sandbox", Kind.KRUISE),
     TOOL_GUARD("ToolGuard", Kind.TOOLGATE),
     GLOBAL_TOOL_GUARD("GlobalToolGuard", Kind.TOOLGATE);
 
@@ -36,6 +37,11 @@ public enum Kind {
 
     public String apiVersion() {
         return apiVersion;
+    }
+
+    /** Whether people write it to govern Pods, and so whether it has a status that says if it does. */
+    public boolean isPolicy() {
+        return isPolicyGroup(apiVersion) && this != SANDBOX;
     }
 
     public boolean isGlobal() {

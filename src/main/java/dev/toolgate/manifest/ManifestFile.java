@@ -27,6 +27,11 @@ public record ManifestFile(List<Manifest> objects, List<Problem> problems) {
         return read(name, content, JsonDocuments::parse);
     }
 
+    /** Reads JSON from an API server, which has no lines to point to. */
+    public static ManifestFile ofReply(String name, byte[] content) {
+        return read(name, content, (json, problems) -> JsonDocuments.parseAt(0, json, problems));
+    }
+
     public static ManifestFile unreadable(Problem problem) {
         return new ManifestFile(List.of(), List.of(problem));
     }

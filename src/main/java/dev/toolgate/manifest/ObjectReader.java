@@ -124,6 +124,7 @@ final class ObjectReader {
             case POD -> PodReader.read(id, root);
             case SECURITY_PROFILE, GLOBAL_SECURITY_PROFILE -> ProfileReader.read(id, root);
             case TRAFFIC_POLICY, GLOBAL_TRAFFIC_POLICY -> TrafficPolicyReader.read(id, root);
+            case SANDBOX -> SandboxReader.read(id, root);
             case SECRET -> DataReader.secret(id, root);
             case CONFIG_MAP -> DataReader.configMap(id, root);
             case SERVICE -> ServiceReader.service(id, root);
@@ -133,13 +134,16 @@ final class ObjectReader {
         if (name.failed() || namespace.failed()) {
             unattributed.addAll(problems.list());
         } else if (problems.isEmpty()) {
-            objects.add(object);
+            // A Sandbox without rules is none of Toolgate's business.
+            if (kind != Kind.SANDBOX || SandboxReader.annotation(root).isPresent()) {
+                objects.add(object);
+            }
         } else {
+            List<Scope> scopes = kind == Kind.SANDBOX ? List.of(Scope.EVERYTHING) : object.scopes();
             // One that only observes was written to restrain nothing.
             boolean observing =
                     object instanceof Policy policy && policy.marks().observing() && !(policy instanceof TrafficPolicy);
-            objects.add(
-                    new InvalidObject(id, root.location(), observing ? List.of() : object.scopes(), problems.list()));
+            objects.add(new InvalidObject(id, root.location(), observing ? List.of() : scopes, problems.list()));
         }
     }
 

@@ -7,11 +7,22 @@ import java.util.Set;
 /**
  * A caller.
  *
+ * @param uid what tells it from an earlier Pod of the same name; empty if its manifest has none
  * @param addresses those it owns: none once it has finished, or if it uses the host's network
  */
 public record Pod(
-        String namespace, String name, Map<String, String> labels, Set<InetAddress> addresses, Location location)
+        String namespace,
+        String name,
+        String uid,
+        Map<String, String> labels,
+        Set<InetAddress> addresses,
+        Location location)
         implements Manifest {
+
+    public Pod(
+            String namespace, String name, Map<String, String> labels, Set<InetAddress> addresses, Location location) {
+        this(namespace, name, "", labels, addresses, location);
+    }
 
     @Override
     public ObjectId id() {

@@ -22,6 +22,8 @@ final class PodReader {
         String phase = status.get("phase").nullable().oneOf("Running", "Pending", "Succeeded", "Failed", "Unknown");
         boolean hostNetwork = spec.get("hostNetwork").nullable().flag();
         boolean owns = !hostNetwork && !phase.equals("Succeeded") && !phase.equals("Failed");
-        return new Pod(id.namespace(), id.name(), labels, owns ? Set.copyOf(addresses) : Set.of(), root.location());
+        String uid = root.get("metadata").get("uid").nullable().text();
+        return new Pod(
+                id.namespace(), id.name(), uid, labels, owns ? Set.copyOf(addresses) : Set.of(), root.location());
     }
 }

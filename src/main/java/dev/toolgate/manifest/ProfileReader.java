@@ -15,7 +15,6 @@ final class ProfileReader {
         Field spec = root.require("spec").only("selector", "priority", "rules", "audit", "inputs", "tcpRules");
 
         spec.get("tcpRules").unsupported();
-        Set<String> names = new HashSet<>();
         Set<String> inputNames = new HashSet<>();
         return new SecurityProfile(
                 id,
@@ -24,9 +23,14 @@ final class ProfileReader {
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
-                spec.get("rules").list(rule -> rule(rule, names, id)),
+                rules(spec.get("rules"), id),
                 spec.get("inputs").list(input -> input(input, inputNames, id)),
                 AuditReader.read(spec.get("audit")));
+    }
+
+    static List<Rule> rules(Field list, ObjectId profile) {
+        Set<String> names = new HashSet<>();
+        return list.list(rule -> rule(rule, names, profile));
     }
 
     private static Input input(Field field, Set<String> names, ObjectId profile) {

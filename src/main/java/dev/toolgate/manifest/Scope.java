@@ -5,6 +5,8 @@ import java.util.stream.Stream;
 
 /** The callers that a policy selects within its namespace, and the hosts it names. */
 public record Scope(LabelSelector selector, List<Domain> domains) {
+    public static final Scope EVERYTHING = new Scope(LabelSelector.EVERYTHING, List.of(Domain.ANY));
+
     /** A policy that names no host could have been about any. */
     static Scope of(LabelSelector selector, List<Rule> rules) {
         return ofMatches(selector, rules.stream().flatMap(rule -> rule.match().stream()));

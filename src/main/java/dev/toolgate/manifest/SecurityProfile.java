@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * A SecurityProfile or a GlobalSecurityProfile.
+ * A SecurityProfile, a GlobalSecurityProfile, or the rules of a Sandbox, which reach only the Pod of its name.
  *
  * @param created {@link Instant#MIN} when the manifest gives no creation time
  */
@@ -22,7 +22,9 @@ public record SecurityProfile(
         implements Policy {
 
     /** The order in which the profiles that select one Pod run. */
-    public static final Comparator<SecurityProfile> ORDER = Comparator.comparingInt(SecurityProfile::priority)
+    public static final Comparator<SecurityProfile> ORDER = Comparator.comparing(
+                    (SecurityProfile profile) -> profile.id().kind() == Kind.SANDBOX)
+            .thenComparingInt(SecurityProfile::priority)
             .thenComparing(SecurityProfile::created)
             .thenComparing(profile -> profile.id().name())
             .thenComparing(profile -> profile.id().namespace());

@@ -15,10 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Everything that one snapshot says about one caller. Immutable. */
 public final class CallerPolicy {
-    private static final Decision UNKNOWN_CALLER =
-            Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
-
     private final @Nullable Context context;
+    private final @Nullable Decision refusal;
     private final Regime enforced;
     private final @Nullable Regime observed;
     private final Egress egress;
@@ -30,6 +28,7 @@ public final class CallerPolicy {
     /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
     CallerPolicy(
             @Nullable Context context,
+            @Nullable Decision refusal,
             Regime enforced,
             @Nullable Regime observed,
             Egress egress,
@@ -37,6 +36,7 @@ public final class CallerPolicy {
             EngineOptions options,
             DestinationGuard guard) {
         this.context = context;
+        this.refusal = refusal;
         this.enforced = enforced;
         this.observed = observed;
         this.egress = egress;
@@ -52,7 +52,7 @@ public final class CallerPolicy {
 
     /** The refusal of everything this caller sends, or null. */
     public @Nullable Decision refusal() {
-        return context == null && !options.allowUnknownCallers() ? UNKNOWN_CALLER : null;
+        return refusal;
     }
 
     /** What the built-in guard alone says of an address. */
@@ -89,7 +89,6 @@ public final class CallerPolicy {
 
     /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
     public TunnelPlan forTls(Destination destination) {
-        Decision refusal = refusal();
         if (refusal != null) {
             return new TunnelPlan.Close(refusal);
         }
@@ -161,7 +160,6 @@ public final class CallerPolicy {
     }
 
     private @Nullable Decision refusal(Host host) {
-        Decision refusal = refusal();
         return refusal != null ? refusal : unavailable(host);
     }
 

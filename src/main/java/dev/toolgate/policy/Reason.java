@@ -15,6 +15,7 @@ public enum Reason {
     CHECKUP,
 
     // Who is calling
+    NOT_READY,
     UNKNOWN_CALLER,
     INVALID_POLICY,
     /** A tunnel or stream that was open when the policy changed against it. */

@@ -1,5 +1,6 @@
 package dev.toolgate.policy;
 
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
@@ -16,7 +17,7 @@ import org.pcollections.PMap;
 final class SelectorIndex<T> {
     private static final String ALL_NAMESPACES = "";
 
-    /** A policy that insists on no label is filed under an empty one. */
+    /** A policy that insists on no label is filed under an empty one, and a Sandbox's with its name as the value. */
     private record Key(String namespace, String label, String value) {}
 
     private record Entry<T>(LabelSelector selector, T policy) {}
@@ -41,7 +42,7 @@ final class SelectorIndex<T> {
                         .map(value -> new Key(id.namespace(), requirement.key(), value))
                         .toList())
                 .min(Comparator.comparingInt(this::crowding))
-                .orElse(List.of(new Key(id.namespace(), "", "")));
+                .orElse(List.of(new Key(id.namespace(), "", id.kind() == Kind.SANDBOX ? id.name() : "")));
         return new SelectorIndex<>(entries.with(keys, id, new Entry<>(selector, policy)), keysById.plus(id, keys));
     }
 
@@ -54,6 +55,7 @@ final class SelectorIndex<T> {
     List<T> selecting(Pod pod) {
         List<T> found = new ArrayList<>();
         if (!keysById.isEmpty()) {
+            collect(new Key(pod.namespace(), "", pod.name()), pod, found);
             for (String namespace : List.of(ALL_NAMESPACES, pod.namespace())) {
                 collect(new Key(namespace, "", ""), pod, found);
                 pod.labels().forEach((label, value) -> collect(new Key(namespace, label, value), pod, found));

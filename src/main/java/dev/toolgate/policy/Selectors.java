@@ -1,15 +1,18 @@
 package dev.toolgate.policy;
 
+import com.google.common.collect.Streams;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.pcollections.HashTreePSet;
 import org.pcollections.PSet;
 
@@ -45,6 +48,13 @@ record Selectors(
     Selectors without(ObjectId id) {
         return new Selectors(
                 profiles.without(id), traffic.without(id), guards.without(id), invalid.without(id), auditing.minus(id));
+    }
+
+    Stream<Policy> selecting(Pod pod) {
+        return Streams.concat(
+                profiles.selecting(pod).stream().map(Chains.Link::profile),
+                traffic.selecting(pod).stream(),
+                guards.selecting(pod).stream().map(Guard::manifest));
     }
 
     List<Quarantine> quarantines(Pod pod) {

@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableList;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
@@ -15,14 +16,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The Pods and policies in force at one moment. Immutable to its users, and safe to share between threads. The next
  * snapshot costs only what its change touches.
  */
 public final class Snapshot {
+    private static final Decision NOT_READY =
+            Decision.refusal(Reason.NOT_READY, 503, "the gateway has not loaded its policy yet");
+    private static final Decision UNKNOWN_CALLER =
+            Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
+    private static final Decision OWNER_CHANGED = Decision.refusal(
+            Reason.UNKNOWN_CALLER, 403, "the source address has changed owner since this connection was opened");
+
     /** What one snapshot hands on to the next unchanged. */
-    private record Engine(EngineOptions options, DestinationGuard guard, Chains chains) {}
+    private record Engine(
+            EngineOptions options,
+            DestinationGuard guard,
+            Chains chains,
+            @Nullable Decision unknownCallers) {}
 
     private final Engine engine;
     private final Inventory inventory;
@@ -37,11 +51,20 @@ public final class Snapshot {
     }
 
     public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, DestinationGuard guard) {
-        Snapshot snapshot = new Snapshot(new Engine(options, guard, new Chains()), Inventory.EMPTY, Selectors.EMPTY);
+        Snapshot snapshot = empty(options, guard, options.allowUnknownCallers() ? null : UNKNOWN_CALLER);
         for (Manifest object : objects) {
             snapshot = snapshot.with(object);
         }
         return snapshot;
+    }
+
+    /** Stands in until the policy is loaded, and refuses everyone. */
+    public static Snapshot notReady(EngineOptions options, DestinationGuard guard) {
+        return empty(options, guard, NOT_READY);
+    }
+
+    private static Snapshot empty(EngineOptions options, DestinationGuard guard, @Nullable Decision unknownCallers) {
+        return new Snapshot(new Engine(options, guard, new Chains(), unknownCallers), Inventory.EMPTY, Selectors.EMPTY);
     }
 
     /** Puts that version of an object in force. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
@@ -72,15 +95,44 @@ public final class Snapshot {
         }
         Pod pod = inventory.owner(source);
         return pod == null
-                ? new CallerPolicy(
-                        null,
-                        Regime.NONE,
-                        null,
-                        new Egress(List.of(), source, inventory),
-                        List.of(),
-                        engine.options(),
-                        engine.guard())
+                ? stranger(source, engine.unknownCallers())
                 : callers.computeIfAbsent(source, address -> policyFor(pod, address));
+    }
+
+    /**
+     * The policy for a connection, which belongs to the Pod that opened it and never to a later owner of its address.
+     *
+     * @param uid that Pod's, as {@link #uidAt} gave it then
+     */
+    public CallerPolicy policyFor(InetAddress source, String uid) {
+        CallerPolicy policy = policyFor(source);
+        return uidOf(policy.pod()).equals(uid) ? policy : stranger(source, OWNER_CHANGED);
+    }
+
+    /** The uid of the Pod that owns the address; empty if none does, or it has none. */
+    public String uidAt(InetAddress source) {
+        return uidOf(inventory.owner(source));
+    }
+
+    private static String uidOf(@Nullable Pod pod) {
+        return pod == null ? "" : pod.uid();
+    }
+
+    private CallerPolicy stranger(InetAddress source, @Nullable Decision refusal) {
+        return new CallerPolicy(
+                null,
+                refusal,
+                Regime.NONE,
+                null,
+                new Egress(List.of(), source, inventory),
+                List.of(),
+                engine.options(),
+                engine.guard());
+    }
+
+    /** The valid policies of every kind that select the Pod, in no order. */
+    public Stream<Policy> selecting(Pod pod) {
+        return selectors.selecting(pod);
     }
 
     /** The policy that such a Pod would have, whether or not it exists. */
@@ -97,6 +149,7 @@ public final class Snapshot {
         List<Guard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
                 context,
+                null,
                 regime(context, enforcing, requireNonNull(guardsByObserving.get(false))),
                 // An observed profile is run in its place among the enforced ones, whose bypass may come first.
                 enforcing.size() == profiles.size() && observing.isEmpty()

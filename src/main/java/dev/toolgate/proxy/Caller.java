@@ -5,6 +5,7 @@ import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.wire.HeadWeight;
 import dev.toolgate.proxy.wire.Holding;
 import dev.toolgate.proxy.wire.Http1Caller;
@@ -18,9 +19,11 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One connection from a sandbox. It heads the pipeline, and tells what runs on it when the policy changes. */
 final class Caller extends ChannelInboundHandlerAdapter {
@@ -30,6 +33,8 @@ final class Caller extends ChannelInboundHandlerAdapter {
     private final Quota quota;
     private final Backlog backlog;
     private final Set<Runnable> watchers = new LinkedHashSet<>();
+    /** The Pod that opened this connection, once {@link #identify} has settled it. */
+    private @Nullable String uid;
 
     Caller(Channel channel, InetAddress address, Loop loop, Quota quota) {
         this.channel = channel;
@@ -62,7 +67,19 @@ final class Caller extends ChannelInboundHandlerAdapter {
 
     /** Who this is and what applies to them, as of now. */
     CallerPolicy policy() {
-        return loop.policy().get().policyFor(address);
+        Snapshot now = loop.policy().get();
+        return uid == null ? now.policyFor(address) : now.policyFor(address, uid);
+    }
+
+    /** Settles whose connection this is, then serves it. A new Pod can call before the news of its address arrives. */
+    void identify(Duration patience, Runnable service) {
+        Snapshot now = loop.policy().get();
+        if (patience.isZero() || now.inventory().owner(address) != null) {
+            uid = now.uidAt(address);
+            service.run();
+        } else {
+            Arrival.await(this, patience, () -> identify(Duration.ZERO, service));
+        }
     }
 
     void serveProxy() {
@@ -70,6 +87,7 @@ final class Caller extends ChannelInboundHandlerAdapter {
                 channel,
                 loop.limits(),
                 (stream, connect) -> connect ? new Connect(this, stream) : new Exchange(this, stream, null));
+        Holding.release(channel);
     }
 
     /** Serves a connection that was redirected here on its way to that destination. */
@@ -78,7 +96,9 @@ final class Caller extends ChannelInboundHandlerAdapter {
         trace.destination(Authority.of(destination));
         try {
             Router.admit(trace.lookUpCaller(), destination.getAddress(), destination.getPort(), trace);
-            channel.pipeline().addLast(new Holding());
+            if (channel.pipeline().get(Holding.class) == null) {
+                channel.pipeline().addLast(new Holding());
+            }
             new Tunnel(this, Authority.of(destination), null, trace, 0).start();
         } catch (Refusal | RuntimeException e) {
             Answers.sendAndClose(channel, Refusal.of(e).decision(), trace);
@@ -138,6 +158,12 @@ final class Caller extends ChannelInboundHandlerAdapter {
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event == Signal.POLICY_CHANGED) {
             List.copyOf(watchers).forEach(Runnable::run);
+            // If it is the new owner's, opened before the news arrived, closing it lets the client connect afresh.
+            if (uid != null && !uid.equals(loop.policy().get().uidAt(address))) {
+                context.fireUserEventTriggered(Signal.DRAIN);
+            }
+        } else if (event == Signal.DRAIN && uid == null) {
+            context.close();
         } else {
             context.fireUserEventTriggered(event);
         }

@@ -84,16 +84,22 @@ public final class Gateway implements Closeable {
         quotas = new Quotas(limits, judges);
     }
 
-    /** Starts the forward proxy, and returns where it listens. */
-    public InetSocketAddress listen(InetSocketAddress address) throws IOException {
-        return listen(address, Caller::serveProxy);
+    /**
+     * Starts the forward proxy, and returns where it listens.
+     *
+     * @param callerWait how long a connection from an unknown address waits for its Pod to be seen
+     */
+    public InetSocketAddress listen(InetSocketAddress address, Duration callerWait) throws IOException {
+        return listen(address, caller -> caller.identify(callerWait, caller::serveProxy));
     }
 
     /** Starts to take connections that nftables redirects, and returns where it listens. */
-    public InetSocketAddress capture(InetSocketAddress address) throws IOException {
+    public InetSocketAddress capture(InetSocketAddress address, Duration callerWait) throws IOException {
         OriginalDestination.requireSupport();
-        return listen(
-                address, caller -> caller.serveCaptured(OriginalDestination.of((SocketChannel) caller.channel())));
+        return listen(address, caller -> {
+            InetSocketAddress destination = OriginalDestination.of((SocketChannel) caller.channel());
+            caller.identify(callerWait, () -> caller.serveCaptured(destination));
+        });
     }
 
     private InetSocketAddress listen(InetSocketAddress address, Consumer<Caller> service) throws IOException {
@@ -111,7 +117,7 @@ public final class Gateway implements Closeable {
 
     /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */
     public void adopt(ServerChannel listener, InetAddress caller) {
-        listeners.add(bootstrap(() -> listener, from -> caller, Caller::serveProxy)
+        listeners.add(bootstrap(() -> listener, from -> caller, one -> one.identify(Duration.ZERO, one::serveProxy))
                 .register()
                 .syncUninterruptibly()
                 .channel());

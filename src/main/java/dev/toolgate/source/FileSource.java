@@ -10,7 +10,6 @@ import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
-import java.io.Closeable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** Policy from files and folders, reloaded as they change. */
-public final class FileSource implements Closeable {
+public final class FileSource implements PolicySource {
     private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
 
     /** Polling sees every kind of change, on every file system, behind any link. */
@@ -63,6 +62,7 @@ public final class FileSource implements Closeable {
         return source;
     }
 
+    @Override
     public Snapshot snapshot() {
         return published.snapshot();
     }
@@ -72,11 +72,17 @@ public final class FileSource implements Closeable {
         return snapshot().inventory().all(Manifest.class).toList();
     }
 
+    @Override
+    public boolean isReady() {
+        return true;
+    }
+
+    @Override
     public PolicyHealth health() {
         return published.health();
     }
 
-    /** Starts to follow the files. {@code onChange} runs on the watcher's thread after each new snapshot. */
+    @Override
     public void watch(Runnable onChange) {
         Runnable poll = () -> {
             try {

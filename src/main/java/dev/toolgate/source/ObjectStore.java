@@ -1,6 +1,7 @@
 package dev.toolgate.source;
 
 import dev.toolgate.manifest.InvalidObject;
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
@@ -16,7 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which version of each object counts, wherever the versions come from. For one thread. */
-final class ObjectStore {
+public final class ObjectStore {
     /** Holds each object's last good version, or its newest invalid one if it never had a good one. */
     private Snapshot snapshot;
 
@@ -26,13 +27,14 @@ final class ObjectStore {
     private int pods;
     private int observing;
 
-    ObjectStore(EngineOptions options, DestinationGuard guard) {
+    public ObjectStore(EngineOptions options, DestinationGuard guard) {
         snapshot = Snapshot.of(List.of(), options, guard);
     }
 
-    void put(Manifest version) {
+    public void put(Manifest version) {
         Manifest current = snapshot.inventory().get(version.id());
-        if (version instanceof InvalidObject && isGood(current)) {
+        // A Sandbox's earlier rules may be an earlier tenant's, so they never stand in.
+        if (version instanceof InvalidObject && isGood(current) && version.id().kind() != Kind.SANDBOX) {
             stale.add(version.id());
             return;
         }
@@ -51,7 +53,7 @@ final class ObjectStore {
         }
     }
 
-    void remove(ObjectId id) {
+    public void remove(ObjectId id) {
         count(snapshot.inventory().get(id), -1);
         snapshot = snapshot.without(id);
         stale.remove(id);
@@ -61,11 +63,11 @@ final class ObjectStore {
         return snapshot.inventory().all(Manifest.class).map(Manifest::id).collect(Collectors.toSet());
     }
 
-    Snapshot snapshot() {
+    public Snapshot snapshot() {
         return snapshot;
     }
 
-    PolicyHealth health(int invalidFiles) {
+    public PolicyHealth health(int invalidFiles) {
         return new PolicyHealth(policies, stale.size(), invalid, invalidFiles, pods, observing);
     }
 

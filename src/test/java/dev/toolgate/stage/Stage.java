@@ -142,8 +142,13 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public Stage start(String policy, String... flags) throws IOException, InvalidPolicyException {
         write("pods.yaml", PODS);
         write("policy.yaml", policy);
+        return serve(ObjectArrays.concat(flags, "--policy=" + folder.resolve("policy")));
+    }
+
+    /** Starts the gateway with flags that say where its policy comes from. */
+    public Stage serve(String... flags) throws IOException, InvalidPolicyException {
         List<String> arguments = new ArrayList<>(List.of(flags));
-        Collections.addAll(arguments, "--policy=" + folder.resolve("policy"), "--state=" + folder.resolve("state"));
+        arguments.add("--state=" + folder.resolve("state"));
         Collections.addAll(arguments, "--upstream-ca=" + originCa(), "--admin-listen=127.0.0.1:0");
         Collections.addAll(arguments, "--allow-destination=127.0.0.0/16", "--allow-destination=::1");
         Collections.addAll(arguments, "--resolve=" + MCP + "=127.0.0.1", "--resolve=" + OTHER + "=127.0.0.1");

@@ -1,0 +1,245 @@
+package dev.toolgate.source.kubernetes;
+
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
+import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
+import com.google.common.base.Throwables;
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
+import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.net.Text;
+import io.fabric8.kubernetes.api.Pluralize;
+import io.fabric8.kubernetes.api.model.APIResourceList;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
+import io.fabric8.kubernetes.api.model.ListOptionsBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.FilterWatchListDeletable;
+import io.fabric8.kubernetes.client.dsl.MixedOperation;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.utils.ApiVersionUtil;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The requests that the gateway makes of a cluster. Each throws {@link KubernetesClientException} if it fails. */
+final class ApiServer implements Closeable {
+    private static final long PAGE_SIZE = 500;
+
+    private final KubernetesClient client;
+
+    private ApiServer(KubernetesClient client) {
+        this.client = client;
+    }
+
+    /** Makes no request yet. With no file, it finds the cluster as kubectl does. */
+    static ApiServer of(@Nullable Path kubeconfig) throws IOException {
+        try {
+            Config config = kubeconfig == null
+                    ? Config.autoConfigure(null)
+                    : Config.fromKubeconfig(kubeconfig.toRealPath().toFile());
+            // Left alone, the client would guess an address.
+            if (config.getCurrentContext() == null
+                    && (kubeconfig != null || System.getenv("KUBERNETES_SERVICE_HOST") == null)) {
+                throw new IOException(
+                        kubeconfig == null
+                                ? "--kubernetes found no cluster: give --kubeconfig, set KUBECONFIG, or run in a Pod"
+                                : kubeconfig + " has no current-context");
+            }
+            // Callers retry for themselves. An informer resumes its watch after at most 32 of these intervals.
+            return new ApiServer(new KubernetesClientBuilder()
+                    .withConfig(new ConfigBuilder(config)
+                            .withUserAgent("toolgate")
+                            .withRequestRetryBackoffLimit(0)
+                            .withWatchReconnectInterval(100)
+                            .build())
+                    .build());
+        } catch (RuntimeException e) {
+            // A parser's message may quote the file, and with it a token.
+            throw new IOException(
+                    "cannot use " + requireNonNullElse(kubeconfig, "the default kubeconfig") + ": "
+                            + (e instanceof KubernetesClientException ? why(e) : "it is not a valid kubeconfig"),
+                    e);
+        }
+    }
+
+    KubernetesClient client() {
+        return client;
+    }
+
+    SharedIndexInformer<GenericKubernetesResource> informer(Query query) {
+        return select(query).withLimit(PAGE_SIZE).runnableInformer(0);
+    }
+
+    void list(Query query, Consumer<GenericKubernetesResource> each) {
+        String next = null;
+        do {
+            GenericKubernetesResourceList page = select(query)
+                    .list(new ListOptionsBuilder()
+                            .withLimit(PAGE_SIZE)
+                            .withContinue(next)
+                            .build());
+            page.getItems().forEach(each);
+            next = page.getMetadata().getContinue();
+        } while (!Strings.isNullOrEmpty(next));
+    }
+
+    /** Whether a list failed because the kind's CRD is not installed. */
+    boolean lacks(Kind kind, Throwable failure) {
+        if (!kind.isPolicy() && kind != Kind.SANDBOX) {
+            return false;
+        }
+        if (code(failure) != HTTP_FORBIDDEN) {
+            return code(failure) == HTTP_NOT_FOUND;
+        }
+        // RBAC answers first, even for a kind that does not exist.
+        try {
+            APIResourceList served = client.getApiResources(kind.apiVersion());
+            return served == null
+                    || served.getResources().stream()
+                            .noneMatch(one -> one.getName().equals(plural(kind)));
+        } catch (KubernetesClientException unknown) {
+            return false;
+        }
+    }
+
+    /** Fails with 409 if the object is no longer at that revision. */
+    Revision patchStatus(Revision revision, JsonNode status) {
+        ObjectId id = revision.id();
+        ObjectNode patch = JsonNodeFactory.instance.objectNode().set("status", status);
+        patch.putObject("metadata").put("resourceVersion", revision.resourceVersion());
+        return Revision.of(
+                id.kind(),
+                resources(id.kind())
+                        .resource(stub(id))
+                        .subresource("status")
+                        .patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+    }
+
+    /** Records a Warning about an object, unless the same one is there already. */
+    void warn(Report about, String reason, String message) {
+        ObjectId id = about.id();
+        String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+        HashCode digest = Hashing.murmur3_128().hashUnencodedChars(about.uid() + about.generation() + message);
+        Event event = new EventBuilder()
+                .withNewMetadata()
+                .withName("toolgate." + digest)
+                .withNamespace(id.kind().isGlobal() ? "default" : id.namespace())
+                .endMetadata()
+                .withNewInvolvedObject()
+                .withApiVersion(id.kind().apiVersion())
+                .withKind(id.kind().toString())
+                .withNamespace(Strings.emptyToNull(id.namespace()))
+                .withName(id.name())
+                .withUid(about.uid())
+                .endInvolvedObject()
+                .withType("Warning")
+                .withReason(reason)
+                .withMessage(message)
+                .withNewSource("toolgate", null)
+                .withFirstTimestamp(now)
+                .withLastTimestamp(now)
+                .withCount(1)
+                .build();
+        try {
+            client.resource(event).create();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HTTP_CONFLICT) {
+                throw e;
+            }
+        }
+    }
+
+    /** A small request that needs the server, its store and the gateway's rights, as a watch does. */
+    void ping() {
+        select(new Query(Kind.POD, "", ""))
+                .list(new ListOptionsBuilder().withLimit(1L).build());
+    }
+
+    /** An object with nothing but its name. */
+    static GenericKubernetesResource stub(ObjectId id) {
+        GenericKubernetesResource stub = new GenericKubernetesResource();
+        stub.setApiVersion(id.kind().apiVersion());
+        stub.setKind(id.kind().toString());
+        stub.setMetadata(new ObjectMetaBuilder()
+                .withNamespace(Strings.emptyToNull(id.namespace()))
+                .withName(id.name())
+                .build());
+        return stub;
+    }
+
+    /** The HTTP status behind a failure, or 0 if the server gave none. */
+    static int code(Throwable failure) {
+        return status(failure).map(Status::getCode).orElse(0);
+    }
+
+    static String why(Throwable failure) {
+        Throwable root = Throwables.getRootCause(failure);
+        return Text.printable(status(failure)
+                .map(Status::getMessage)
+                .orElseGet(() -> root.getMessage() == null ? "the API server does not answer" : root.getMessage()));
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+
+    private static Optional<Status> status(Throwable failure) {
+        return Throwables.getCausalChain(failure).stream()
+                .flatMap(cause -> cause instanceof KubernetesClientException e
+                        ? Stream.ofNullable(e.getStatus())
+                        : Stream.empty())
+                .findFirst();
+    }
+
+    private FilterWatchListDeletable<
+                    GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
+            select(Query query) {
+        var all = resources(query.kind());
+        var scoped = query.namespace().isEmpty() ? all.inAnyNamespace() : all.inNamespace(query.namespace());
+        return query.name().isEmpty() ? scoped : scoped.withField("metadata.name", query.name());
+    }
+
+    private MixedOperation<
+                    GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
+            resources(Kind kind) {
+        return client.genericKubernetesResources(new ResourceDefinitionContext.Builder()
+                .withGroup(ApiVersionUtil.trimGroupOrNull(kind.apiVersion()))
+                .withVersion(ApiVersionUtil.trimVersion(kind.apiVersion()))
+                .withKind(kind.toString())
+                .withPlural(plural(kind))
+                .withNamespaced(!kind.isGlobal())
+                .build());
+    }
+
+    private static String plural(Kind kind) {
+        return Pluralize.toPlural(Ascii.toLowerCase(kind.toString()));
+    }
+}

@@ -1,0 +1,59 @@
+package dev.toolgate.source.kubernetes;
+
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Problem;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Snapshot;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster as a gateway that started now would see it, read once. Nothing is watched or written.
+ *
+ * @param snapshot in which each invalid policy closes its scope
+ * @param problems those of every invalid object
+ */
+public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
+    /** With no {@code kubeconfig}, it finds the cluster as kubectl does. */
+    public static ClusterCopy load(@Nullable Path kubeconfig, EngineOptions options, DestinationGuard guard)
+            throws IOException {
+        try (ApiServer api = ApiServer.of(kubeconfig)) {
+            List<Manifest> objects = read(api, Query.WHOLE_KINDS);
+            objects.addAll(read(
+                    api,
+                    objects.stream()
+                            .flatMap(object -> Query.usedBy(object, options))
+                            .filter(Query::isOnDemand)
+                            .distinct()
+                            .toList()));
+            return new ClusterCopy(
+                    Snapshot.of(objects, options, guard),
+                    objects.stream()
+                            .flatMap(object -> object.problems().stream())
+                            .toList());
+        }
+    }
+
+    private static List<Manifest> read(ApiServer api, List<Query> queries) throws IOException {
+        List<Manifest> objects = new ArrayList<>();
+        for (Query query : queries) {
+            try {
+                api.list(
+                        query,
+                        object -> Optional.ofNullable(new Extract(query.kind(), object).read())
+                                .ifPresent(objects::add));
+            } catch (KubernetesClientException e) {
+                if (!api.lacks(query.kind(), e)) {
+                    throw new IOException("cannot list " + query + ": " + ApiServer.why(e), e);
+                }
+            }
+        }
+        return objects;
+    }
+}

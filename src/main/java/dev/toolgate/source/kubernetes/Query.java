@@ -1,0 +1,78 @@
+package dev.toolgate.source.kubernetes;
+
+import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.policy.EngineOptions;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects of one kind that are asked for.
+ *
+ * @param namespace empty for every namespace
+ * @param name empty for every name
+ */
+record Query(Kind kind, String namespace, String name) {
+    /** The kinds that are read whole. The rest are read by name, when a policy refers to them. */
+    static final List<Query> WHOLE_KINDS = Stream.of(Kind.values())
+            .map(kind -> new Query(kind, "", ""))
+            .filter(query -> !query.isOnDemand())
+            .toList();
+
+    /** The queries by name that find the object. */
+    static List<Query> finding(ObjectId id) {
+        return List.of(new Query(id.kind(), id.namespace(), id.name()), new Query(id.kind(), "", id.name()));
+    }
+
+    /** All that a policy refers to, whether or not it may read it. */
+    static Stream<Query> namedBy(@Nullable Manifest object) {
+        if (object instanceof SecurityProfile profile) {
+            return Stream.concat(
+                            profile.inputs().stream().flatMap(input -> Stream.ofNullable(input.configMap())),
+                            credentials(profile, TokenTransformation.FromSecret.class)
+                                    .map(TokenTransformation.FromSecret::secret))
+                    .map(reference -> new Query(reference.kind(), reference.namespace(), reference.name()))
+                    .distinct();
+        }
+        if (object instanceof TrafficPolicy policy && policy.egress() != null) {
+            return policy.egress().stream()
+                    .flatMap(rule -> Stream.concat(rule.from().stream(), rule.to().stream()))
+                    .flatMap(peer -> peer instanceof Peer.Service service ? Stream.of(service.id()) : Stream.empty())
+                    .map(id -> new Query(id.kind(), id.namespace(), id.name()))
+                    .distinct();
+        }
+        return Stream.empty();
+    }
+
+    /** What a policy refers to and may read. */
+    static Stream<Query> usedBy(@Nullable Manifest object, EngineOptions options) {
+        return object == null ? Stream.empty() : namedBy(object).filter(query -> query.isOpenTo(object.id(), options));
+    }
+
+    static <T> Stream<T> credentials(SecurityProfile profile, Class<T> from) {
+        return profile.rules().stream()
+                .flatMap(rule -> Stream.ofNullable(rule.actions().token()))
+                .map(TokenTransformation::source)
+                .filter(from::isInstance)
+                .map(from::cast);
+    }
+
+    boolean isOnDemand() {
+        return kind == Kind.SECRET || kind == Kind.CONFIG_MAP;
+    }
+
+    boolean isOpenTo(ObjectId policy, EngineOptions options) {
+        return !isOnDemand() || options.mayRead(policy, namespace);
+    }
+
+    @Override
+    public String toString() {
+        return name.isEmpty() ? kind + " objects" : kind + " " + (namespace.isEmpty() ? "*" : namespace) + "/" + name;
+    }
+}

@@ -1,0 +1,239 @@
+package dev.toolgate.source.kubernetes;
+
+import static dev.toolgate.source.kubernetes.Condition.ACCEPTED;
+import static dev.toolgate.source.kubernetes.Condition.PROGRAMMED;
+import static dev.toolgate.source.kubernetes.Condition.RESOLVED_REFS;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
+import com.google.common.collect.Lists;
+import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.Secret;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.net.Text;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Inventory;
+import dev.toolgate.policy.Snapshot;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out the conditions of each policy that a change may have touched. For the worker's thread. */
+final class Reporter {
+    private static final int MOST_LISTED = 5;
+    private static final int MOST_CHARACTERS = 1000;
+
+    /**
+     * How an object's newest generation fared.
+     *
+     * @param inForce the last generation that had no problems, or 0
+     */
+    private record Standing(String uid, long generation, List<Problem> problems, long inForce) {}
+
+    private record Fault(String reason, String message) {}
+
+    private final StatusWriter writer;
+    private final EngineOptions options;
+    private final boolean hasProvider;
+    private final PodIndex pods = new PodIndex();
+    private final Map<ObjectId, Standing> standings = new HashMap<>();
+    private Set<ObjectId> touched = new HashSet<>();
+
+    Reporter(StatusWriter writer, EngineOptions options, boolean hasProvider) {
+        this.writer = writer;
+        this.options = options;
+        this.hasProvider = hasProvider;
+    }
+
+    void observed(Revision revision) {
+        if (revision.id().kind().isPolicy()) {
+            writer.observed(revision);
+        }
+    }
+
+    void judged(Revision revision, List<Problem> problems) {
+        ObjectId id = revision.id();
+        if (id.kind().isPolicy() || (id.kind() == Kind.SANDBOX && !problems.isEmpty())) {
+            Standing before = standings.get(id);
+            long lastGood = before != null && before.uid().equals(revision.uid()) ? before.inForce() : 0;
+            long generation = revision.generation();
+            standings.put(
+                    id, new Standing(revision.uid(), generation, problems, problems.isEmpty() ? generation : lastGood));
+            review(id);
+        } else {
+            forget(id);
+        }
+    }
+
+    void forget(ObjectId id) {
+        if (standings.remove(id) != null || id.kind().isPolicy()) {
+            writer.forget(id);
+        }
+    }
+
+    void review(ObjectId policy) {
+        touched.add(policy);
+    }
+
+    /** Other objects than Pods are passed over. */
+    void podChanged(@Nullable Manifest before, @Nullable Manifest after, Snapshot snapshot) {
+        if (before instanceof Pod old
+                && after instanceof Pod pod
+                && old.labels().equals(pod.labels())) {
+            return;
+        }
+        if (before instanceof Pod pod) {
+            pods.remove(pod);
+            snapshot.selecting(pod).forEach(policy -> review(policy.id()));
+        }
+        if (after instanceof Pod pod) {
+            pods.add(pod);
+            snapshot.selecting(pod).forEach(policy -> review(policy.id()));
+        }
+    }
+
+    /** Hands the writer a report for each policy under review. The snapshot must be in force already. */
+    void report(Snapshot snapshot, Feeds feeds) {
+        Set<ObjectId> due = touched;
+        touched = new HashSet<>();
+        for (ObjectId id : due) {
+            Standing standing = standings.get(id);
+            if (standing != null) {
+                Manifest found = snapshot.inventory().get(id);
+                List<Condition> conditions = found instanceof Policy policy
+                        ? enforced(policy, standing, resolvedRefs(policy, snapshot.inventory(), feeds))
+                        : quarantined(requireNonNull(found), standing);
+                writer.publish(new Report(id, standing.uid(), standing.generation(), conditions));
+            }
+        }
+    }
+
+    private List<Condition> enforced(Policy policy, Standing standing, Condition resolvedRefs) {
+        if (standing.problems().isEmpty()) {
+            return List.of(
+                    Condition.met(ACCEPTED, ACCEPTED, "The policy is valid."),
+                    resolvedRefs,
+                    programmed(policy, standing));
+        }
+        String outcome = "Generation " + standing.inForce() + " stays in force"
+                // An edit of annotations makes no new generation.
+                + (standing.inForce() == standing.generation() ? ", with its earlier annotations." : ".");
+        return List.of(rejected(standing, outcome), resolvedRefs, Condition.unmet(PROGRAMMED, "Stale", outcome));
+    }
+
+    private static List<Condition> quarantined(Manifest invalid, Standing standing) {
+        String outcome = "No generation is in force; the Pods it selects are refused the hosts it names.";
+        if (invalid.id().kind() == Kind.SANDBOX) {
+            outcome = "Its Pod is refused every host.";
+        } else if (invalid.scopes().isEmpty()) {
+            outcome = "No generation is in force; it only observes, so nothing is refused.";
+        }
+        return List.of(
+                rejected(standing, outcome),
+                Condition.unknown(RESOLVED_REFS, "Invalid", "The references of an invalid policy are not followed."),
+                Condition.unmet(PROGRAMMED, "Quarantined", outcome));
+    }
+
+    private static Condition rejected(Standing standing, String outcome) {
+        List<String> errors = standing.problems().stream()
+                .map(problem -> (problem.field().isEmpty() ? "" : problem.field() + ": ") + problem.message())
+                .toList();
+        return Condition.unmet(ACCEPTED, "Invalid", summary(errors) + " " + outcome);
+    }
+
+    private Condition programmed(Policy policy, Standing standing) {
+        if (policy instanceof TrafficPolicy traffic && traffic.egress() == null) {
+            return Condition.unmet(
+                    PROGRAMMED, "NotEnforced", "It has only spec.ingress; the gateway sees only outbound TCP.");
+        }
+        List<String> unenforced = policy instanceof TrafficPolicy traffic ? unenforced(traffic) : List.of();
+        boolean idle = pods.namespacesOf(policy).findAny().isEmpty();
+        boolean observing = policy.marks().observing();
+        String message = "Generation " + standing.generation()
+                + (observing ? " only observes, and refuses nothing." : " is in force.")
+                + (idle ? " Its selector matches no Pod." : "")
+                + (unenforced.isEmpty()
+                        ? ""
+                        : " The gateway sees only outbound TCP, and does not enforce " + summary(unenforced));
+        String reason = !unenforced.isEmpty() ? "PartlyEnforced" : idle ? "NoMatchingPods" : PROGRAMMED;
+        return observing
+                ? Condition.unmet(PROGRAMMED, "Observing", message)
+                : Condition.met(PROGRAMMED, reason, message);
+    }
+
+    private static List<String> unenforced(TrafficPolicy policy) {
+        return Stream.concat(
+                        Stream.ofNullable(policy.ingress()).map(rules -> "spec.ingress"),
+                        requireNonNull(policy.egress()).stream()
+                                .flatMap(rule -> rule.ports().stream()
+                                        .map(TrafficRule.Ports::protocol)
+                                        .filter(protocol -> protocol != TrafficRule.Protocol.TCP)
+                                        .map(protocol -> protocol + " in spec." + rule.name())))
+                .distinct()
+                .toList();
+    }
+
+    private Condition resolvedRefs(Policy policy, Inventory inventory, Feeds feeds) {
+        List<Fault> faults = Query.namedBy(policy)
+                .flatMap(query -> faults(policy, query, inventory, feeds))
+                .collect(Collectors.toCollection(ArrayList::new));
+        if (!hasProvider
+                && policy instanceof SecurityProfile profile
+                && Query.credentials(profile, TokenTransformation.FromProvider.class)
+                        .findAny()
+                        .isPresent()) {
+            faults.add(new Fault("NoCredentialProvider", "The gateway has no --credential-provider"));
+        }
+        return faults.isEmpty()
+                ? Condition.met(RESOLVED_REFS, RESOLVED_REFS, "Everything it refers to exists.")
+                : Condition.unmet(
+                        RESOLVED_REFS, faults.get(0).reason(), summary(Lists.transform(faults, Fault::message)));
+    }
+
+    private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, Feeds feeds) {
+        if (!query.isOpenTo(policy.id(), options)) {
+            return Stream.of(new Fault("RefNotPermitted", query + " is in a namespace that this profile may not read"));
+        }
+        String obstacle = feeds.obstacle(query);
+        if (obstacle != null) {
+            return Stream.of(new Fault("RefUnreadable", query + " cannot be read: " + obstacle));
+        }
+        return (query.namespace().isEmpty() ? pods.namespacesOf(policy).sorted() : Stream.of(query.namespace()))
+                .map(namespace -> new ObjectId(query.kind(), namespace, query.name()))
+                .flatMap(id -> Stream.ofNullable(fault(id, inventory.get(id))));
+    }
+
+    private static @Nullable Fault fault(ObjectId id, @Nullable Manifest found) {
+        if (found == null) {
+            return new Fault("RefNotFound", id + " does not exist");
+        }
+        return found instanceof Secret secret && Strings.isNullOrEmpty(secret.apiKey())
+                ? new Fault("RefIncomplete", id + " has no apiKey")
+                : null;
+    }
+
+    /** A sentence of bounded length, since the API server refuses a long message. */
+    private static String summary(List<String> parts) {
+        String listed = parts.stream()
+                .limit(MOST_LISTED)
+                .map(part -> Ascii.truncate(Text.printable(part), MOST_CHARACTERS, "..."))
+                .collect(Collectors.joining("; "));
+        int rest = parts.size() - MOST_LISTED;
+        return rest > 0 ? listed + "; and " + rest + " more." : listed + (listed.endsWith("?") ? "" : ".");
+    }
+}

@@ -1,0 +1,35 @@
+package dev.toolgate.source.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Strings;
+import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.ObjectId;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Where an object stands in the API server's history.
+ *
+ * @param conditions those of a policy's status, whoever wrote them
+ */
+record Revision(ObjectId id, String uid, long generation, String resourceVersion, JsonNode conditions) {
+    static Revision of(Kind kind, GenericKubernetesResource object) {
+        ObjectMeta metadata = object.getMetadata();
+        Object conditions = kind.isPolicy() ? object.get("status", "conditions") : null;
+        return new Revision(
+                idOf(kind, object),
+                metadata.getUid(),
+                requireNonNullElse(metadata.getGeneration(), 0L),
+                metadata.getResourceVersion(),
+                JsonMapper.shared().valueToTree(requireNonNullElse(conditions, List.of())));
+    }
+
+    static ObjectId idOf(Kind kind, GenericKubernetesResource object) {
+        ObjectMeta metadata = object.getMetadata();
+        return new ObjectId(kind, Strings.nullToEmpty(metadata.getNamespace()), metadata.getName());
+    }
+}

@@ -1,0 +1,11 @@
+package dev.toolgate.source.kubernetes;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a replica needs in order to write the status.
+ *
+ * @param leaseNamespace null for the gateway's own
+ * @param hasProvider whether a {@code credentialProvider} has a service to be fetched from
+ */
+public record StatusSettings(@Nullable String leaseNamespace, boolean hasProvider) {}

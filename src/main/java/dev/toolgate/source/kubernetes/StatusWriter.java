@@ -1,0 +1,124 @@
+package dev.toolgate.source.kubernetes;
+
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
+
+import dev.toolgate.manifest.ObjectId;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.Closeable;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** While this replica leads, makes each policy's status say what its report does, and records rejections as Events. */
+final class StatusWriter implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(StatusWriter.class);
+
+    /** Also keeps two controllers that disagree from overwriting each other at full speed. */
+    private static final Duration RETRY = Duration.ofSeconds(3);
+
+    private final ApiServer api;
+    private final Worker worker = new Worker("toolgate-status");
+    private final Election election;
+    private final Map<ObjectId, Report> reports = new ConcurrentHashMap<>();
+    private final Map<ObjectId, Revision> revisions = new ConcurrentHashMap<>();
+    private final Set<ObjectId> queued = ConcurrentHashMap.newKeySet();
+    private final Set<ObjectId> deferred = ConcurrentHashMap.newKeySet();
+    private final Map<ObjectId, Report> written = new ConcurrentHashMap<>();
+    private final Map<ObjectId, Report> announced = new ConcurrentHashMap<>();
+    private boolean failing;
+
+    StatusWriter(ApiServer api, @Nullable String leaseNamespace) {
+        this.api = api;
+        this.election = new Election(
+                api.client(), leaseNamespace, () -> reports.keySet().forEach(this::soon));
+    }
+
+    void start() {
+        election.start();
+    }
+
+    boolean leads() {
+        return election.isWon();
+    }
+
+    void observed(Revision revision) {
+        ObjectId id = revision.id();
+        revisions.put(id, revision);
+        Report report = reports.get(id);
+        if (report != null && report.isNewsTo(revision)) {
+            if (report.equals(written.get(id))) {
+                later(id);
+            } else {
+                soon(id);
+            }
+        }
+    }
+
+    void publish(Report report) {
+        if (!report.equals(reports.put(report.id(), report))) {
+            soon(report.id());
+        }
+    }
+
+    void forget(ObjectId id) {
+        reports.remove(id);
+        revisions.remove(id);
+        // After any write that is under way.
+        worker.execute(() -> {
+            written.remove(id);
+            announced.remove(id);
+        });
+    }
+
+    @Override
+    public void close() {
+        worker.close();
+        election.close();
+    }
+
+    private void soon(ObjectId id) {
+        if (leads() && queued.add(id)) {
+            worker.execute(() -> write(id));
+        }
+    }
+
+    private void later(ObjectId id) {
+        if (deferred.add(id)) {
+            worker.after(RETRY, () -> {
+                deferred.remove(id);
+                soon(id);
+            });
+        }
+    }
+
+    private void write(ObjectId id) {
+        queued.remove(id);
+        Report report = reports.get(id);
+        if (report == null || !leads()) {
+            return;
+        }
+        try {
+            Revision revision = revisions.get(id);
+            if (revision != null && report.isNewsTo(revision)) {
+                revisions.replace(id, revision, api.patchStatus(revision, report.statusAfter(revision)));
+                written.put(id, report);
+            }
+            if (!report.equals(announced.get(id))) {
+                report.rejection().ifPresent(why -> api.warn(report, "Rejected", why.message()));
+                announced.put(id, report);
+            }
+            failing = false;
+        } catch (KubernetesClientException e) {
+            // A conflict only means that the object has moved on.
+            if (e.getCode() != HTTP_CONFLICT && reports.containsKey(id) && !failing) {
+                failing = true;
+                LOG.warn("cannot report on {}, and will keep trying: {}", id, ApiServer.why(e));
+            }
+            later(id);
+        }
+    }
+}
