@@ -27,9 +27,11 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
 
     private final BooleanSupplier ready;
     private final Metrics metrics;
+    private final AdminAccess access;
     private boolean answered;
 
-    AdminHandler(BooleanSupplier ready, Metrics metrics) {
+    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access) {
+        this.access = access;
         this.ready = ready;
         this.metrics = metrics;
     }
@@ -61,12 +63,19 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
         if (request.decoderResult().isFailure()) {
             return text(HttpResponseStatus.BAD_REQUEST, "not an HTTP request");
         }
+        String path = new QueryStringDecoder(request.uri()).rawPath();
+        if (!access.admits(path, request.headers().get(HttpHeaderNames.AUTHORIZATION, ""))) {
+            FullHttpResponse response =
+                    text(HttpResponseStatus.UNAUTHORIZED, "send the token of --admin-token-file as a bearer token");
+            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer realm=\"toolgate\"");
+            return response;
+        }
         if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
             FullHttpResponse response = text(HttpResponseStatus.METHOD_NOT_ALLOWED, "use GET");
             response.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");
             return response;
         }
-        return switch (new QueryStringDecoder(request.uri()).rawPath()) {
+        return switch (path) {
             case "/healthz" -> text(HttpResponseStatus.OK, "ok");
             case "/readyz" ->
                 ready.getAsBoolean()

@@ -30,8 +30,8 @@ public final class AdminServer implements Closeable {
         this.address = address;
     }
 
-    public static AdminServer start(InetSocketAddress address, BooleanSupplier ready, Metrics metrics)
-            throws IOException {
+    public static AdminServer start(
+            InetSocketAddress address, BooleanSupplier ready, Metrics metrics, AdminAccess access) throws IOException {
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("toolgate-admin"), NioIoHandler.newFactory());
         ChannelFuture bound = new ServerBootstrap()
@@ -40,7 +40,7 @@ public final class AdminServer implements Closeable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        channel.pipeline().addLast(new HttpServerCodec(), new AdminHandler(ready, metrics));
+                        channel.pipeline().addLast(new HttpServerCodec(), new AdminHandler(ready, metrics, access));
                         Future<?> deadline = loop.schedule(() -> channel.close(), CONNECTION_SECONDS, TimeUnit.SECONDS);
                         channel.closeFuture().addListener(closed -> deadline.cancel(false));
                     }

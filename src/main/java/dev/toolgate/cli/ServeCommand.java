@@ -2,6 +2,7 @@ package dev.toolgate.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.toolgate.admin.AdminAccess;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.source.InvalidPolicyException;
@@ -52,6 +53,13 @@ final class ServeCommand implements Callable<Integer> {
             defaultValue = "127.0.0.1:9128",
             description = "/healthz, /readyz and /metrics. Default: ${DEFAULT-VALUE}")
     InetSocketAddress adminListen;
+
+    @Option(
+            names = "--admin-token-file",
+            paramLabel = "FILE",
+            description = "Holds a bearer token that every admin route but /healthz and /readyz then needs.")
+    @Nullable
+    Path adminToken;
 
     @Option(
             names = "--state",
@@ -128,6 +136,10 @@ final class ServeCommand implements Callable<Integer> {
             throw new IllegalArgumentException("--ca-cert and --ca-key go together");
         }
         return CertificateAuthority.openOrCreate(state);
+    }
+
+    AdminAccess adminAccess() throws IOException {
+        return adminToken == null ? AdminAccess.OPEN : AdminAccess.byTokenIn(adminToken);
     }
 
     DecisionLog openLog() throws IOException {

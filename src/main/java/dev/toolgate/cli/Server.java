@@ -60,9 +60,9 @@ public final class Server implements Demo.Running {
         }
 
         ready = new AtomicBoolean();
-        adminAddress = listeners.add(
-                parts.register(AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics))
-                        .address());
+        AdminServer admin = parts.register(
+                AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, flags.adminAccess()));
+        adminAddress = listeners.add(admin.address());
         gateway = parts.register(new Gateway(
                 settings,
                 source::snapshot,

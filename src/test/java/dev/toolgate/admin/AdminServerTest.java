@@ -18,12 +18,15 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -37,7 +40,7 @@ class AdminServerTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics);
+        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN);
     }
 
     @AfterEach
@@ -55,6 +58,36 @@ class AdminServerTest {
     })
     void onlyItsOwnRoutesAnswer(String method, String path, int status) throws Exception {
         assertThat(send(method, path).statusCode()).isEqualTo(status);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/healthz, none, 200",
+        "/readyz, none, 503",
+        "/metrics, none, 401",
+        "/healthz/../metrics, none, 401",
+        "/metrics, Bearer sesam, 401",
+        "/metrics, Bearer SESAME, 401",
+        "/metrics, Basic sesame, 401",
+        "/metrics, bearer sesame, 200"
+    })
+    void withATokenOnlyHealthIsOpen(String path, String authorization, int status, @TempDir Path folder)
+            throws Exception {
+        AdminAccess access = AdminAccess.byTokenIn(Files.writeString(folder.resolve("token"), "sesame\n"));
+        try (AdminServer guarded = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, access)) {
+            HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + Authority.of(guarded.address()) + path))
+                    .header("Authorization", authorization)
+                    .build();
+            assertThat(client.send(request, HttpResponse.BodyHandlers.discarding())
+                            .statusCode())
+                    .isEqualTo(status);
+        }
+    }
+
+    @Test
+    void anEmptyTokenIsRefused(@TempDir Path folder) throws Exception {
+        Path file = Files.writeString(folder.resolve("token"), "\n");
+        assertThatThrownBy(() -> AdminAccess.byTokenIn(file)).hasMessageContaining(file + " must hold one token");
     }
 
     @Test
@@ -112,7 +145,7 @@ class AdminServerTest {
 
     @Test
     void aPortInUseIsNamed() {
-        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics))
+        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics, AdminAccess.OPEN))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("cannot listen on " + Authority.of(server.address()));
     }
