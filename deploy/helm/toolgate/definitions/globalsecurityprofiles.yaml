@@ -1,15 +1,400 @@
+# Written by scripts/schemas. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata:
-  name: globalsecurityprofiles.agents.kruise.io
+metadata: {name: globalsecurityprofiles.agents.kruise.io}
 spec:
   group: agents.kruise.io
-  names: {kind: GlobalSecurityProfile, plural: globalsecurityprofiles}
+  names:
+    kind: GlobalSecurityProfile
+    plural: globalsecurityprofiles
+    shortNames: [gsp]
   scope: Cluster
   versions:
-    - name: v1alpha1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      schema:
-        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - {name: Accepted, type: string, jsonPath: '.status.conditions[?(@.type=="Accepted")].status'}
+    - {name: ResolvedRefs, type: string, jsonPath: '.status.conditions[?(@.type=="ResolvedRefs")].status'}
+    - {name: Programmed, type: string, jsonPath: '.status.conditions[?(@.type=="Programmed")].status'}
+    - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        required: [apiVersion, kind, metadata, spec]
+        properties:
+          apiVersion: {type: string}
+          kind: {type: string}
+          metadata: {type: object}
+          spec:
+            type: object
+            description: The policy.
+            required: [selector]
+            properties:
+              selector:
+                type: object
+                description: The Pods that this applies to. {} is all of them.
+                properties:
+                  matchLabels:
+                    type: object
+                    description: Labels that a Pod must have.
+                    additionalProperties: {type: string}
+                  matchExpressions:
+                    type: array
+                    description: Tests that its labels must pass.
+                    items:
+                      type: object
+                      required: [key, operator]
+                      properties:
+                        key: {type: string, description: The label to look at.}
+                        operator:
+                          type: string
+                          enum: [In, NotIn, Exists, DoesNotExist]
+                          description: How to test it.
+                        values:
+                          type: array
+                          description: For In and NotIn.
+                          items: {type: string}
+              priority: {type: integer, minimum: 0, maximum: 2147483647, description: Lower goes first. 1000 by default.}
+              rules:
+                type: array
+                description: Tried in order.
+                items:
+                  type: object
+                  required: [name, match, actions]
+                  properties:
+                    name: {type: string, description: Unique in the profile. Decisions cite it.}
+                    match:
+                      type: array
+                      description: The rule applies if any entry matches.
+                      items:
+                        type: object
+                        required: [domains]
+                        properties:
+                          domains:
+                            type: array
+                            description: Host names, wildcards such as *.example.com, or *.
+                            items: {type: string}
+                          paths:
+                            type: array
+                            description: One must match.
+                            items:
+                              type: object
+                              required: [value]
+                              properties:
+                                type:
+                                  type: string
+                                  enum: [Exact, Prefix, Regex]
+                                  description: Prefix by default. A Regex is RE2.
+                                value: {type: string, description: What to compare the path with.}
+                          methods:
+                            type: array
+                            description: One must match.
+                            items:
+                              type: string
+                              enum: [GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS, CONNECT, TRACE]
+                          ports:
+                            type: array
+                            description: One must match.
+                            items: {type: integer, minimum: 1, maximum: 65535}
+                          schemes:
+                            type: array
+                            description: One must match.
+                            items: {type: string}
+                          headers:
+                            type: array
+                            description: All must match.
+                            items:
+                              type: object
+                              required: [name, value]
+                              properties:
+                                name: {type: string, description: Which one to look at.}
+                                type:
+                                  type: string
+                                  enum: [Exact, Prefix, Regex]
+                                  description: Exact by default. A Regex is RE2.
+                                value: {type: string, description: What to compare its value with.}
+                          queryParams:
+                            type: array
+                            description: All must match.
+                            items:
+                              type: object
+                              required: [name, value]
+                              properties:
+                                name: {type: string, description: Which one to look at.}
+                                type:
+                                  type: string
+                                  enum: [Exact, Prefix, Regex]
+                                  description: Exact by default. A Regex is RE2.
+                                value: {type: string, description: What to compare its value with.}
+                    actions:
+                      type: object
+                      description: What it then does.
+                      properties:
+                        bypass: {type: boolean, description: 'Forwards the request, and skips the rules that follow.'}
+                        block:
+                          type: object
+                          description: Answers the request, which is never forwarded.
+                          properties:
+                            statusCode: {type: integer, minimum: 200, maximum: 599, description: 403 by default.}
+                            body: {type: string, description: The text of the answer.}
+                        mcpToolPolicy:
+                          type: object
+                          description: Which MCP tools may be called.
+                          required: [rules]
+                          properties:
+                            rules:
+                              type: array
+                              description: The first match decides.
+                              items:
+                                type: object
+                                required: [method, action]
+                                properties:
+                                  method: {type: string, description: The JSON-RPC method. Only tools/call is enforced.}
+                                  toolNames:
+                                    type: array
+                                    description: Exact names. Without any, the rule covers every tool.
+                                    items: {type: string}
+                                  action:
+                                    type: string
+                                    enum: [allow, deny]
+                                    description: What happens to a call that matches.
+                            defaultAction:
+                              type: string
+                              enum: [allow, deny]
+                              description: For a call that no rule matches. deny by default.
+                            unsupportedVersionAction:
+                              type: string
+                              enum: [deny, passthrough]
+                              description: For an unknown MCP version.
+                            denyResponse:
+                              type: object
+                              description: What a denied caller gets.
+                              properties:
+                                statusCode: {type: integer, minimum: 200, maximum: 599, description: 403 by default.}
+                                body: {type: string, description: The text of the answer.}
+                        headerManipulation:
+                          type: object
+                          description: Changes the request's headers.
+                          properties:
+                            set:
+                              type: array
+                              description: Headers to add or replace, named in lower case.
+                              items:
+                                type: object
+                                required: [name, value]
+                                properties:
+                                  name: {type: string, description: The header's name.}
+                                  value: {type: string, description: Its value.}
+                            remove:
+                              type: array
+                              description: Headers to drop, named in lower case.
+                              items: {type: string}
+                        tls:
+                          type: object
+                          description: Decides on a TLS connection without inspecting it.
+                          required: [action]
+                          properties:
+                            action:
+                              type: string
+                              enum: [Deny, Passthrough]
+                              description: Close it, or relay it unread.
+                        tokenTransformation:
+                          type: object
+                          description: Adds a credential that the sandbox never holds.
+                          properties:
+                            type:
+                              type: string
+                              enum: [ApiKey, AliyunSTS, OAuth2]
+                              description: Only ApiKey, the default, is supported.
+                            disabled: {type: boolean, description: Turns this action off.}
+                            failStrategy:
+                              type: string
+                              enum: [Block, Allow, Ignore]
+                              description: With no credential. Block by default.
+                            credentialRef:
+                              type: object
+                              description: Where the credential comes from.
+                              properties:
+                                secret:
+                                  type: object
+                                  description: A Secret that holds it.
+                                  required: [name]
+                                  properties:
+                                    name: {type: string, description: The object's name.}
+                                    namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                credentialProvider:
+                                  type: object
+                                  description: Fetches it from the gateway's --credential-provider.
+                                  required: [name]
+                                  properties:
+                                    name: {type: string, description: What to ask the provider for.}
+                                    namespace: {type: string, description: 'Accepted, and not used.'}
+                                    parameters:
+                                      type: object
+                                      description: Sent along with the question.
+                                      additionalProperties:
+                                        type: object
+                                        properties:
+                                          value: {type: string, description: 'Text, taken as it is.'}
+                                          template: {type: string, description: A Go template.}
+                                          cel: {type: string, description: A CEL expression.}
+                                kind:
+                                  type: string
+                                  enum: [Secret, CredentialProvider]
+                                  description: The flat way to name a source, with name.
+                                name: {type: string, description: Goes with kind.}
+                                namespace: {type: string, description: Goes with kind.}
+                            apiKey:
+                              type: object
+                              description: Where it goes in the request.
+                              properties:
+                                when:
+                                  type: object
+                                  description: Sets targetHeader only on requests that match.
+                                  required: [header, pattern]
+                                  properties:
+                                    header: {type: string, description: The request header to look at.}
+                                    pattern: {type: string, description: An RE2 expression for its value.}
+                                targetHeader: {type: string, description: The header to set. Authorization by default.}
+                                valueTemplate: {type: string, description: A Go template for targetHeader's value.}
+                                targetHeaders:
+                                  type: object
+                                  description: Several headers to set, in place of targetHeader.
+                                  properties:
+                                    names:
+                                      type: array
+                                      description: Header names.
+                                      items: {type: string}
+                                    cel: {type: string, description: A CEL expression that gives header names.}
+                                value:
+                                  type: object
+                                  description: The value for each of targetHeaders.
+                                  properties:
+                                    value: {type: string, description: 'Text, taken as it is.'}
+                                    template: {type: string, description: A Go template.}
+                                    cel: {type: string, description: A CEL expression.}
+                        audit:
+                          type: array
+                          description: Webhooks for this rule.
+                          items:
+                            type: object
+                            required: [name, webhook]
+                            properties:
+                              name: {type: string, description: Unique in its list.}
+                              when: {type: string, description: 'A CEL condition. Without one, every request is reported.'}
+                              webhook:
+                                type: object
+                                description: Where events go.
+                                required: [url]
+                                properties:
+                                  url: {type: string, description: A Go template for the receiver's URL.}
+                                  request:
+                                    type: object
+                                    description: What to send.
+                                    properties:
+                                      method:
+                                        type: string
+                                        enum: [POST, PUT, PATCH]
+                                        description: POST by default.
+                                      headers:
+                                        type: array
+                                        description: Their values are Go templates.
+                                        items:
+                                          type: object
+                                          required: [name, value]
+                                          properties:
+                                            name: {type: string, description: The header's name.}
+                                            value: {type: string, description: Its value.}
+                                      body:
+                                        type: object
+                                        description: Either json or text.
+                                        properties:
+                                          json: {x-kubernetes-preserve-unknown-fields: true, type: object, description: A JSON object whose strings are Go templates.}
+                                          text: {type: string, description: A Go template.}
+                                  timeout: {type: string, description: 'For one attempt, from 500ms to 30s. 2s by default.'}
+                        httpCallout: {x-kubernetes-preserve-unknown-fields: true, description: Not supported. It is kept so that the gateway can refuse the policy.}
+              inputs:
+                type: array
+                description: Data for CEL and templates.
+                items:
+                  type: object
+                  required: [name]
+                  properties:
+                    name: {type: string, description: What expressions call it.}
+                    inline:
+                      type: object
+                      description: Its values.
+                      additionalProperties: {type: string}
+                    configMap:
+                      type: object
+                      description: A ConfigMap that holds its values.
+                      required: [name]
+                      properties:
+                        name: {type: string, description: The object's name.}
+                        namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+              audit:
+                type: array
+                description: Webhooks for the rules that have none of their own.
+                items:
+                  type: object
+                  required: [name, webhook]
+                  properties:
+                    name: {type: string, description: Unique in its list.}
+                    when: {type: string, description: 'A CEL condition. Without one, every request is reported.'}
+                    webhook:
+                      type: object
+                      description: Where events go.
+                      required: [url]
+                      properties:
+                        url: {type: string, description: A Go template for the receiver's URL.}
+                        request:
+                          type: object
+                          description: What to send.
+                          properties:
+                            method:
+                              type: string
+                              enum: [POST, PUT, PATCH]
+                              description: POST by default.
+                            headers:
+                              type: array
+                              description: Their values are Go templates.
+                              items:
+                                type: object
+                                required: [name, value]
+                                properties:
+                                  name: {type: string, description: The header's name.}
+                                  value: {type: string, description: Its value.}
+                            body:
+                              type: object
+                              description: Either json or text.
+                              properties:
+                                json: {x-kubernetes-preserve-unknown-fields: true, type: object, description: A JSON object whose strings are Go templates.}
+                                text: {type: string, description: A Go template.}
+                        timeout: {type: string, description: 'For one attempt, from 500ms to 30s. 2s by default.'}
+              tcpRules: {x-kubernetes-preserve-unknown-fields: true, description: Not supported. It is kept so that the gateway can refuse the policy.}
+          status:
+            type: object
+            description: Whether the policy is in force.
+            properties:
+              observedGeneration: {type: integer, description: The last generation that the gateway read.}
+              conditions:
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                description: What the gateway made of it.
+                items:
+                  type: object
+                  required: [type, status]
+                  properties:
+                    type: {type: string, description: 'Accepted, ResolvedRefs or Programmed.'}
+                    status:
+                      type: string
+                      enum: ['True', 'False', Unknown]
+                      description: Whether it holds.
+                    reason: {type: string, description: 'Why, in a word.'}
+                    message: {type: string, description: 'Why, for people.'}
+                    observedGeneration: {type: integer, description: The generation that it speaks of.}
+                    lastTransitionTime: {type: string, format: date-time, description: When its status last changed.}
