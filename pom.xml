@@ -345,6 +345,49 @@
         </executions>
       </plugin>
       <plugin>
+        <!-- scripts/image runs this, once it has filled target/image. -->
+        <groupId>com.google.cloud.tools</groupId>
+        <artifactId>jib-maven-plugin</artifactId>
+        <version>3.5.2</version>
+        <configuration>
+          <from>
+            <image>scratch</image>
+          </from>
+          <to>
+            <image>toolgate:${project.version}</image>
+          </to>
+          <containerizingMode>packaged</containerizingMode>
+          <extraDirectories>
+            <paths>${project.build.directory}/image</paths>
+            <permissions>
+              <permission>
+                <file>/{opt/java/bin/*,opt/java/lib/jspawnhelper,**/ld-linux*}</file>
+                <mode>755</mode>
+              </permission>
+              <permission>
+                <file>/{tmp,var/lib/toolgate}</file>
+                <mode>777</mode>
+              </permission>
+            </permissions>
+          </extraDirectories>
+          <container>
+            <entrypoint>
+              <arg>/opt/java/bin/java</arg>
+              <arg>--enable-native-access=ALL-UNNAMED</arg>
+              <arg>-XX:+ExitOnOutOfMemoryError</arg>
+              <arg>-cp</arg>
+              <arg>@/app/jib-classpath-file</arg>
+              <arg>dev.toolgate.cli.Toolgate</arg>
+            </entrypoint>
+            <environment>
+              <LANG>C.UTF-8</LANG>
+            </environment>
+            <user>65532:65532</user>
+            <workingDirectory>/var/lib/toolgate</workingDirectory>
+          </container>
+        </configuration>
+      </plugin>
+      <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
         <version>3.11.0</version>
