@@ -31,13 +31,17 @@ final class GatewayProcess implements AutoCloseable {
     private final Process process;
 
     GatewayProcess(Path folder, String javaOptions) throws IOException {
+        this(folder, javaOptions, List.of("--policy=" + folder.resolve("policy")));
+    }
+
+    /** @param source the flags that say where the policy comes from */
+    GatewayProcess(Path folder, String javaOptions, List<String> source) throws IOException {
         log = folder.resolve("gateway.log");
         ProcessBuilder command = new ProcessBuilder(
                         "./toolgate",
                         "serve",
                         "--listen=127.0.0.1:0",
                         "--admin-listen=127.0.0.1:0",
-                        "--policy=" + folder.resolve("policy"),
                         "--state=" + folder.resolve("state"),
                         "--upstream-ca=" + folder.resolve("origin-ca.pem"),
                         "--allow-destination=127.0.0.1",
@@ -45,6 +49,7 @@ final class GatewayProcess implements AutoCloseable {
                         "--resolve=" + Stage.OTHER + "=127.0.0.1")
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
+        command.command().addAll(source);
         command.environment().put("TOOLGATE_JAVA_OPTS", MEMORY + " " + javaOptions);
         process = command.start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
