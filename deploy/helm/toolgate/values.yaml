@@ -1,3 +1,62 @@
+image:
+  # Where you pushed what scripts/image built.
+  repository: toolgate
+  # The chart's appVersion if empty.
+  tag: ""
+  pullSecrets: []
+
+replicas: 2
+
+# More flags for `toolgate serve`, such as --allow-destination=10.0.0.0/8.
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+sandboxes:
+  # The enrolled namespaces, which must exist. Only these can reach the proxy.
+  namespaces: []
+  # The Pods there that have no other way out. {} is all of them, so no relabelling can free one.
+  podSelector: {}
+  # Lets sandboxes ask the cluster's DNS, which is also a way to leak data.
+  dns:
+    allow: false
+    namespace: kube-system
+    podLabels: {k8s-app: kube-dns}
+
+service:
+  # Sandboxes with no DNS are given the Service's address. If this is empty, it is read from the installed Service.
+  clusterIP: ""
+
+ca:
+  # Your own Secret, with tls.crt and tls.key. If this is empty, the chart makes one and keeps it.
+  existingSecret: ""
+  # What sandboxes are given to trust, in PEM. If this is empty, it is read from the Secret.
+  certificate: ""
+
+admin:
+  # Your own Secret, with the key "token". If this is empty, the chart makes one.
+  existingSecret: ""
+
+crds:
+  # Installs each CRD that the cluster lacks. One that came from elsewhere is never touched.
+  install: true
+
 status:
   # Turn this off where another controller writes the policies' status.
   write: true
+
+# Each replica's volume for the audit store. Keep it well above --audit-store-size.
+storage:
+  size: 2Gi
+  className: ""
+
+javaOptions: -Xmx512m -XX:MaxDirectMemorySize=256m
+resources:
+  requests: {cpu: 500m, memory: 1Gi}
+  limits: {memory: 1Gi}
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""

@@ -1,9 +1,6 @@
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: toolgate
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "toolgate.labels" . | nindent 4 }}
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -51,10 +48,7 @@ subjects:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata:
-  name: toolgate
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "toolgate.labels" . | nindent 4 }}
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
 rules:
   # RBAC cannot limit a create by name.
   - apiGroups: [coordination.k8s.io]
@@ -67,10 +61,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata:
-  name: toolgate
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "toolgate.labels" . | nindent 4 }}
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: toolgate}
 subjects:
   - {kind: ServiceAccount, name: toolgate, namespace: {{ .Release.Namespace | quote }}}

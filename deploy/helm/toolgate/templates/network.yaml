@@ -1,0 +1,38 @@
+apiVersion: v1
+kind: Service
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
+spec:
+  {{- with .Values.service.clusterIP }}
+  clusterIP: {{ quote . }}
+  {{- end }}
+  selector: {{- include "toolgate.selector" . | nindent 4 }}
+  ports: [{name: proxy, port: 3128, targetPort: proxy}]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: toolgate-admin
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "toolgate.labels" . | nindent 4 }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {{- include "toolgate.selector" . | nindent 4 }}
+  ports: [{name: admin, port: 9128, targetPort: admin}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "toolgate.selector" . | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{protocol: TCP, port: 9128}]
+    {{- with .Values.sandboxes.namespaces }}
+    # Not from another replica: a call tunnelled through one would arrive as that replica's, free of the sandbox's policy.
+    - from:
+        - namespaceSelector:
+            matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}]
+      ports: [{protocol: TCP, port: 3128}]
+    {{- end }}
