@@ -124,10 +124,13 @@ public final class Scale {
         String request =
                 "GET http://%s:%d/probe HTTP/1.1\r\nHost: %1$s:%2$d\r\n\r\n".formatted(Stage.MCP, origin.port());
         long start = System.nanoTime();
-        for (String got; !(got = caller.ask(request).text()).equals(answer); Rig.rest(1)) {
+        String got = caller.ask(request).text();
+        while (!got.equals(answer)) {
             if (Rig.millisSince(start) > PATIENCE_MILLIS) {
                 throw new IOException("expected \"" + answer + "\", but the gateway still says: " + got);
             }
+            Rig.rest(1);
+            got = caller.ask(request).text();
         }
         return Rig.millisSince(start);
     }
