@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: research-agent
-  namespace: agents
+  namespace: agent-workloads
   labels: {app: research-agent}
 spec:
   automountServiceAccountToken: false

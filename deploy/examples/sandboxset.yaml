@@ -3,7 +3,7 @@ apiVersion: agents.kruise.io/v1alpha1
 kind: SandboxSet
 metadata:
   name: research-agents
-  namespace: agents
+  namespace: agent-workloads
 spec:
   replicas: 10
   runtimes: [{name: agent-runtime}]

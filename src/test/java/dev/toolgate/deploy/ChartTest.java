@@ -74,7 +74,7 @@ class ChartTest {
 
     @Test
     void theExamplesAreAdmitted() throws Exception {
-        for (String example : new String[] {"deploy/examples/pod.yaml", "examples/audited-agent/profile.yaml"}) {
+        for (String example : new String[] {"deploy/examples/pod.yaml", "examples/research-agent/profile.yaml"}) {
             String text = Files.readString(Path.of(example)).replaceAll("namespace: [-a-z]+", "namespace: agents");
             assertThat(cluster.kubectl(
                             "create",
