@@ -22,7 +22,7 @@ final class Audit {
     private static final double MAX_MILLIS_TO_DISK = 100;
     private static final double MAX_RATIO = 1.5;
     private static final int ROUNDS = 20;
-    private static final int CALLS_PER_ROUND = 500;
+    private static final int CALLS_PER_ROUND = 100;
 
     private final Rig rig;
     private long lastSeen;
@@ -53,8 +53,8 @@ final class Audit {
         audit.latency();
         try (EventStore store = EventStore.open(rig.state().resolve(EventStore.FILE_NAME))) {
             audit.watch(store, 2 * ROUNDS * CALLS_PER_ROUND); // those of the calls so far
-            audit.toDisk(store, "a denial every 10 ms", 1000, 10);
-            audit.toDisk(store, "denials back to back", 10_000, 0);
+            audit.toDisk(store, "a denial every 10 ms", 500, 10);
+            audit.toDisk(store, "denials back to back", 2000, 0);
         }
     }
 

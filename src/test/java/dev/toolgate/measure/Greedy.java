@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.io.Closer;
 import dev.toolgate.stage.Stage;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,7 +103,10 @@ final class Greedy {
                     calls.add(connection.exchange().post("/mcp", packed, "content-encoding", "gzip"));
                 }
                 for (Exchange call : calls) {
-                    call.status();
+                    // The greedy are promised an answer, but no time.
+                    await().atMost(Duration.ofMinutes(5))
+                            .ignoreException(SocketTimeoutException.class)
+                            .until(() -> call.status() > 0);
                 }
             }
             bystander.report("16 bodies with " + body.getKey());

@@ -178,4 +178,19 @@ class CredentialsTest {
         assertThat(stage.decisions().toString()).doesNotContain("secret");
         assertThat(origin.requests().isEmpty()).isEqualTo(status == 403);
     }
+
+    @Test
+    void aFixedListOfNamesKeepsTheCredentialOutOfAHeaderThatTheSandboxChose() throws Exception {
+        Origin origin = stage.tlsOrigin();
+        stage.write("secret.yaml", secret("agents", KEY));
+        stage.start(profile(rule("key", """
+                tokenTransformation: {credentialRef: {secret: {name: api}}, apiKey: {\
+                targetHeaders: {cel: '["authorization", "x-api-key"].filter(h, h in request.headers)'},\
+                 value: {cel: 'header.value.replace("PLACEHOLDER", token)'}}}""")));
+
+        stage.inspected(origin.port()).ask(head("GET /", "X-Api-Key: PLACEHOLDER", "Origin: PLACEHOLDER"));
+
+        assertThat(origin.onlyRequest().header("x-api-key")).isEqualTo(KEY);
+        assertThat(origin.onlyRequest().header("origin")).isEqualTo("PLACEHOLDER");
+    }
 }

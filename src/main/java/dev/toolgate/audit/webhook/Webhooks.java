@@ -32,6 +32,7 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
     private static final int MAX_WAITING_BYTES = 32 << 20;
     private static final int MAX_BATCH = 500;
     private static final long TICK_MILLIS = 100;
+    private static final long GATHER_MILLIS = 10;
     private static final Duration AFTER_DISK_FAILURE = Duration.ofSeconds(1);
     private static final Duration LAST_DELIVERIES = Duration.ofSeconds(3);
 
@@ -48,6 +49,9 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
     private final Thread thread = new Thread(this::work, "toolgate-audit");
     private final AtomicBoolean started = new AtomicBoolean();
     private volatile @Nullable Instant stopAt;
+
+    /** While events keep coming they share a transaction: one each would take processor time from the callers. */
+    private volatile boolean gathering;
 
     // The thread's own. What could not be stored stays in the batch for the next try.
     private final List<Event> events = new ArrayList<>();
@@ -92,7 +96,9 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         if (room.tryAcquire(weight)) {
             waiting.add(new Waiting(record.id(), record.time(), occasions, weight));
             expect();
-            LockSupport.unpark(thread);
+            if (!gathering) {
+                LockSupport.unpark(thread);
+            }
         } else {
             counts.lose(AuditCounts.Loss.NOT_WRITTEN, occasions.size(), "the audit store is not keeping up");
         }
@@ -112,10 +118,12 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         boolean failing = false;
         while (!isDone(failing)) {
             try {
-                step();
+                boolean busy = !waiting.isEmpty();
+                gathering = busy;
+                boolean caughtUp = step();
                 failing = false;
-                if (waiting.isEmpty() && ended.isEmpty()) {
-                    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS));
+                if (caughtUp && ended.isEmpty() && (busy || waiting.isEmpty())) {
+                    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(busy ? GATHER_MILLIS : TICK_MILLIS));
                 }
             } catch (IOException | RuntimeException e) {
                 if (!failing) {
@@ -137,13 +145,15 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
                                         || Instant.now().isAfter(deadline))));
     }
 
-    private void step() throws IOException {
+    /** Says whether it took all that was waiting. */
+    private boolean step() throws IOException {
         if (outbox == null) {
             outbox = new Outbox(file == null ? EventStore.inMemory() : EventStore.open(file), maxBytes, counts);
         }
         for (int taken = 0; taken < MAX_BATCH && events.size() < MAX_BATCH && !waiting.isEmpty(); taken++) {
             render(waiting.remove());
         }
+        boolean caughtUp = waiting.isEmpty();
         while (!ended.isEmpty()) {
             attempts.add(ended.remove());
         }
@@ -156,6 +166,7 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
                     ended.add(new Attempt(stored, outcome));
                     LockSupport.unpark(thread);
                 }));
+        return caughtUp;
     }
 
     private void render(Waiting decision) {
