@@ -1,6 +1,9 @@
 package dev.toolgate.analysis;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.Spelling;
 import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
@@ -34,9 +37,29 @@ public record Caller(@Nullable Pod pod, InetAddress source) {
         return new Caller(snapshot.inventory().owner(source), source);
     }
 
+    /** Any Pod with those labels. */
+    public static Caller labelled(String namespace, Map<String, String> labels) {
+        return imagined(namespace, "any-pod", labels, NOWHERE);
+    }
+
     /** A Pod that need not exist. */
     public static Caller imagined(String namespace, String name, Map<String, String> labels, InetAddress source) {
         return new Caller(new Pod(namespace, name, Map.copyOf(labels), Set.of(), new Location("", 0)), source);
+    }
+
+    /** The Pod {@code namespace/name}. The exception for one that is not known suggests a name. */
+    public static Pod named(String qualifiedName, Snapshot snapshot) {
+        int slash = qualifiedName.indexOf('/');
+        checkArgument(slash > 0, "'%s' is not NAMESPACE/NAME", qualifiedName);
+        Pod pod = find(qualifiedName.substring(0, slash), qualifiedName.substring(slash + 1), snapshot);
+        if (pod != null) {
+            return pod;
+        }
+        String meant = Spelling.nearest(
+                qualifiedName,
+                snapshot.inventory().all(Pod.class).map(known -> known.id().qualifiedName()).toList());
+        throw new IllegalArgumentException(
+                "no Pod is named " + qualifiedName + (meant == null ? "" : "; did you mean " + meant + "?"));
     }
 
     public static @Nullable Pod find(String namespace, String name, Snapshot snapshot) {

@@ -3,6 +3,7 @@ package dev.toolgate.analysis;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
+import dev.toolgate.net.WireText;
 import dev.toolgate.policy.Request;
 import java.net.InetAddress;
 import java.util.List;
@@ -32,8 +33,7 @@ public record Question(
         if (request == null) {
             return "a tunnel to " + destination;
         }
-        boolean usualPort = destination.port() == (tls ? 443 : 80);
-        return request.method() + " " + request.scheme() + "://" + (usualPort ? destination.host() : destination)
-                + request.path();
+        Url url = new Url(request.scheme(), destination, request.path());
+        return request.method() + " " + url.scheme() + "://" + url.host() + WireText.toText(url.target());
     }
 }

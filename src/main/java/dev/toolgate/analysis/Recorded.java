@@ -15,6 +15,7 @@ import dev.toolgate.policy.Result;
 import dev.toolgate.policy.Snapshot;
 import java.net.InetAddress;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -55,28 +56,27 @@ public final class Recorded {
     /** What the policy said at the time, even if the origin then failed; unknown if it had no say. */
     public static Verdict verdict(DecisionRecord record) {
         Decision decision = record.decision();
-        if (record.destination() == null || NOT_BY_POLICY.contains(decision.reason())) {
+        // A record names the call only once it was judged, and a caller may hang up while the origin works on it.
+        boolean judged = decision.reason() == Reason.CALLER_HUNG_UP && decision.mcp() != null;
+        if (record.destination() == null || (NOT_BY_POLICY.contains(decision.reason()) && !judged)) {
             return Verdict.UNKNOWN;
         }
         return decision.result() == Result.BLOCKED ? Verdict.DENIED : Verdict.ALLOWED;
     }
 
-    /**
-     * Null if the record has no destination.
-     *
-     * @param labels those of a Pod that the snapshot no longer holds, if they are known
-     */
-    public static @Nullable Question question(
-            DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels) {
+    /** Null if the record has no destination. */
+    public static @Nullable Question question(DecisionRecord record, Snapshot snapshot, Hints hints) {
         Authority destination = record.destination();
         if (destination == null) {
             return null;
         }
         Set<Gap> gaps = EnumSet.noneOf(Gap.class);
-        Caller caller = caller(record, snapshot, labels, gaps);
+        Caller caller = caller(record, snapshot, hints.labels(), gaps);
         InetAddress address = record.address();
-        Map<Host, List<InetAddress>> addresses =
-                address == null ? Map.of() : Map.of(destination.host(), List.of(address));
+        Map<Host, List<InetAddress>> addresses = new HashMap<>(hints.addresses());
+        if (address != null) {
+ addresses.put(destination.host(), List.of(address));
+}
         String method = record.method();
         String scheme = record.scheme();
         String path = record.path();
@@ -95,7 +95,7 @@ public final class Recorded {
         McpCall call = wholeCall(decision);
         if (call != null) {
             gaps.add(Gap.ARGUMENTS);
-        } else if (!BODILESS.contains(method) || decision.mcp() != null || BY_BODY_FORM.contains(decision.reason())) {
+        } else if (mayHaveBody(record)) {
             gaps.add(Gap.BODY);
         }
         // A call that a tool policy judged by its name had a version that the gateway knows.
@@ -110,13 +110,28 @@ public final class Recorded {
                 gaps);
     }
 
-    /** Null unless the body was one well-formed call, and its names are whole. */
-    public static @Nullable McpCall wholeCall(Decision decision) {
+    /** What the call asked for, to follow its URL; empty if that is not known. */
+    public static String subject(Decision decision) {
         McpCall call = decision.mcp();
-        // A tool policy that lets an odd body pass says what was odd about it.
-        boolean odd = BY_BODY_FORM.contains(decision.reason())
+        return call == null ? "" : call.tool() == null ? ", " + call.method() : ", tool " + call.tool();
+    }
+
+    /** A GET and its like are taken to have none, unless one was read. */
+    public static boolean mayHaveBody(DecisionRecord record) {
+        Decision decision = record.decision();
+        return (record.method() != null && !BODILESS.contains(record.method())) || decision.mcp() != null || isOdd(decision);
+    }
+
+    /** Whether a tool policy found fault with the form of the body, whether or not it let it pass. */
+    public static boolean isOdd(Decision decision) {
+        return BY_BODY_FORM.contains(decision.reason())
                 || (decision.reason() == Reason.RULES_PASSED && decision.detail() != null);
-        if (call == null || odd || Text.isCut(call.method())) {
+    }
+
+    /** Null unless the body was one well-formed call, and its names are whole. */
+    private static @Nullable McpCall wholeCall(Decision decision) {
+        McpCall call = decision.mcp();
+        if (call == null || isOdd(decision) || Text.isCut(call.method())) {
             return null;
         }
         return call.tool() != null && Text.isCut(call.tool()) ? null : call;

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 final class RotatingFile implements LineSink {
     private static final Logger LOG = LoggerFactory.getLogger(RotatingFile.class);
-    private static final int FILES = 4;
+    static final int FILES = 4;
     private static final int MAX_LINE = 16 << 10;
 
     private final Path file;
@@ -123,6 +123,10 @@ final class RotatingFile implements LineSink {
     }
 
     private Path aged(int age) {
+        return aged(file, age);
+    }
+
+    static Path aged(Path file, int age) {
         return age == 0 ? file : file.resolveSibling(file.getFileName() + "." + age);
     }
 

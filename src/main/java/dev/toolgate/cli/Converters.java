@@ -8,10 +8,12 @@ import dev.toolgate.sandbox.lockdown.PodGroup;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -27,7 +29,13 @@ final class Converters {
     record Size(long bytes) {}
 
     /** One {@code --resolve}. */
-    record FixedAddress(Host host, InetAddress address) {}
+    record FixedAddress(Host host, InetAddress address) {
+        static Map<Host, List<InetAddress>> byHost(List<FixedAddress> all) {
+            return all.stream()
+                    .collect(Collectors.groupingBy(
+                            FixedAddress::host, Collectors.mapping(FixedAddress::address, Collectors.toList())));
+        }
+    }
 
     private Converters() {}
 

@@ -11,7 +11,6 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -50,9 +49,7 @@ final class OriginFlags {
         return new GatewaySettings(
                 limits.limits(),
                 engine.maxBodySize.bytes(),
-                fixedAddresses.stream()
-                        .collect(Collectors.groupingBy(
-                                FixedAddress::host, Collectors.mapping(FixedAddress::address, Collectors.toList()))),
+                FixedAddress.byHost(fixedAddresses),
                 dnsServers,
                 upstreamProxy == null ? null : UpstreamProxy.parse(upstreamProxy, direct),
                 new ServerContexts(ca, limits.certificateCacheSize),

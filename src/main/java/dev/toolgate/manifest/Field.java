@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A key with no value is an error unless {@link #nullable} says otherwise. An API server drops such a key, which
  * turns a half-written {@code toolNames:} into "every tool".
  */
-final class Field {
+public final class Field {
     private static final int MAX_QUOTED = 80;
     private static final Set<String> TRUE = Set.of("true", "yes", "on", "y");
     private static final Set<String> FALSE = Set.of("false", "no", "off", "n");
@@ -49,20 +49,20 @@ final class Field {
         return new Field(node, node.line(), "", problems);
     }
 
-    Location location() {
+    public Location location() {
         return problems.at(line);
     }
 
-    boolean isPresent() {
+    public boolean isPresent() {
         return node != null;
     }
 
-    boolean failed() {
+    public boolean failed() {
         return failed;
     }
 
     /** Reports the first error of this field; any more would only follow from it. */
-    void fail(String message) {
+    public void fail(String message) {
         if (!failed) {
             problems.add(line, path, message);
         }
@@ -85,7 +85,7 @@ final class Field {
     }
 
     /** Checks that a mapping has just one of these keys, and says which; "" if it has none. */
-    String exactlyOne(String... choices) {
+    public String exactlyOne(String... choices) {
         List<String> present =
                 Stream.of(choices).filter(key -> meant(key).isPresent()).toList();
         if (node != null && present.size() != 1) {
@@ -103,11 +103,11 @@ final class Field {
         return name;
     }
 
-    Set<String> keys() {
+    public Set<String> keys() {
         return node instanceof Mapping mapping ? mapping.entries().keySet() : Set.of();
     }
 
-    Field get(String key) {
+    public Field get(String key) {
         Node value = node instanceof Mapping mapping ? mapping.entries().get(key) : null;
         return new Field(value, line, (path.isEmpty() ? "" : path + ".") + shorten(key), problems);
     }
@@ -118,7 +118,7 @@ final class Field {
     }
 
     /** As {@link #get}, for a mapping whose unknown keys are reported: a misspelt key needs no second error. */
-    Field require(String key) {
+    public Field require(String key) {
         Field field = get(key);
         if (!field.isPresent()) {
             field.failed = !(node instanceof Mapping) || meant(key).isPresent();
@@ -128,7 +128,7 @@ final class Field {
     }
 
     /** Checks that this is a mapping, with any keys. */
-    Field mapping() {
+    public Field mapping() {
         if (node != null && !(node instanceof Mapping)) {
             expected("a mapping", "; write {} for an empty one");
         }
@@ -136,7 +136,7 @@ final class Field {
     }
 
     /** Checks that this is a mapping with no other keys than these. */
-    Field only(String... known) {
+    public Field only(String... known) {
         List<String> names = List.of(known);
         for (String key : mapping().keys()) {
             if (!names.contains(key)) {
@@ -192,12 +192,12 @@ final class Field {
         return items().stream().map(reader).toList();
     }
 
-    <T> List<T> nonEmptyList(Function<Field, T> reader) {
+    public <T> List<T> nonEmptyList(Function<Field, T> reader) {
         return items(1, Integer.MAX_VALUE).stream().map(reader).toList();
     }
 
     /** The text as written, or "" if absent. {@code 1.10} and {@code no} are text where text is expected. */
-    String text() {
+    public String text() {
         if (node instanceof Scalar scalar) {
             return scalar.text();
         }
@@ -207,7 +207,7 @@ final class Field {
         return "";
     }
 
-    String nonEmptyText(int maxLength) {
+    public String nonEmptyText(int maxLength) {
         String text = text(maxLength);
         if (node != null && text.isEmpty()) {
             fail("must not be empty");
@@ -223,7 +223,7 @@ final class Field {
         return text;
     }
 
-    String text(Format format) {
+    public String text(Format format) {
         String text = text(format.maxLength());
         if (node != null && !failed && !format.accepts(text)) {
             fail(quote(text) + " is not " + format.description());
@@ -232,7 +232,7 @@ final class Field {
     }
 
     /** What the parser makes of the text; empty if absent, or if it throws an {@link IllegalArgumentException}. */
-    <T> Optional<T> parsed(Function<String, T> parser) {
+    public <T> Optional<T> parsed(Function<String, T> parser) {
         String text = text();
         try {
             return node == null || failed ? Optional.empty() : Optional.of(parser.apply(text));
@@ -265,7 +265,7 @@ final class Field {
     }
 
     /** One of {@code choices}; the first if absent. */
-    String oneOf(String... choices) {
+    public String oneOf(String... choices) {
         String text = text();
         if (node != null && !List.of(choices).contains(text)) {
             fail("unknown value " + quote(text) + "; " + Spelling.hint(text, List.of(choices)));

@@ -5,6 +5,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.DecimalNode;
@@ -47,18 +48,23 @@ final class JsonBody {
         return leaf(field);
     }
 
-    private static Value<JsonNode> leaf(Field field) {
-        JsonNode constant;
+    /** A scalar that is not text, or else null. */
+    static @Nullable JsonNode constant(Field field) {
         if (field.is(Node.Null.class)) {
-            constant = NODES.nullNode();
-        } else if (field.isFlag()) {
-            constant = NODES.booleanNode(field.flag());
-        } else if (NUMBER.matcher(field.unquoted()).matches()) {
-            constant = DecimalNode.valueOf(new BigDecimal(field.unquoted()));
-        } else {
-            Value<String> template = AuditReader.template(field, Integer.MAX_VALUE);
-            return facts -> NODES.stringNode(template.of(facts));
+            return NODES.nullNode();
         }
-        return facts -> constant;
+        if (field.isFlag()) {
+            return NODES.booleanNode(field.flag());
+        }
+        return NUMBER.matcher(field.unquoted()).matches() ? DecimalNode.valueOf(new BigDecimal(field.unquoted())) : null;
+    }
+
+    private static Value<JsonNode> leaf(Field field) {
+        JsonNode constant = constant(field);
+        if (constant != null) {
+            return facts -> constant;
+        }
+        Value<String> template = AuditReader.template(field, Integer.MAX_VALUE);
+        return facts -> NODES.stringNode(template.of(facts));
     }
 }

@@ -6,13 +6,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the word that was probably meant. */
-final class Spelling {
+public final class Spelling {
     private static final int SHORT_WORD = 6;
 
     private Spelling() {}
 
     /** The closest of {@code words} that is a slip of the hand away, or null. */
-    static @Nullable String nearest(String written, Collection<String> words) {
+    public static @Nullable String nearest(String written, Collection<String> words) {
         String nearest = null;
         int least = Integer.MAX_VALUE;
         for (String word : words) {

@@ -38,7 +38,8 @@ public final class Text {
                     Character.PARAGRAPH_SEPARATOR,
                     Character.SURROGATE -> true;
             case Character.SPACE_SEPARATOR -> c != ' ';
-            default -> false;
+            // No XML document may hold these two.
+            default -> c == 0xfffe || c == 0xffff;
         };
     }
 }

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 public final class InvalidPolicyException extends Exception {
     private final List<Problem> problems;
 
-    InvalidPolicyException(List<Problem> problems) {
+    public InvalidPolicyException(List<Problem> problems) {
         super(problems.stream().map(Problem::toString).collect(Collectors.joining("\n")));
         this.problems = List.copyOf(problems);
     }

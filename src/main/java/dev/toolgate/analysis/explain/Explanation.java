@@ -1,6 +1,7 @@
 package dev.toolgate.analysis.explain;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.Question;
 import dev.toolgate.analysis.Recorded;
 import dev.toolgate.analysis.Verdict;
@@ -49,15 +50,19 @@ public record Explanation(
 
     /** Asks the snapshot about a recorded call, and sets the answer beside the recorded one. */
     public static Explanation of(DecisionRecord record, Snapshot snapshot) {
-        return of(record, snapshot, null);
+        return of(record, snapshot, Hints.NONE);
     }
 
-    /** {@code labels} stand in for those of a Pod that the snapshot no longer holds. */
-    public static Explanation of(DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels) {
-        Question question = Recorded.question(record, snapshot, labels);
+    public static Explanation of(DecisionRecord record, Snapshot snapshot, Hints hints) {
+        Question question = Recorded.question(record, snapshot, hints);
         return question == null
                 ? Explainer.withoutDestination(record)
                 : new Explainer(question, snapshot).explain(record);
+    }
+
+    /** The verdict and its cause, on one line. */
+    public String summary() {
+        return verdict + ": " + (result == null || !unknowns.isEmpty() ? String.join("; ", unknowns) : result.sentence());
     }
 
     /** What is null is left out. */

@@ -1,0 +1,114 @@
+package dev.toolgate.analysis.learn;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.collect.Multiset;
+import com.google.common.collect.TreeMultiset;
+import dev.toolgate.analysis.Recorded;
+import dev.toolgate.analysis.Verdict;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Text;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.stream.Collectors;
+import dev.toolgate.policy.Result;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/** Sorts the chosen Pods' records into what is granted and what is only listed. */
+public final class Learner implements Consumer<DecisionRecord> {
+    private static final int MAX_NAMED = 5;
+
+    private final Choice choice;
+    private final SortedMap<Authority, Usage> granted = new TreeMap<>(
+            Comparator.comparing((Authority destination) -> destination.host().text())
+                    .thenComparingInt(Authority::port));
+    private final Multiset<String> notGranted = TreeMultiset.create();
+    private final Multiset<String> odd = TreeMultiset.create();
+    private final SortedSet<String> pods = new TreeSet<>();
+    private final SortedSet<String> missed = new TreeSet<>();
+
+    public Learner(Choice choice) {
+        this.choice = choice;
+    }
+
+    @Override
+    public void accept(DecisionRecord record) {
+        String pod = record.pod();
+        Authority destination = record.destination();
+        if (pod == null || destination == null || !choice.namespace().equals(record.namespace())) {
+            return;
+        }
+        if (!choice.includes(pod)) {
+            if (choice.misses(pod)) {
+                missed.add(pod);
+            }
+            return;
+        }
+        pods.add(pod);
+        Decision decision = record.decision();
+        String call = destination + Recorded.subject(decision);
+        if (Recorded.verdict(record) != Verdict.ALLOWED) {
+            if (decision.result() != Result.ANSWERED) {
+                notGranted.add(call + ": " + decision.reason().code());
+            }
+            return;
+        }
+        String tool = decision.mcp() == null ? null : decision.mcp().tool();
+        if (tool != null && Text.isCut(tool)) {
+            notGranted.add(call + ": the log cut the name short");
+            tool = null;
+        }
+        if (Recorded.isOdd(decision) && decision.mcp() != null) {
+            odd.add(destination + ": " + decision.detail());
+        }
+        granted.computeIfAbsent(destination, unused -> new Usage()).add(record, tool);
+    }
+
+    public Lesson lesson(String name) {
+        checkArgument(
+                !pods.isEmpty(),
+                "the log has no call from the chosen Pods%s",
+                missed.isEmpty() ? "" : "; Pods that are gone must be named, such as " + some(missed));
+        return new Lesson(
+                choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
+    }
+
+    private List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        List<String> bystanders = choice.bystanders();
+        if (!bystanders.isEmpty()) {
+            warnings.add("the selector also finds Pods that were not chosen: " + some(bystanders));
+        }
+        if (!missed.isEmpty()) {
+            warnings.add("Pods that are gone were left out; name them with --pod: " + some(missed));
+        }
+        granted.forEach((destination, usage) -> {
+            if (usage.otherBodies() > 0) {
+                warnings.add(destination + ": " + Lesson.count(usage.otherBodies(), "request")
+                        + " had a body that was not MCP, or that no tool policy read; tools are limited "
+                        + (usage.endpoints().isEmpty() ? "nowhere on this host" : "only at the paths listed"));
+            }
+            if (usage.tunnels() > 0) {
+                warnings.add(destination + ": " + Lesson.count(usage.tunnels(), "tunnel")
+                        + " went uninspected; what was called inside is not known, and "
+                        + (usage.endpoints().isEmpty() ? "stays unlimited" : "is not granted"));
+            }
+        });
+        odd.forEachEntry((what, calls) ->
+                warnings.add(what + "; this policy denies such calls, and there were " + calls));
+        return warnings;
+    }
+
+    private static String some(Collection<String> names) {
+        String first = names.stream().limit(MAX_NAMED).collect(Collectors.joining(", "));
+        return names.size() > MAX_NAMED ? first + " and " + (names.size() - MAX_NAMED) + " more" : first;
+    }
+}

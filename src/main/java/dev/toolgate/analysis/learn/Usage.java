@@ -1,0 +1,81 @@
+package dev.toolgate.analysis.learn;
+
+import com.google.common.collect.Multiset;
+import com.google.common.collect.TreeMultiset;
+import dev.toolgate.analysis.Recorded;
+import dev.toolgate.net.WireText;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.McpCall;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What the Pods did at one host and port. */
+final class Usage {
+    /** A manifest's path holds 256 characters. */
+    private static final int MAX_PATH = 256;
+
+    private final SortedMap<String, Multiset<String>> toolsByPath = new TreeMap<>();
+    private final Map<String, Long> otherBodiesByPath = new HashMap<>();
+    private long calls;
+    private long tunnels;
+
+    /** {@code tool} is the name to grant, if there is one. */
+    void add(DecisionRecord record, @Nullable String tool) {
+        calls++;
+        if (record.path() == null) {
+            tunnels++;
+            return;
+        }
+        String whole = WireText.toText(record.path());
+        String path = whole.codePointCount(0, whole.length()) > MAX_PATH ? whole.substring(0, whole.offsetByCodePoints(0, MAX_PATH)) : whole;
+        McpCall call = record.decision().mcp();
+        if (call != null && path.startsWith("/")) {
+            Multiset<String> tools = toolsByPath.computeIfAbsent(path, endpoint -> TreeMultiset.create());
+            if (tool != null) {
+                tools.add(tool);
+            }
+        } else if (Recorded.mayHaveBody(record)) {
+            otherBodiesByPath.merge(path, 1L, Long::sum);
+        }
+    }
+
+    /** Whether this is only the start of a path. */
+    static boolean isPrefix(String path) {
+        return path.codePointCount(0, path.length()) == MAX_PATH;
+    }
+
+    long calls() {
+        return calls;
+    }
+
+    long tunnels() {
+        return tunnels;
+    }
+
+    /** Each path at which MCP was spoken, with the calls of each tool there. */
+    SortedMap<String, Multiset<String>> endpoints() {
+        return toolsByPath;
+    }
+
+    Multiset<String> tools() {
+        Multiset<String> all = TreeMultiset.create();
+        toolsByPath.values().forEach(all::addAll);
+        return all;
+    }
+
+    /** Bodies that a tool policy might refuse. One at an MCP endpoint is the client's reply to the server. */
+    long otherBodies() {
+        return otherBodiesByPath.entrySet().stream()
+                .filter(path -> !toolsByPath.containsKey(path.getKey()))
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+    }
+
+    /** Whether a tool policy on every path would leave all that was done working. */
+    boolean canBeClosed() {
+        return otherBodies() == 0 && (tunnels == 0 || !toolsByPath.isEmpty());
+    }
+}

@@ -1,0 +1,151 @@
+package dev.toolgate.cli;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.toolgate.analysis.Hints;
+import dev.toolgate.analysis.cases.Case;
+import dev.toolgate.analysis.cases.JUnitXml;
+import dev.toolgate.analysis.cases.Replay;
+import dev.toolgate.analysis.cases.Report;
+import dev.toolgate.analysis.cases.TableReader;
+import dev.toolgate.cli.Converters.FixedAddress;
+import dev.toolgate.manifest.Document;
+import dev.toolgate.manifest.ManifestFile;
+import dev.toolgate.manifest.Problem;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.source.InvalidPolicyException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(
+        name = "test",
+        description = "Tests a policy against tables of calls, or lists the recorded calls that it decides differently."
+                + " Exits 1 if a case fails or a call differs.",
+        footer = {
+            "",
+            "Examples:",
+            "  toolgate test --policy policy cases.yaml --junit report.xml",
+            "  toolgate test --policy draft --replay .toolgate/decisions.jsonl"
+        })
+@SuppressWarnings("NullAway.Init") // picocli fills in the command
+final class TestCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(paramLabel = "TABLE", description = "A YAML file of callers and cases.")
+    List<Path> tables = new ArrayList<>();
+
+    @Option(names = "--replay", paramLabel = "LOG", description = "A decision log, with its rotated files. Repeatable.")
+    List<Path> logs = new ArrayList<>();
+
+    @Option(
+            names = "--label",
+            paramLabel = "KEY=VALUE",
+            description = "A label of every logged Pod that the policy no longer holds. Repeatable.")
+    Map<String, String> labels = new LinkedHashMap<>();
+
+    @Option(
+            names = "--resolve",
+            paramLabel = "HOST=ADDRESS",
+            description = "What a name resolves to, where a table or the log does not say. Repeatable.")
+    List<FixedAddress> addresses = new ArrayList<>();
+
+    @Option(
+            names = "--ignore-unknown",
+            description = "Passes a replay although some calls turn on what the log does not hold.")
+    boolean ignoreUnknown;
+
+    @Option(names = "--junit", paramLabel = "FILE", description = "Also writes the results there as JUnit XML.")
+    @Nullable
+    Path junit;
+
+    @Option(names = "--output", paramLabel = "text|json", description = "Default: text")
+    Output output = Output.TEXT;
+
+    @Mixin
+    PolicyFlags policy;
+
+    @Override
+    public Integer call() throws IOException, InvalidPolicyException {
+        if (tables.isEmpty() && logs.isEmpty()) {
+            throw new ParameterException(spec.commandLine(), "give a table of cases, or --replay");
+        }
+        if (logs.isEmpty() && (ignoreUnknown || !labels.isEmpty())) {
+            throw new ParameterException(spec.commandLine(), "--label and --ignore-unknown go with --replay");
+        }
+        Snapshot snapshot = policy.load();
+        List<Report> reports = runTables(snapshot);
+        if (!logs.isEmpty()) {
+            reports.add(replay(snapshot));
+        }
+        Set<Report.Status> failing = EnumSet.of(Report.Status.FAILED, Report.Status.CHANGED);
+        if (!ignoreUnknown) {
+            failing.add(Report.Status.UNKNOWN);
+        }
+        boolean passed = reports.stream().noneMatch(report -> failing.stream().anyMatch(report::has));
+        Authoring.print(
+                output == Output.JSON
+                        ? json(reports, passed)
+                        : reports.stream().map(Report::text).collect(Collectors.joining("\n")),
+                spec);
+        if (junit != null) {
+            Files.writeString(junit, JUnitXml.of(reports, failing));
+        }
+        return passed ? 0 : 1;
+    }
+
+    private List<Report> runTables(Snapshot snapshot) throws IOException, InvalidPolicyException {
+        List<Report> reports = new ArrayList<>();
+        List<Problem> problems = new ArrayList<>();
+        for (Path table : tables) {
+            Document<List<Case>> read = TableReader.read(
+                    table.toString(),
+                    Authoring.read(table, ManifestFile.MAX_BYTES),
+                    snapshot,
+                    FixedAddress.byHost(addresses));
+            problems.addAll(read.problems());
+            List<Case> cases = read.value();
+            if (cases != null) {
+                reports.add(Report.ofTable(
+                        table.toString(), cases.stream().map(row -> row.run(snapshot)).toList()));
+            }
+        }
+        if (!problems.isEmpty()) {
+            throw new InvalidPolicyException(problems);
+        }
+        return reports;
+    }
+
+    private Report replay(Snapshot snapshot) throws IOException {
+        Replay replay = new Replay(
+                snapshot, new Hints(labels.isEmpty() ? null : Authoring.labels(labels), FixedAddress.byHost(addresses)));
+        Authoring.readLogs(logs, replay, spec);
+        checkArgument(replay.replayed() > 0, "the log holds no call that a policy decided, so there is nothing to replay");
+        return replay.report();
+    }
+
+    private static String json(List<Report> reports, boolean passed) {
+        ObjectNode json = JsonMapper.shared().createObjectNode().put("passed", passed);
+        json.putArray("reports").addAll(reports.stream().map(Report::json).toList());
+        return Output.json(json) + "\n";
+    }
+}
