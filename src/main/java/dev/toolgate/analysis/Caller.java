@@ -3,10 +3,10 @@ package dev.toolgate.analysis;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.toolgate.manifest.Kind;
-import dev.toolgate.manifest.Spelling;
 import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Spelling;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Snapshot;
@@ -57,7 +57,10 @@ public record Caller(@Nullable Pod pod, InetAddress source) {
         }
         String meant = Spelling.nearest(
                 qualifiedName,
-                snapshot.inventory().all(Pod.class).map(known -> known.id().qualifiedName()).toList());
+                snapshot.inventory()
+                        .all(Pod.class)
+                        .map(known -> known.id().qualifiedName())
+                        .toList());
         throw new IllegalArgumentException(
                 "no Pod is named " + qualifiedName + (meant == null ? "" : "; did you mean " + meant + "?"));
     }

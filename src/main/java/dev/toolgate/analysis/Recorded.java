@@ -30,7 +30,7 @@ public final class Recorded {
             Reason.MCP_HEADER_MISMATCH,
             Reason.UNSUPPORTED_MCP_VERSION);
 
-    /** Those that end a call before a policy has its say, or whatever it says. */
+    /** Those that end a call before a policy has its say, or by the state of a running gateway. */
     private static final Set<Reason> NOT_BY_POLICY = EnumSet.of(
             Reason.CHECKUP,
             Reason.REVOKED,
@@ -45,6 +45,9 @@ public final class Recorded {
             Reason.TOO_MANY_STREAMS,
             Reason.BODY_MEMORY_FULL,
             Reason.CREDENTIAL_FAILED,
+            Reason.RATE_LIMITED,
+            Reason.TOOL_CHANGED,
+            Reason.PIN_MISMATCH,
             Reason.DNS_FAILED,
             Reason.CALLER_HUNG_UP,
             Reason.INTERNAL_ERROR);
@@ -75,8 +78,8 @@ public final class Recorded {
         InetAddress address = record.address();
         Map<Host, List<InetAddress>> addresses = new HashMap<>(hints.addresses());
         if (address != null) {
- addresses.put(destination.host(), List.of(address));
-}
+            addresses.put(destination.host(), List.of(address));
+        }
         String method = record.method();
         String scheme = record.scheme();
         String path = record.path();
@@ -119,11 +122,17 @@ public final class Recorded {
     /** A GET and its like are taken to have none, unless one was read. */
     public static boolean mayHaveBody(DecisionRecord record) {
         Decision decision = record.decision();
-        return (record.method() != null && !BODILESS.contains(record.method())) || decision.mcp() != null || isOdd(decision);
+        return (record.method() != null && !BODILESS.contains(record.method()))
+                || decision.mcp() != null
+                || isOdd(decision);
     }
 
     /** Whether a tool policy found fault with the form of the body, whether or not it let it pass. */
     public static boolean isOdd(Decision decision) {
+        Decision.WouldDeny observed = decision.wouldDeny();
+        if (observed != null) {
+            return BY_BODY_FORM.contains(observed.reason());
+        }
         return BY_BODY_FORM.contains(decision.reason())
                 || (decision.reason() == Reason.RULES_PASSED && decision.detail() != null);
     }

@@ -1,12 +1,14 @@
 package dev.toolgate.analysis;
 
 import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.manifest.Rule;
-import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
+import dev.toolgate.policy.Evaluation;
+import dev.toolgate.policy.McpCall;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
@@ -15,9 +17,16 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Finds what a question leaves open that could turn its verdict. */
 final class Unknowns {
+    private static final Set<Reason> BY_PARAMETERS =
+            Set.of(Reason.ARGUMENT_DENIED, Reason.RESOURCE_DENIED, Reason.PROMPT_DENIED, Reason.AMBIGUOUS_CALL);
+
+    /** Methods that pass a guard with no parameters, but may not with some. */
+    private static final Set<String> MAY_NAME_SUBJECTS = Set.of("completion/complete", "subscriptions/listen");
+
     private final Question question;
     private final Snapshot snapshot;
     private final Trial trial;
@@ -75,41 +84,68 @@ final class Unknowns {
 
     private void rules(Pod pod, Request request, Decision decision) {
         for (ChainRule link : ChainRule.of(snapshot, pod, decision)) {
-            if (link.reached()) {
-                rule(link.profile(), link.rule(), request, decision);
+            Actions actions = link.rule().actions();
+            boolean refuses = actions.block() != null || actions.mcpToolPolicy() != null;
+            if (link.reached() && !link.profile().marks().observing() && (refuses || actions.bypass())) {
+                head(
+                        "rule " + link.rule().name() + " of "
+                                + link.profile().id().qualifiedName(),
+                        link.rule().match(),
+                        decision.forwards() ? refuses : actions.bypass(),
+                        () -> RuleFit.of(link.profile(), link.rule(), request, known.aliases()));
             }
         }
-        if (lacks(Gap.BODY) && trial.policy().match(request, known.aliases()).needsBody()) {
-            // A block that follows denies the call whatever a tool policy makes of it.
-            if (decision.reason() != Reason.BLOCK) {
-                found.add("a tool policy reads the body, which was not recorded");
+        for (ToolGuard guard : snapshot.guards(pod)) {
+            if (!guard.marks().observing()) {
+                Supplier<RuleFit> fit = () -> RuleFit.of(guard, request, known.aliases());
+                head(guard.id().toString(), guard.match(), decision.forwards(), fit);
+                if (lacks(Gap.ARGUMENTS)
+                        && readsParameters(guard, decision)
+                        && fit.get().matches()) {
+                    found.add(guard.id() + " judges the call's parameters, which were not recorded");
+                }
+            }
+        }
+        // What is denied with no body is denied with any. A body that is only observed passes at any size.
+        if (lacks(Gap.BODY) && decision.forwards()) {
+            Evaluation evaluation = trial.policy().match(request, known.aliases());
+            if (evaluation.needsBody() && !evaluation.tooLarge().forwards()) {
+                found.add("a tool policy or guard reads the body, which was not recorded");
             }
         }
     }
 
-    private void rule(SecurityProfile profile, Rule rule, Request request, Decision decision) {
-        Actions actions = rule.actions();
-        boolean refuses = actions.block() != null || actions.mcpToolPolicy() != null;
-        if (!refuses && !actions.bypass()) {
-            return;
-        }
-        String name = "rule " + rule.name() + " of " + profile.id().qualifiedName();
-        boolean couldTurn = decision.forwards() ? refuses : actions.bypass();
+    /** {@code couldTurn} is whether the verdict might be another if it matched. */
+    private void head(String name, List<Match> matches, boolean couldTurn, Supplier<RuleFit> fit) {
         if (lacks(Gap.HEADERS_AND_QUERY)
                 && couldTurn
-                && RuleFit.of(profile, rule, request, known.aliases()).turnsOnHeadersOrQuery()) {
+                && matches.stream()
+                        .anyMatch(match -> !match.headers().isEmpty()
+                                || !match.queryParams().isEmpty())
+                && fit.get().turnsOnHeadersOrQuery()) {
             found.add(name + " matches on headers or the query, which were not recorded");
         }
-        if (lacks(Gap.WHOLE_PATH) && namesHostAndPaths(rule)) {
+        Host host = question.destination().host();
+        if (lacks(Gap.WHOLE_PATH)
+                && matches.stream()
+                        .anyMatch(match -> !match.paths().isEmpty()
+                                && match.domains().stream().anyMatch(domain -> domain.matches(host)))) {
             found.add(name + " matches on the path, which the log cut short");
         }
     }
 
-    private boolean namesHostAndPaths(Rule rule) {
-        Host host = question.destination().host();
-        return rule.match().stream()
-                .anyMatch(match ->
-                        !match.paths().isEmpty() && match.domains().stream().anyMatch(domain -> domain.matches(host)));
+    private static boolean readsParameters(ToolGuard guard, Decision decision) {
+        McpCall call = decision.mcp();
+        if (call == null || !(decision.forwards() || BY_PARAMETERS.contains(decision.reason()))) {
+            return false;
+        }
+        String tool = call.tool();
+        if (tool != null) {
+            return guard.tools().stream()
+                    .anyMatch(entry -> entry.covers(tool) && !entry.require().isEmpty());
+        }
+        boolean restricts = guard.resources() != null || guard.prompts() != null;
+        return restricts && (!decision.forwards() || MAY_NAME_SUBJECTS.contains(call.method()));
     }
 
     private boolean lacks(Gap gap) {

@@ -70,7 +70,12 @@ final class LogLine {
                 rule("profile", "rule"),
                 method == null ? null : new McpCall(method, text("tool")),
                 answered ? Answer.text(number("status"), "") : null,
-                List.of());
+                List.of(),
+                null,
+                text("wouldDeny") == null
+                        ? null
+                        : new Decision.WouldDeny(
+                                code("wouldDeny", Reason.class), rule("wouldDenyProfile", "wouldDenyRule")));
     }
 
     private @Nullable Reach reach(Decision decision) {

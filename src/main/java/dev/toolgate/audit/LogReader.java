@@ -77,7 +77,8 @@ public final class LogReader {
                     throw new IOException(file + ":" + number + ": not a decision: the line is not JSON", e);
                 } catch (IllegalArgumentException | DateTimeException e) {
                     throw new IOException(
-                            file + ":" + number + ": not a decision: " + Text.printable(String.valueOf(e.getMessage())), e);
+                            file + ":" + number + ": not a decision: " + Text.printable(String.valueOf(e.getMessage())),
+                            e);
                 }
                 records.accept(record);
             }

@@ -2,6 +2,7 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.primitives.Ints;
 import dev.toolgate.audit.LogReader;
 import dev.toolgate.manifest.Format;
 import dev.toolgate.net.Text;
@@ -9,7 +10,6 @@ import dev.toolgate.policy.DecisionRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
-import com.google.common.primitives.Ints;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,8 +3,11 @@ package dev.toolgate.cli;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Joiner;
+import com.google.common.collect.Lists;
 import dev.toolgate.analysis.Caller;
 import dev.toolgate.analysis.Described;
+import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.Url;
 import dev.toolgate.analysis.explain.Explanation;
 import dev.toolgate.cli.Converters.FixedAddress;
@@ -23,11 +26,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
-import com.google.common.base.Joiner;
-import com.google.common.collect.Lists;
-import dev.toolgate.analysis.Hints;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -149,8 +149,16 @@ final class ExplainCommand implements Callable<Integer> {
     }
 
     private Explanation logged(String id) throws IOException, InvalidPolicyException {
-        for (String flag :
-                List.of("--pod", "--namespace", "--source", "--url", "--method", "--header", "--tool", "--arguments", "--body")) {
+        for (String flag : List.of(
+                "--pod",
+                "--namespace",
+                "--source",
+                "--url",
+                "--method",
+                "--header",
+                "--tool",
+                "--arguments",
+                "--body")) {
             if (spec.commandLine().getParseResult().hasMatchedOption(flag)) {
                 throw badUsage("--decision does not take " + flag);
             }
@@ -164,9 +172,15 @@ final class ExplainCommand implements Callable<Integer> {
                     }
                 },
                 spec);
-        checkArgument(!found.isEmpty(), "no decision %s in %s; see --decision-log", id, Joiner.on(", ").join(logs));
+        checkArgument(
+                !found.isEmpty(),
+                "no decision %s in %s; see --decision-log",
+                id,
+                Joiner.on(", ").join(logs));
         return Explanation.of(
-                found.get(0), policy.load(), new Hints(labels.isEmpty() ? null : labels, FixedAddress.byHost(addresses)));
+                found.get(0),
+                policy.load(),
+                new Hints(labels.isEmpty() ? null : labels, FixedAddress.byHost(addresses)));
     }
 
     private Caller caller(Snapshot snapshot) {
@@ -181,7 +195,9 @@ final class ExplainCommand implements Callable<Integer> {
         Caller caller = Caller.of(known, snapshot);
         Map<String, String> relabelled = new HashMap<>(known.labels());
         relabelled.putAll(labels);
-        return labels.isEmpty() ? caller : Caller.imagined(known.namespace(), known.name(), relabelled, caller.source());
+        return labels.isEmpty()
+                ? caller
+                : Caller.imagined(known.namespace(), known.name(), relabelled, caller.source());
     }
 
     private static Map.Entry<String, String> header(String line) {

@@ -126,7 +126,8 @@ final class TestCommand implements Callable<Integer> {
             List<Case> cases = read.value();
             if (cases != null) {
                 reports.add(Report.ofTable(
-                        table.toString(), cases.stream().map(row -> row.run(snapshot)).toList()));
+                        table.toString(),
+                        cases.stream().map(row -> row.run(snapshot)).toList()));
             }
         }
         if (!problems.isEmpty()) {
@@ -137,9 +138,11 @@ final class TestCommand implements Callable<Integer> {
 
     private Report replay(Snapshot snapshot) throws IOException {
         Replay replay = new Replay(
-                snapshot, new Hints(labels.isEmpty() ? null : Authoring.labels(labels), FixedAddress.byHost(addresses)));
+                snapshot,
+                new Hints(labels.isEmpty() ? null : Authoring.labels(labels), FixedAddress.byHost(addresses)));
         Authoring.readLogs(logs, replay, spec);
-        checkArgument(replay.replayed() > 0, "the log holds no call that a policy decided, so there is nothing to replay");
+        checkArgument(
+                replay.replayed() > 0, "the log holds no call that a policy decided, so there is nothing to replay");
         return replay.report();
     }
 

@@ -29,7 +29,8 @@ public record Document<T>(@Nullable T value, List<Problem> problems) {
             return new Document<>(
                     problems.isEmpty() ? value : null,
                     problems.list().stream()
-                            .sorted(Comparator.comparingInt(problem -> problem.location().line()))
+                            .sorted(Comparator.comparingInt(
+                                    problem -> problem.location().line()))
                             .toList());
         } catch (SyntaxException e) {
             return unreadable(e.in(name));

@@ -56,7 +56,9 @@ final class JsonBody {
         if (field.isFlag()) {
             return NODES.booleanNode(field.flag());
         }
-        return NUMBER.matcher(field.unquoted()).matches() ? DecimalNode.valueOf(new BigDecimal(field.unquoted())) : null;
+        return NUMBER.matcher(field.unquoted()).matches()
+                ? DecimalNode.valueOf(new BigDecimal(field.unquoted()))
+                : null;
     }
 
     private static Value<JsonNode> leaf(Field field) {

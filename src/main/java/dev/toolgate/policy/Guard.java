@@ -29,6 +29,10 @@ final class Guard {
         return manifest;
     }
 
+    List<Clause> clauses() {
+        return clauses;
+    }
+
     RuleRef ref(@Nullable String part) {
         return new RuleRef(manifest.id().qualifiedName(), part == null ? "guard" : "guard." + part);
     }

@@ -38,8 +38,12 @@ public final class JUnitXml {
 
     private void suite(Report report) throws XMLStreamException {
         List<Report.Entry> entries = report.entries();
-        long failures = entries.stream().filter(entry -> failing.contains(entry.status())).count();
-        long passed = entries.stream().filter(entry -> entry.status() == Report.Status.PASSED).count();
+        long failures = entries.stream()
+                .filter(entry -> failing.contains(entry.status()))
+                .count();
+        long passed = entries.stream()
+                .filter(entry -> entry.status() == Report.Status.PASSED)
+                .count();
         start("testsuite");
         attribute("name", report.name());
         attribute("tests", entries.size());
@@ -54,7 +58,8 @@ public final class JUnitXml {
                 start(failing.contains(entry.status()) ? "failure" : "skipped");
                 attribute("message", String.valueOf(entry.message()));
                 xml.writeCharacters(Text.printable(entry.source()) + "\n");
-                xml.writeCharacters(entry.explanation() == null ? "" : entry.explanation().text());
+                xml.writeCharacters(
+                        entry.explanation() == null ? "" : entry.explanation().text());
                 xml.writeEndElement();
             }
             xml.writeEndElement();

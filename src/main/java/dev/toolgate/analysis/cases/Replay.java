@@ -3,6 +3,7 @@ package dev.toolgate.analysis.cases;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.Outcome;
 import dev.toolgate.analysis.Question;
 import dev.toolgate.analysis.Recorded;
@@ -17,7 +18,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import dev.toolgate.analysis.Hints;
 
 /** Asks a policy about recorded calls, and keeps those that it does not decide as they were. */
 public final class Replay implements Consumer<DecisionRecord> {
@@ -69,7 +69,8 @@ public final class Replay implements Consumer<DecisionRecord> {
         List<Report.Entry> entries = new ArrayList<>(differences.values());
         entries.sort(Comparator.comparing(Report.Entry::status));
         if (same > 0) {
-            entries.add(new Report.Entry("calls that are decided as before", "", Report.Status.PASSED, null, same, null));
+            entries.add(
+                    new Report.Entry("calls that are decided as before", "", Report.Status.PASSED, null, same, null));
         }
         ImmutableMap.Builder<String, Long> counts = ImmutableMap.<String, Long>builder()
                 .put("unchanged", same)

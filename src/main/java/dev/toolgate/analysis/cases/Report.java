@@ -42,7 +42,9 @@ public record Report(String name, List<Entry> entries, Map<String, Long> counts)
             @Nullable Explanation explanation) {}
 
     public static Report ofTable(String name, List<Entry> entries) {
-        long passed = entries.stream().filter(entry -> entry.status() == Status.PASSED).count();
+        long passed = entries.stream()
+                .filter(entry -> entry.status() == Status.PASSED)
+                .count();
         return new Report(name, entries, ImmutableMap.of("passed", passed, "failed", entries.size() - passed));
     }
 
@@ -58,13 +60,19 @@ public record Report(String name, List<Entry> entries, Map<String, Long> counts)
             String times = entry.calls() == 1 ? "" : entry.calls() + " calls, first ";
             String head = passed
                     ? "ok       " + entry.name()
-                    : "%-8s %s  (%s%s)".formatted(Ascii.toUpperCase(entry.status().toString()), entry.name(), times, entry.source());
+                    : "%-8s %s  (%s%s)"
+                            .formatted(
+                                    Ascii.toUpperCase(entry.status().toString()), entry.name(), times, entry.source());
             text.append(Text.printable(head)).append('\n');
             if (entry.message() != null) {
                 text.append("         ").append(Text.printable(entry.message())).append('\n');
             }
             if (entry.explanation() != null) {
-                entry.explanation().text().lines().forEach(line -> text.append(("         | " + line).stripTrailing()).append('\n'));
+                entry.explanation()
+                        .text()
+                        .lines()
+                        .forEach(line -> text.append(("         | " + line).stripTrailing())
+                                .append('\n'));
             }
         }
         List<String> totals = counts.entrySet().stream()

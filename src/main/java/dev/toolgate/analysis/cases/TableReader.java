@@ -35,12 +35,13 @@ public final class TableReader {
     private final Map<Host, List<InetAddress>> addresses;
 
     private TableReader(Snapshot snapshot, Map<Host, List<InetAddress>> addresses) {
- this.addresses = new HashMap<>(addresses);
+        this.addresses = new HashMap<>(addresses);
         this.snapshot = snapshot;
     }
 
     /** The snapshot is where the table's Pods are looked up. Its {@code resolve} outranks {@code addresses}. */
-    public static Document<List<Case>> read(String name, byte[] content, Snapshot snapshot, Map<Host, List<InetAddress>> addresses) {
+    public static Document<List<Case>> read(
+            String name, byte[] content, Snapshot snapshot, Map<Host, List<InetAddress>> addresses) {
         return Document.read(name, content, new TableReader(snapshot, addresses)::table);
     }
 
@@ -49,9 +50,10 @@ public final class TableReader {
         Field named = root.require("callers").mapping();
         named.keys().forEach(name -> callers.put(name, caller(named.get(name))));
         Field resolve = root.get("resolve").mapping();
-        resolve.keys().forEach(host -> resolve.get(host)
-                .parsed(address -> Map.of(Host.parse(host), List.of(Addresses.parse(address))))
-                .ifPresent(addresses::putAll));
+        resolve.keys()
+                .forEach(host -> resolve.get(host)
+                        .parsed(address -> Map.of(Host.parse(host), List.of(Addresses.parse(address))))
+                        .ifPresent(addresses::putAll));
         if (callers.isEmpty()) {
             if (root.keys().contains("callers")) {
                 named.fail("needs at least 1 caller, such as agent: {pod: NAMESPACE/NAME}");
@@ -82,7 +84,8 @@ public final class TableReader {
         Field who = callers.size() == 1 ? row.get("caller") : row.require("caller");
         Optional<Caller> caller =
                 callers.getOrDefault(who.oneOf(callers.keySet().toArray(String[]::new)), Optional.empty());
-        Verdict expected = row.require("expect").oneOf("allowed", "denied").equals("allowed") ? Verdict.ALLOWED : Verdict.DENIED;
+        Verdict expected =
+                row.require("expect").oneOf("allowed", "denied").equals("allowed") ? Verdict.ALLOWED : Verdict.DENIED;
         String reason = row.get("reason").isPresent() ? row.get("reason").oneOf(REASONS) : null;
         String rule = optional(row.get("rule"));
         String name = row.get("name").nonEmptyText(MAX_NAME);

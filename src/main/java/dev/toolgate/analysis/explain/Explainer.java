@@ -12,12 +12,16 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Injections;
+import dev.toolgate.policy.McpCall;
 import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.Request;
+import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lays an outcome out beside the policies that led to it. */
@@ -73,8 +77,10 @@ final class Explainer {
     }
 
     private List<RuleLine> rules(Pod pod, Decision decision) {
-        return ChainRule.of(snapshot, pod, decision).stream()
-                .map(link -> RuleLine.of(link, question, outcome))
+        return Stream.concat(
+                        ChainRule.of(snapshot, pod, decision).stream()
+                                .map(link -> RuleLine.of(link, question, outcome)),
+                        snapshot.guards(pod).stream().map(guard -> RuleLine.of(guard, question, outcome, decision)))
                 .toList();
     }
 
@@ -82,7 +88,7 @@ final class Explainer {
         List<String> notes = new ArrayList<>();
         Verdict then = record == null ? null : Recorded.verdict(record);
         if (then == Verdict.UNKNOWN) {
-            notes.add("the recorded call did not end by a policy's decision");
+            notes.add("the recorded call ended by a limit, a failure or the gateway's state, which is not asked again");
         } else if (then != null && outcome.verdict() != Verdict.UNKNOWN && then != outcome.verdict()) {
             notes.add("the call was " + then + " at the time, under other policies or flags than these");
         }
@@ -96,6 +102,23 @@ final class Explainer {
         if (injections != null && !injections.queries().isEmpty()) {
             notes.add("the credential provider was not asked, and is taken to answer");
         }
+        if (decision != null && decision.forwards() && hasLiveState(decision.mcp())) {
+            notes.add("a guard pins this tool or limits its rate, which only a running gateway can judge");
+        }
         return notes;
+    }
+
+    private boolean hasLiveState(@Nullable McpCall call) {
+        Pod pod = question.caller().pod();
+        Request request = question.request();
+        String tool = call == null ? null : call.tool();
+        return pod != null
+                && request != null
+                && tool != null
+                && snapshot.guards(pod).stream()
+                        .filter(guard ->
+                                RuleFit.of(guard, request, outcome.aliases()).matches())
+                        .flatMap(guard -> guard.tools().stream())
+                        .anyMatch(entry -> entry.covers(tool) && (entry.pin() != null || entry.rateLimit() != null));
     }
 }

@@ -62,7 +62,8 @@ public record Explanation(
 
     /** The verdict and its cause, on one line. */
     public String summary() {
-        return verdict + ": " + (result == null || !unknowns.isEmpty() ? String.join("; ", unknowns) : result.sentence());
+        return verdict + ": "
+                + (result == null || !unknowns.isEmpty() ? String.join("; ", unknowns) : result.sentence());
     }
 
     /** What is null is left out. */

@@ -64,8 +64,8 @@ final class ExplanationText {
     private void rule(RuleLine rule) {
         entry(
                 rule.decided() ? "decides" : rule.state().toString().replace('_', ' '),
-                rule.profile() + ", rule " + rule.rule() + " [" + String.join(", ", rule.actions()) + "]  "
-                        + rule.location());
+                rule.profile() + ", rule " + rule.rule() + " [" + String.join(", ", rule.actions())
+                        + (rule.observing() ? "; observing]  " : "]  ") + rule.location());
         List<Mismatch> mismatches = rule.mismatches();
         for (int i = 0; i < mismatches.size(); i++) {
             more("match[" + i + "]." + mismatches.get(i).field() + " wants "
@@ -89,6 +89,11 @@ final class ExplanationText {
             return;
         }
         line(verdict + (result.status() == null ? "" : " with " + result.status()) + ": " + result.sentence());
+        Ruling.Observed observed = result.wouldDeny();
+        if (observed != null) {
+            line("   WOULD BE DENIED but for observe mode: " + observed.reason()
+                    + Ruling.by(observed.profile(), observed.rule()));
+        }
         if (!result.changes().isEmpty()) {
             line("   headers: " + String.join(", ", result.changes()));
         }

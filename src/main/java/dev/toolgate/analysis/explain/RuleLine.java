@@ -6,15 +6,20 @@ import dev.toolgate.analysis.Gap;
 import dev.toolgate.analysis.Outcome;
 import dev.toolgate.analysis.Question;
 import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Location;
+import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Mismatch;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
+import dev.toolgate.policy.RuleRef;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one rule.
+ * What became of one rule or guard.
  *
  * @param decided whether the result names this rule
  * @param mismatches for each entry of its {@code match}, the first field that failed
@@ -24,10 +29,15 @@ public record RuleLine(
         String rule,
         String location,
         List<String> actions,
+        boolean observing,
         State state,
         boolean decided,
         List<Mismatch> mismatches,
         @Nullable String note) {
+    private static final String GUARD = "guard";
+    private static final String INEXACT =
+            "only by another spelling of the path or host, which can refuse but gives no bypass or credential";
+
     public enum State {
         MATCHED,
         NO_MATCH,
@@ -42,36 +52,73 @@ public record RuleLine(
         }
     }
 
+    private record Finding(
+            State state,
+            List<Mismatch> mismatches,
+            @Nullable String note) {}
+
     static RuleLine of(ChainRule link, Question question, Outcome outcome) {
         Request request = question.request();
         boolean aboutTls = link.rule().actions().tls() != null;
-        if (aboutTls || request == null || !outcome.rulesRan() || !link.reached()) {
-            return link.named()
-                    ? of(link, State.MATCHED, List.of(), null)
-                    : of(link, State.SKIPPED, List.of(), aboutTls ? "it decides tunnels, not requests" : null);
+        Finding finding;
+        if (request != null && outcome.rulesRan() && link.reached() && !aboutTls) {
+            finding = finding(RuleFit.of(link.profile(), link.rule(), request, outcome.aliases()), question);
+        } else if (link.named()) {
+            finding = new Finding(State.MATCHED, List.of(), null);
+        } else {
+            finding = new Finding(
+                    State.SKIPPED,
+                    List.of(),
+                    aboutTls && outcome.rulesRan() ? "it decides tunnels, not requests" : null);
         }
-        RuleFit fit = RuleFit.of(link.profile(), link.rule(), request, outcome.aliases());
-        if (fit.matches()) {
-            String inexact =
-                    "only by another spelling of the path or host, which can refuse but gives no bypass or credential";
-            return of(link, State.MATCHED, List.of(), fit.inexact() ? inexact : null);
-        }
-        boolean unknown = question.gaps().contains(Gap.HEADERS_AND_QUERY) && fit.turnsOnHeadersOrQuery();
-        return unknown
-                ? of(link, State.UNKNOWN, fit.mismatches(), "the log holds no headers and no query")
-                : of(link, State.NO_MATCH, fit.mismatches(), null);
+        return of(
+                link.profile(),
+                link.rule().name(),
+                link.rule().location(),
+                names(link.rule().actions()),
+                link.named(),
+                finding);
     }
 
-    private static RuleLine of(ChainRule link, State state, List<Mismatch> mismatches, @Nullable String note) {
+    static RuleLine of(ToolGuard guard, Question question, Outcome outcome, Decision decision) {
+        Request request = question.request();
+        RuleRef by = decision.rule();
+        // The engine names a guard's parts guard, guard.tools[0] and so on.
+        String part = by != null && by.profile().equals(guard.id().qualifiedName()) ? String.valueOf(by.rule()) : "";
+        boolean named = !decision.forwards() && (part.equals(GUARD) || part.startsWith(GUARD + "."));
+        Finding finding = request != null && outcome.rulesRan() && (named || decision.forwards())
+                ? finding(RuleFit.of(guard, request, outcome.aliases()), question)
+                : new Finding(named ? State.MATCHED : State.SKIPPED, List.of(), null);
+        return of(
+                guard,
+                named ? part : GUARD,
+                guard.location(),
+                List.of(guard.id().kind().toString()),
+                named,
+                finding);
+    }
+
+    private static Finding finding(RuleFit fit, Question question) {
+        if (fit.matches()) {
+            return new Finding(State.MATCHED, List.of(), fit.inexact() ? INEXACT : null);
+        }
+        return question.gaps().contains(Gap.HEADERS_AND_QUERY) && fit.turnsOnHeadersOrQuery()
+                ? new Finding(State.UNKNOWN, fit.mismatches(), "the log holds no headers and no query")
+                : new Finding(State.NO_MATCH, fit.mismatches(), null);
+    }
+
+    private static RuleLine of(
+            Policy policy, String rule, Location location, List<String> actions, boolean decided, Finding finding) {
         return new RuleLine(
-                link.profile().id().qualifiedName(),
-                link.rule().name(),
-                link.rule().location().toString(),
-                names(link.rule().actions()),
-                state,
-                link.named(),
-                mismatches,
-                note);
+                policy.id().qualifiedName(),
+                rule,
+                location.toString(),
+                actions,
+                policy.marks().observing(),
+                finding.state(),
+                decided,
+                finding.mismatches(),
+                finding.note());
     }
 
     private static List<String> names(Actions actions) {

@@ -23,7 +23,14 @@ public record Ruling(
         @Nullable String mcpMethod,
         @Nullable String tool,
         @Nullable Integer status,
-        List<String> changes) {
+        List<String> changes,
+        @Nullable Observed wouldDeny) {
+    /** The denial that a policy in observe mode would have given. */
+    public record Observed(
+            String reason,
+            @Nullable String profile,
+            @Nullable String rule) {}
+
     public static Ruling of(Decision decision) {
         RuleRef rule = decision.rule();
         McpCall call = decision.mcp();
@@ -37,12 +44,22 @@ public record Ruling(
                 call == null ? null : call.method(),
                 call == null ? null : call.tool(),
                 answer == null ? null : answer.status(),
-                decision.changes().stream().map(HeaderChange::toString).toList());
+                decision.changes().stream().map(HeaderChange::toString).toList(),
+                observed(decision.wouldDeny()));
     }
 
     /** The reason, who gave it, and the detail. */
     public String sentence() {
         return reason + by(profile, rule) + (detail == null ? "" : ": " + detail);
+    }
+
+    private static @Nullable Observed observed(Decision.@Nullable WouldDeny denial) {
+        if (denial == null) {
+            return null;
+        }
+        RuleRef rule = denial.rule();
+        return new Observed(
+                denial.reason().code(), rule == null ? null : rule.profile(), rule == null ? null : rule.rule());
     }
 
     static String by(@Nullable String policy, @Nullable String rule) {

@@ -1,5 +1,6 @@
 package dev.toolgate.analysis.explain;
 
+import com.google.common.collect.Iterables;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
@@ -14,7 +15,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,10 +32,13 @@ public record Selection(
     static List<Selection> all(Snapshot snapshot, Pod pod) {
         List<Selection> all = new ArrayList<>();
         Set<ObjectId> selecting = new HashSet<>();
-        for (Policy policy : Stream.concat(snapshot.trafficPolicies(pod).stream(), snapshot.profiles(pod).stream())
-                .toList()) {
+        for (Policy policy :
+                Iterables.<Policy>concat(snapshot.trafficPolicies(pod), snapshot.profiles(pod), snapshot.guards(pod))) {
             selecting.add(policy.id());
-            all.add(of(policy, true, null));
+            all.add(of(
+                    policy,
+                    true,
+                    policy.marks().observing() ? "it only observes: it denies, grants and changes nothing" : null));
         }
         snapshot.inventory()
                 .all(Manifest.class)

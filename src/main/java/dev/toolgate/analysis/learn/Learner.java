@@ -10,17 +10,17 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.Result;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.stream.Collectors;
-import dev.toolgate.policy.Result;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Sorts the chosen Pods' records into what is granted and what is only listed. */
 public final class Learner implements Consumer<DecisionRecord> {
@@ -31,7 +31,6 @@ public final class Learner implements Consumer<DecisionRecord> {
             Comparator.comparing((Authority destination) -> destination.host().text())
                     .thenComparingInt(Authority::port));
     private final Multiset<String> notGranted = TreeMultiset.create();
-    private final Multiset<String> odd = TreeMultiset.create();
     private final SortedSet<String> pods = new TreeSet<>();
     private final SortedSet<String> missed = new TreeSet<>();
 
@@ -66,9 +65,6 @@ public final class Learner implements Consumer<DecisionRecord> {
             notGranted.add(call + ": the log cut the name short");
             tool = null;
         }
-        if (Recorded.isOdd(decision) && decision.mcp() != null) {
-            odd.add(destination + ": " + decision.detail());
-        }
         granted.computeIfAbsent(destination, unused -> new Usage()).add(record, tool);
     }
 
@@ -77,8 +73,7 @@ public final class Learner implements Consumer<DecisionRecord> {
                 !pods.isEmpty(),
                 "the log has no call from the chosen Pods%s",
                 missed.isEmpty() ? "" : "; Pods that are gone must be named, such as " + some(missed));
-        return new Lesson(
-                choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
+        return new Lesson(choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
     }
 
     private List<String> warnings() {
@@ -101,9 +96,9 @@ public final class Learner implements Consumer<DecisionRecord> {
                         + " went uninspected; what was called inside is not known, and "
                         + (usage.endpoints().isEmpty() ? "stays unlimited" : "is not granted"));
             }
+            usage.faults().forEachEntry((fault, calls) -> warnings.add(
+                    destination + ": this policy denies " + Lesson.count(calls, "malformed call") + " (" + fault + ")"));
         });
-        odd.forEachEntry((what, calls) ->
-                warnings.add(what + "; this policy denies such calls, and there were " + calls));
         return warnings;
     }
 

@@ -56,7 +56,8 @@ public final class Lesson {
                         .put("calls", usage.calls())
                         .putObject("tools")::put));
         ArrayNode listed = json.putArray("notGranted");
-        notGranted.forEachEntry((call, calls) -> listed.addObject().put("call", call).put("calls", calls));
+        notGranted.forEachEntry(
+                (call, calls) -> listed.addObject().put("call", call).put("calls", calls));
         warnings.forEach(json.putArray("warnings")::add);
         return json;
     }

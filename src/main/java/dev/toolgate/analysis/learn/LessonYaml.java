@@ -69,10 +69,13 @@ final class LessonYaml {
 
     private void traffic() {
         SortedMap<Integer, List<Authority>> byPort = new TreeMap<>();
-        lesson.granted.keySet().forEach(destination ->
-                byPort.computeIfAbsent(destination.port(), port -> new ArrayList<>()).add(destination));
+        lesson.granted
+                .keySet()
+                .forEach(destination -> byPort.computeIfAbsent(destination.port(), port -> new ArrayList<>())
+                        .add(destination));
         List<Egress> rules = new ArrayList<>();
-        byPort.forEach((port, all) -> Lists.partition(all, MAX_PEERS).forEach(part -> rules.add(new Egress(port, part))));
+        byPort.forEach(
+                (port, all) -> Lists.partition(all, MAX_PEERS).forEach(part -> rules.add(new Egress(port, part))));
         // Policies that select one Pod are asked in turn, so several act as one.
         List<List<Egress>> policies = rules.isEmpty() ? List.of(rules) : Lists.partition(rules, MAX_RULES);
         for (int i = 0; i < policies.size(); i++) {
@@ -89,13 +92,16 @@ final class LessonYaml {
             String peer = host.isAddress()
                     ? "cidr: " + quote(host.text() + (host.address() instanceof Inet6Address ? "/128" : "/32"))
                     : "fqdn: " + quote(host.text());
-            line("          - " + peer + " # " + Lesson.count(requireNonNull(lesson.granted.get(destination)).calls(), "call"));
+            line("          - " + peer + " # "
+                    + Lesson.count(
+                            requireNonNull(lesson.granted.get(destination)).calls(), "call"));
         }
     }
 
     private void profile() {
         List<Map.Entry<Authority, Usage>> governed = lesson.granted.entrySet().stream()
-                .filter(entry -> entry.getValue().canBeClosed() || !entry.getValue().endpoints().isEmpty())
+                .filter(entry -> entry.getValue().canBeClosed()
+                        || !entry.getValue().endpoints().isEmpty())
                 .toList();
         if (!governed.isEmpty()) {
             head(Kind.SECURITY_PROFILE, lesson.name);
@@ -125,13 +131,18 @@ final class LessonYaml {
         line("    - name: " + quote(earlier == 0 ? name : name + "/" + (earlier + 1)));
         line("      match:\n        - domains: [" + quote(host) + "]\n          ports: [" + destination.port() + "]");
         if (path != null) {
-            line("          paths: [{type: " + (Usage.isPrefix(path) ? "Prefix" : "Exact") + ", value: " + quote(path) + "}]");
+            line("          paths: [{type: " + (Usage.isPrefix(path) ? "Prefix" : "Exact") + ", value: " + quote(path)
+                    + "}]");
         }
         line("      actions:\n        mcpToolPolicy:\n          defaultAction: deny\n          rules:");
         line("            - method: tools/call");
         // A rule with no names covers every tool.
-        line(tools.isEmpty() ? "              action: deny # no tool was called" : "              action: allow\n              toolNames:");
-        tools.forEachEntry((tool, calls) -> line("                - " + quote(tool) + " # " + Lesson.count(calls, "call")));
+        line(
+                tools.isEmpty()
+                        ? "              action: deny # no tool was called"
+                        : "              action: allow\n              toolNames:");
+        tools.forEachEntry(
+                (tool, calls) -> line("                - " + quote(tool) + " # " + Lesson.count(calls, "call")));
     }
 
     private void head(Kind kind, String name) {

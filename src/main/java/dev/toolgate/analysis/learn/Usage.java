@@ -1,5 +1,6 @@
 package dev.toolgate.analysis.learn;
 
+import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
 import dev.toolgate.analysis.Recorded;
@@ -19,6 +20,7 @@ final class Usage {
 
     private final SortedMap<String, Multiset<String>> toolsByPath = new TreeMap<>();
     private final Map<String, Long> otherBodiesByPath = new HashMap<>();
+    private final Map<String, Multiset<String>> faultsByPath = new HashMap<>();
     private long calls;
     private long tunnels;
 
@@ -30,7 +32,12 @@ final class Usage {
             return;
         }
         String whole = WireText.toText(record.path());
-        String path = whole.codePointCount(0, whole.length()) > MAX_PATH ? whole.substring(0, whole.offsetByCodePoints(0, MAX_PATH)) : whole;
+        String path = whole.codePointCount(0, whole.length()) > MAX_PATH
+                ? whole.substring(0, whole.offsetByCodePoints(0, MAX_PATH))
+                : whole;
+        if (Recorded.isOdd(record.decision())) {
+            faultsByPath.computeIfAbsent(path, unused -> TreeMultiset.create()).add(String.valueOf(record.decision().detail()));
+        }
         McpCall call = record.decision().mcp();
         if (call != null && path.startsWith("/")) {
             Multiset<String> tools = toolsByPath.computeIfAbsent(path, endpoint -> TreeMultiset.create());
@@ -64,6 +71,13 @@ final class Usage {
         Multiset<String> all = TreeMultiset.create();
         toolsByPath.values().forEach(all::addAll);
         return all;
+    }
+
+    /** What tool policies said of malformed calls to the endpoints, which no list of names lets through. */
+    Multiset<String> faults() {
+        Multiset<String> faults = TreeMultiset.create();
+        toolsByPath.keySet().forEach(path -> faults.addAll(faultsByPath.getOrDefault(path, ImmutableMultiset.of())));
+        return faults;
     }
 
     /** Bodies that a tool policy might refuse. One at an MCP endpoint is the client's reply to the server. */
