@@ -32,7 +32,7 @@ public record Report(String name, List<Entry> entries, Map<String, Long> counts)
         }
     }
 
-    /** @param source a row's file and line, or the id of the first of the recorded calls */
+    /** {@code source} is the file and line of a row, or the id of the first of the recorded calls. */
     public record Entry(
             String name,
             String source,

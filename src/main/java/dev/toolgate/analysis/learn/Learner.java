@@ -96,8 +96,9 @@ public final class Learner implements Consumer<DecisionRecord> {
                         + " went uninspected; what was called inside is not known, and "
                         + (usage.endpoints().isEmpty() ? "stays unlimited" : "is not granted"));
             }
-            usage.faults().forEachEntry((fault, calls) -> warnings.add(
-                    destination + ": this policy denies " + Lesson.count(calls, "malformed call") + " (" + fault + ")"));
+            usage.faults()
+                    .forEachEntry((fault, calls) -> warnings.add(destination + ": this policy denies "
+                            + Lesson.count(calls, "malformed call") + " (" + fault + ")"));
         });
         return warnings;
     }

@@ -36,7 +36,9 @@ final class Usage {
                 ? whole.substring(0, whole.offsetByCodePoints(0, MAX_PATH))
                 : whole;
         if (Recorded.isOdd(record.decision())) {
-            faultsByPath.computeIfAbsent(path, unused -> TreeMultiset.create()).add(String.valueOf(record.decision().detail()));
+            faultsByPath
+                    .computeIfAbsent(path, unused -> TreeMultiset.create())
+                    .add(String.valueOf(record.decision().detail()));
         }
         McpCall call = record.decision().mcp();
         if (call != null && path.startsWith("/")) {
