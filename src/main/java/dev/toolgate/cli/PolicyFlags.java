@@ -4,6 +4,7 @@ import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.source.kubernetes.ClusterCopy;
 import java.io.IOException;
 import picocli.CommandLine.Mixin;
 
@@ -12,8 +13,17 @@ final class PolicyFlags {
     @Mixin
     EngineFlags engine = new EngineFlags();
 
+    @Mixin
+    ClusterFlags cluster = new ClusterFlags();
+
     Snapshot load() throws IOException, InvalidPolicyException {
         DestinationGuard guard = new DestinationGuard(engine.allowedDestinations, listener -> false);
+        if (cluster.isChosen()) {
+            // A gateway goes on with a cluster's invalid objects, so the answers here do too.
+            ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, engine.options(), guard);
+            copy.problems().forEach(problem -> Authoring.warn(problem.toString(), cluster.command));
+            return copy.snapshot();
+        }
         try (FileSource source = FileSource.open(engine.policy, engine.options(), guard)) {
             return source.snapshot();
         }

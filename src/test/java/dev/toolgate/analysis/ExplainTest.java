@@ -210,6 +210,7 @@ class ExplainTest {
                 .doesNotContain("hunter2");
         assertThat(explain(Desk.URL, "--tool=a", "--body={}").err()).contains("not both");
         assertThat(explain(Desk.URL, "--tool=a", "--arguments=[").err()).contains("--arguments is not JSON");
+        assertThat(explain(Desk.URL, "--kubernetes").err()).contains("takes the place of --policy");
         desk.record();
         assertThat(decision("other").err()).contains("no decision other in");
         desk.write("decisions.jsonl", "starting\n{\"id\": \"a\"}\n");
