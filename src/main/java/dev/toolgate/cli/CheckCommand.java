@@ -1,11 +1,15 @@
 package dev.toolgate.cli;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.toolgate.analysis.check.Checker;
 import dev.toolgate.analysis.check.Report;
 import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.source.kubernetes.ClusterCopy;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +28,7 @@ import picocli.CommandLine.Spec;
             "",
             "Examples:",
             "  toolgate check examples/research-agent",
+            "  toolgate check --kubernetes",
             "  toolgate check policy --output sarif > toolgate.sarif"
         })
 @SuppressWarnings("NullAway.Init") // picocli fills it in
@@ -46,8 +51,11 @@ final class CheckCommand implements Callable<Integer> {
     @Mixin
     EngineFlags engine;
 
+    @Mixin
+    ClusterFlags cluster;
+
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         Report report = check();
         spec.commandLine()
                 .getOut()
@@ -60,13 +68,19 @@ final class CheckCommand implements Callable<Integer> {
         return report.exitCode();
     }
 
-    private Report check() {
+    private Report check() throws IOException {
         EngineOptions options = engine.options();
+        DestinationGuard guard = new DestinationGuard(List.of(), listener -> false);
+        if (cluster.isChosen()) {
+            checkArgument(paths.isEmpty(), "--kubernetes takes the place of PATH; give one of them");
+            ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, options, guard);
+            return Checker.check(copy.snapshot().inventory(), options, "cluster");
+        }
         List<Path> all = new ArrayList<>(paths);
         if (all.isEmpty() || spec.commandLine().getParseResult().hasMatchedOption("--policy")) {
             all.addAll(engine.policy);
         }
-        try (FileSource source = FileSource.open(all, options, new DestinationGuard(List.of(), listener -> false))) {
+        try (FileSource source = FileSource.open(all, options, guard)) {
             return Checker.check(
                     source.snapshot().inventory(), options, all.get(0).toString());
         } catch (InvalidPolicyException e) {

@@ -1,10 +1,14 @@
 package dev.toolgate.analysis.check;
 
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.LabelSelector;
+import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -17,12 +21,25 @@ record Callers(String namespace, LabelSelector selector) {
     /** Stands for the values that no selector mentions, as no label can hold it. */
     private static final String OTHER_VALUE = " ";
 
+    /** A Sandbox selects the Pod of its name, so the name counts as a label, under a key that no label can have. */
+    private static final String NAME = " name";
+
     static Callers of(Policy policy) {
-        return new Callers(policy.id().namespace(), policy.selector());
+        ObjectId id = policy.id();
+        LabelSelector.Requirement named =
+                new LabelSelector.Requirement(NAME, LabelSelector.Operator.IN, Set.of(id.name()));
+        return new Callers(
+                id.namespace(), id.kind() == Kind.SANDBOX ? new LabelSelector(List.of(named)) : policy.selector());
+    }
+
+    static Map<String, String> labels(Pod pod) {
+        Map<String, String> labels = new HashMap<>(pod.labels());
+        labels.put(NAME, pod.name());
+        return labels;
     }
 
     boolean includes(Pod pod) {
-        return covers(pod.namespace()) && selector.selects(pod.labels());
+        return covers(pod.namespace()) && selector.selects(labels(pod));
     }
 
     /** Whether each of the others is one of these. */

@@ -1,5 +1,6 @@
 package dev.toolgate.analysis.check;
 
+import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Problem;
 import dev.toolgate.policy.EngineOptions;
@@ -12,6 +13,13 @@ public final class Checker {
 
     /** Checks what loaded. {@code source} names where it came from. */
     public static Report check(Inventory inventory, EngineOptions options, String source) {
+        List<Problem> problems = inventory
+                .all(InvalidObject.class)
+                .flatMap(object -> object.problems().stream())
+                .toList();
+        if (!problems.isEmpty()) {
+            return invalid(problems);
+        }
         Known known = new Known(inventory, options);
         Findings findings = new Findings();
         new PolicyChecks(known, findings).run();

@@ -21,7 +21,7 @@ final class KnownPods {
         for (Pod pod : all) {
             for (String namespace : List.of(pod.namespace(), "")) {
                 pods.put(new Key(namespace, "", ""), pod);
-                pod.labels().forEach((label, value) -> pods.put(new Key(namespace, label, value), pod));
+                Callers.labels(pod).forEach((label, value) -> pods.put(new Key(namespace, label, value), pod));
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.toolgate.analysis.check;
 
 import com.google.common.collect.Sets;
 import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Rule;
@@ -21,6 +22,10 @@ record PolicyChecks(Known known, Findings findings) {
 
     void run() {
         for (Policy policy : known.policies) {
+            // A Sandbox has no selector to get wrong, and no Pod while it is paused.
+            if (policy.id().kind() == Kind.SANDBOX) {
+                continue;
+            }
             annotations(policy);
             if (!known.pods.isEmpty() && !known.pods.anyAmong(Callers.of(policy))) {
                 findings.add(

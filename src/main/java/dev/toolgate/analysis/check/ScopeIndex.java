@@ -88,7 +88,7 @@ final class ScopeIndex<T> {
     /** A value that is about that Pod and all of that place. */
     Optional<T> covering(Pod pod, Place place) {
         return find(
-                shelvesOf(pod.namespace(), pod.labels()),
+                shelvesOf(pod.namespace(), Callers.labels(pod)),
                 place,
                 false,
                 entry -> entry.callers().includes(pod));

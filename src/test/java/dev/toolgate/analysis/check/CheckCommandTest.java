@@ -11,6 +11,7 @@ import static dev.toolgate.analysis.check.Manifests.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.cli.Toolgate;
+import dev.toolgate.stage.Cluster;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -116,6 +118,23 @@ class CheckCommandTest {
     void aPathThatIsNotThereIsAnError() {
         assertThat(run(folder.resolve("absent").toString())).isEqualTo(2);
         assertThat(out.toString()).contains("absent: error [invalid-manifest]");
+    }
+
+    @Test
+    @Tag("peers")
+    void aClusterIsCheckedAsFilesAre() throws Exception {
+        try (Cluster cluster = Cluster.start(folder)) {
+            cluster.installCrds(Cluster.CRDS);
+            cluster.namespace("team");
+            String quiet = "p, annotations: {toolgate.dev/ignore: 'no-paths,other-hosts-open'}";
+            cluster.apply(profile(quiet, AGENT, SKIP, TOOLS).replace("--- ", "---\n"));
+
+            assertThat(run("--kubernetes", "--kubeconfig=" + cluster.adminKubeconfig(), "--output=json"))
+                    .as("%s%s", out, err)
+                    .isEqualTo(1);
+            assertThat(json().get("findings").findValuesAsString("code")).containsExactly("rule-skipped");
+            assertThat(json().at("/findings/0/file").asString()).isEqualTo("SecurityProfile team/p");
+        }
     }
 
     @Test

@@ -41,6 +41,19 @@ class MistakesTest {
     }
 
     @Test
+    void theRulesOfASandboxAreAboutItsOwnPodOnly() {
+        String sandbox = """
+                --- {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: %s, annotations: {
+                  agents.kruise.io/security-rules: '[{"name": "r", "match": [{"domains": ["*"]}], "actions": %s}]'}}}
+                """;
+        String block = sandbox.formatted("b", "{\"block\": {}}");
+
+        assertThat(codes(sandbox.formatted("a", "{\"bypass\": true}") + block)).isEmpty();
+        assertThat(codes(Manifests.global("g", Manifests.OTHER, rule("r", MCP, "bypass: true")) + block))
+                .containsExactly("rule-skipped");
+    }
+
+    @Test
     void theGatewaysFlagsAreTakenIntoAccount() {
         String yaml = DENY_LIST
                 + profile("k", AGENT, rule("key", MCP, KEY.replace("name: key", "name: key, namespace: far")))
