@@ -4,16 +4,13 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.toolgate.analysis.check.Checker;
 import dev.toolgate.analysis.check.Report;
-import dev.toolgate.policy.DestinationGuard;
-import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
-import dev.toolgate.source.kubernetes.ClusterCopy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -49,10 +46,7 @@ final class CheckCommand implements Callable<Integer> {
     Form output = Form.TEXT;
 
     @Mixin
-    EngineFlags engine;
-
-    @Mixin
-    ClusterFlags cluster;
+    PolicyFlags policy;
 
     @Override
     public Integer call() throws IOException {
@@ -69,20 +63,18 @@ final class CheckCommand implements Callable<Integer> {
     }
 
     private Report check() throws IOException {
-        EngineOptions options = engine.options();
-        DestinationGuard guard = new DestinationGuard(List.of(), listener -> false);
-        if (cluster.isChosen()) {
-            checkArgument(paths.isEmpty(), "--kubernetes takes the place of PATH; give one of them");
-            ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, options, guard);
-            return Checker.check(copy.snapshot().inventory(), options, "cluster");
+        EngineFlags engine = policy.engine;
+        boolean onCluster = policy.cluster.isChosen();
+        if (!paths.isEmpty()) {
+            checkArgument(!onCluster, "--kubernetes takes the place of PATH; give one of them");
+            boolean flagged = spec.commandLine().getParseResult().hasMatchedOption("--policy");
+            engine.policy = flagged
+                    ? Stream.concat(paths.stream(), engine.policy.stream()).toList()
+                    : paths;
         }
-        List<Path> all = new ArrayList<>(paths);
-        if (all.isEmpty() || spec.commandLine().getParseResult().hasMatchedOption("--policy")) {
-            all.addAll(engine.policy);
-        }
-        try (FileSource source = FileSource.open(all, options, guard)) {
-            return Checker.check(
-                    source.snapshot().inventory(), options, all.get(0).toString());
+        String source = onCluster ? "cluster" : engine.policy.get(0).toString();
+        try {
+            return Checker.check(policy.load().inventory(), engine.options(), source);
         } catch (InvalidPolicyException e) {
             return Checker.invalid(e.problems());
         }
