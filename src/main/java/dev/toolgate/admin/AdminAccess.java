@@ -2,6 +2,7 @@ package dev.toolgate.admin;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.toolgate.admin.console.Console;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,11 @@ public final class AdminAccess {
         });
     }
 
+    public boolean needsToken() {
+        return !equals(OPEN);
+    }
+
     boolean admits(String path, String authorization) {
-        return HEALTH.contains(path) || authorized.test(authorization);
+        return HEALTH.contains(path) || Console.isStatic(path) || authorized.test(authorization);
     }
 }

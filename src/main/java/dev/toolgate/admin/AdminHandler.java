@@ -2,6 +2,7 @@ package dev.toolgate.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.toolgate.admin.console.Console;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -28,12 +29,14 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
     private final BooleanSupplier ready;
     private final Metrics metrics;
     private final AdminAccess access;
+    private final Console console;
     private boolean answered;
 
-    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access) {
+    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console) {
         this.access = access;
         this.ready = ready;
         this.metrics = metrics;
+        this.console = console;
     }
 
     @Override
@@ -75,6 +78,9 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
             response.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");
             return response;
         }
+        if (Console.serves(path)) {
+            return console.answer(request);
+        }
         return switch (path) {
             case "/healthz" -> text(HttpResponseStatus.OK, "ok");
             case "/readyz" ->
@@ -82,7 +88,8 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
                         ? text(HttpResponseStatus.OK, "ready")
                         : text(HttpResponseStatus.SERVICE_UNAVAILABLE, "not ready");
             case "/metrics" -> response(HttpResponseStatus.OK, Metrics.CONTENT_TYPE, metrics.scrape());
-            default -> text(HttpResponseStatus.NOT_FOUND, "this listener serves /healthz, /readyz and /metrics");
+            default ->
+                text(HttpResponseStatus.NOT_FOUND, "this listener serves /healthz, /readyz, /metrics and /console/");
         };
     }
 

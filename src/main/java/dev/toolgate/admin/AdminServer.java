@@ -1,5 +1,6 @@
 package dev.toolgate.admin;
 
+import dev.toolgate.admin.console.Console;
 import dev.toolgate.net.Authority;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -18,7 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** Serves the probes and metrics from a thread of its own, so that they answer however busy the proxy is. */
+/** Serves the probes, metrics and console from a thread of its own, so that they answer however busy the proxy is. */
 public final class AdminServer implements Closeable {
     private static final long CONNECTION_SECONDS = 30;
 
@@ -31,7 +32,8 @@ public final class AdminServer implements Closeable {
     }
 
     public static AdminServer start(
-            InetSocketAddress address, BooleanSupplier ready, Metrics metrics, AdminAccess access) throws IOException {
+            InetSocketAddress address, BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console)
+            throws IOException {
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("toolgate-admin"), NioIoHandler.newFactory());
         ChannelFuture bound = new ServerBootstrap()
@@ -40,7 +42,8 @@ public final class AdminServer implements Closeable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        channel.pipeline().addLast(new HttpServerCodec(), new AdminHandler(ready, metrics, access));
+                        channel.pipeline()
+                                .addLast(new HttpServerCodec(), new AdminHandler(ready, metrics, access, console));
                         Future<?> deadline = loop.schedule(() -> channel.close(), CONNECTION_SECONDS, TimeUnit.SECONDS);
                         channel.closeFuture().addListener(closed -> deadline.cancel(false));
                     }

@@ -4,17 +4,19 @@ import dev.toolgate.net.Text;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.McpCall;
+import dev.toolgate.policy.Reach;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A decision waiting for the log. Whatever a caller can make long is already cut, so a full queue is still small. */
-record LogEntry(DecisionRecord record) {
+/** A decision fit to keep. Whatever a caller can make long is already cut, so a full queue is still small. */
+public record LogEntry(DecisionRecord record) {
     private static final int MAX_METHOD = 64;
     private static final int MAX_NAME = 256;
     private static final int MAX_DETAIL = 512;
     private static final int MAX_PATH = 1024;
 
-    static LogEntry of(DecisionRecord whole) {
+    public static LogEntry of(DecisionRecord whole) {
+        Reach reach = whole.reach();
         return new LogEntry(new DecisionRecord(
                 whole.id(),
                 whole.time(),
@@ -27,7 +29,7 @@ record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.scheme(), MAX_METHOD),
                 cutIfAny(whole.method(), MAX_METHOD),
                 cutIfAny(whole.path(), MAX_PATH),
-                whole.reach(),
+                reach == null ? null : new Reach(reach.reason(), reach.rule(), null),
                 cut(whole.decision()),
                 whole.status(),
                 whole.duration()));

@@ -51,13 +51,13 @@ final class ServeCommand implements Callable<Integer> {
             names = "--admin-listen",
             paramLabel = "ADDR:PORT",
             defaultValue = "127.0.0.1:9128",
-            description = "/healthz, /readyz and /metrics. Default: ${DEFAULT-VALUE}")
+            description = "/healthz, /readyz, /metrics and the console. Default: ${DEFAULT-VALUE}")
     InetSocketAddress adminListen;
 
     @Option(
             names = "--admin-token-file",
             paramLabel = "FILE",
-            description = "Holds a bearer token that every admin route but /healthz and /readyz then needs.")
+            description = "Holds a bearer token that /metrics and the console then need.")
     @Nullable
     Path adminToken;
 

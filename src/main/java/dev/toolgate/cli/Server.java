@@ -1,8 +1,11 @@
 package dev.toolgate.cli;
 
 import com.google.common.io.Closer;
+import dev.toolgate.admin.AdminAccess;
 import dev.toolgate.admin.AdminServer;
 import dev.toolgate.admin.Metrics;
+import dev.toolgate.admin.console.Console;
+import dev.toolgate.admin.console.Exposure;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.demo.Demo;
 import dev.toolgate.net.Authority;
@@ -59,15 +62,18 @@ public final class Server implements Demo.Running {
                     () -> cluster.leads() ? 1 : 0);
         }
 
+        AdminAccess access = flags.adminAccess();
+        Console console = new Console(source, new Exposure(flags.adminListen.getAddress(), access.needsToken()));
+
         ready = new AtomicBoolean();
         AdminServer admin = parts.register(
-                AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, flags.adminAccess()));
+                AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, access, console));
         adminAddress = listeners.add(admin.address());
         gateway = parts.register(new Gateway(
                 settings,
                 source::snapshot,
                 services.credentials(),
-                metrics.andThen(log).andThen(services.webhooks())));
+                metrics.andThen(log).andThen(services.webhooks()).andThen(console)));
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
         proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));
@@ -128,6 +134,7 @@ public final class Server implements Demo.Running {
         return proxyAddress;
     }
 
+    @Override
     public InetSocketAddress adminAddress() {
         return adminAddress;
     }

@@ -1,6 +1,8 @@
 package dev.toolgate.demo;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.toolgate.admin.console.Console;
+import dev.toolgate.net.Authority;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
@@ -25,6 +27,8 @@ public final class Demo {
     /** A gateway that has written its whole decision log by the time it is closed. */
     public interface Running extends AutoCloseable {
         InetSocketAddress proxyAddress();
+
+        InetSocketAddress adminAddress();
     }
 
     private final PrintWriter out;
@@ -74,7 +78,7 @@ public final class Demo {
                 DemoAgent agent = new DemoAgent(gateway.proxyAddress(), workspace.gatewayCa(), server.url());
                 showCalls(agent, server);
                 if (keep && asPromised) {
-                    stayUp(agent, server, workspace);
+                    stayUp(agent, server, workspace, gateway);
                 }
             }
             section("The gateway's decision log:");
@@ -109,10 +113,12 @@ public final class Demo {
                                 + " should have got 403.");
     }
 
-    private void stayUp(DemoAgent agent, DemoServer server, Workspace workspace) throws InterruptedException {
+    private void stayUp(DemoAgent agent, DemoServer server, Workspace workspace, Running gateway)
+            throws InterruptedException {
         showConclusion();
         section("Try the allowed call:\n  " + agent.curl(ALLOWED));
         section("And the denied one:\n  " + agent.curl(DENIED));
+        section("Watch them in the console:\n  http://" + Authority.of(gateway.adminAddress()) + Console.PATH);
         section("Follow the decisions:\n  tail -f "
                 + DemoAgent.quoted(workspace.decisionLog().toString()));
         section("Edit the policy while it runs:\n  " + workspace.policy().resolve("profile.yaml"));

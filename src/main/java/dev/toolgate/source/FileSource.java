@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +33,7 @@ public final class FileSource implements PolicySource {
     /** Polling sees every kind of change, on every file system, behind any link. */
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
-    private record Published(Snapshot snapshot, PolicyHealth health, List<Problem> problems) {}
+    private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, List<Problem> problems) {}
 
     private final PolicyFiles files;
     private final ObjectStore store;
@@ -83,6 +83,11 @@ public final class FileSource implements PolicySource {
     }
 
     @Override
+    public Faults faults() {
+        return published.faults();
+    }
+
+    @Override
     public void watch(Runnable onChange) {
         Runnable poll = () -> {
             try {
@@ -128,20 +133,22 @@ public final class FileSource implements PolicySource {
 
     private Published compile() {
         Map<ObjectId, List<Manifest>> copies = new LinkedHashMap<>();
-        Set<ObjectId> held = new HashSet<>();
+        Map<ObjectId, List<Problem>> held = new HashMap<>();
         List<Problem> problems = new ArrayList<>();
         int invalidFiles = 0;
         for (PolicyFiles.Version file : files.versions()) {
             for (Manifest object : file.content().objects()) {
                 copies.computeIfAbsent(object.id(), id -> new ArrayList<>(1)).add(object);
             }
-            held.addAll(file.held());
+            file.held().forEach(id -> held.put(id, file.content().problems()));
             problems.addAll(file.content().problems());
             invalidFiles += file.content().parses() ? 0 : 1;
         }
+        List<Problem> inFiles = List.copyOf(problems);
         for (ObjectId missing : Sets.difference(store.ids(), copies.keySet())) {
-            if (held.contains(missing)) {
-                store.keep(missing);
+            List<Problem> why = held.get(missing);
+            if (why != null) {
+                store.keep(missing, why);
             } else {
                 store.remove(missing);
             }
@@ -154,6 +161,7 @@ public final class FileSource implements PolicySource {
         problems.sort(
                 Comparator.comparing((Problem problem) -> problem.location().file())
                         .thenComparingInt(problem -> problem.location().line()));
-        return new Published(store.snapshot(), store.health(invalidFiles), List.copyOf(problems));
+        return new Published(
+                store.snapshot(), store.health(invalidFiles), store.faults(inFiles), List.copyOf(problems));
     }
 }

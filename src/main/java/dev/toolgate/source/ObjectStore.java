@@ -6,12 +6,14 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.Problem;
 import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,7 @@ public final class ObjectStore {
     /** Holds each object's last good version, or its newest invalid one if it never had a good one. */
     private Snapshot snapshot;
 
-    private final Set<ObjectId> stale = new HashSet<>();
+    private final Map<ObjectId, List<Problem>> stale = new HashMap<>();
     private int policies;
     private int invalid;
     private int pods;
@@ -35,7 +37,7 @@ public final class ObjectStore {
         Manifest current = snapshot.inventory().get(version.id());
         // A Sandbox's earlier rules may be an earlier tenant's, so they never stand in.
         if (version instanceof InvalidObject && isGood(current) && version.id().kind() != Kind.SANDBOX) {
-            stale.add(version.id());
+            stale.put(version.id(), version.problems());
             return;
         }
         stale.remove(version.id());
@@ -47,9 +49,9 @@ public final class ObjectStore {
     }
 
     /** Keeps an object whose newest version cannot be read at all. */
-    void keep(ObjectId id) {
+    void keep(ObjectId id, List<Problem> why) {
         if (isGood(snapshot.inventory().get(id))) {
-            stale.add(id);
+            stale.put(id, why);
         }
     }
 
@@ -69,6 +71,10 @@ public final class ObjectStore {
 
     public PolicyHealth health(int invalidFiles) {
         return new PolicyHealth(policies, stale.size(), invalid, invalidFiles, pods, observing);
+    }
+
+    public Faults faults(List<Problem> inFiles) {
+        return new Faults(Map.copyOf(stale), List.copyOf(inFiles));
     }
 
     private static boolean isGood(@Nullable Manifest version) {

@@ -3,6 +3,7 @@ package dev.toolgate.source;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.io.Closeable;
+import java.time.Duration;
 
 /** Where a gateway's policy comes from. */
 public interface PolicySource extends Closeable {
@@ -13,6 +14,13 @@ public interface PolicySource extends Closeable {
     boolean isReady();
 
     PolicyHealth health();
+
+    Faults faults();
+
+    /** How long ago the snapshot was last known to be the source's; zero while it is. */
+    default Duration age() {
+        return Duration.ZERO;
+    }
 
     /** Starts to follow changes. {@code onChange} runs on the source's thread after one or more new snapshots. */
     void watch(Runnable onChange);

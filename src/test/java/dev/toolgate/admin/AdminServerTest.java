@@ -5,11 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.io.Closer;
+import dev.toolgate.admin.console.Console;
+import dev.toolgate.admin.console.Exposure;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Reason;
+import dev.toolgate.source.FileSource;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,11 +42,14 @@ class AdminServerTest {
     private final AtomicBoolean ready = new AtomicBoolean();
     private final Metrics metrics = new Metrics(() -> new PolicyHealth(5, 4, 3, 2, 1, 0), () -> 7);
     private final HttpClient client = HttpClient.newHttpClient();
+    private Console console;
     private AdminServer server;
 
     @BeforeEach
-    void start() throws IOException {
-        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN);
+    void start() throws Exception {
+        DestinationGuard guard = new DestinationGuard(List.of(), address -> false);
+        console = new Console(FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new Exposure(LOOPBACK, false));
+        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
     }
 
     @AfterEach
@@ -52,7 +61,8 @@ class AdminServerTest {
     @CsvSource({
         "GET, /healthz, 200",
         "HEAD, /healthz?verbose, 200",
-        "GET, /, 404",
+        "GET, /, 302",
+        "GET, /x, 404",
         "GET, /healthz/x, 404",
         "POST, /metrics, 405"
     })
@@ -74,7 +84,8 @@ class AdminServerTest {
     void withATokenOnlyHealthIsOpen(String path, String authorization, int status, @TempDir Path folder)
             throws Exception {
         AdminAccess access = AdminAccess.byTokenIn(Files.writeString(folder.resolve("token"), "sesame\n"));
-        try (AdminServer guarded = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, access)) {
+        try (AdminServer guarded =
+                AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, access, console)) {
             HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + Authority.of(guarded.address()) + path))
                     .header("Authorization", authorization)
                     .build();
@@ -145,7 +156,7 @@ class AdminServerTest {
 
     @Test
     void aPortInUseIsNamed() {
-        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics, AdminAccess.OPEN))
+        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics, AdminAccess.OPEN, console))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("cannot listen on " + Authority.of(server.address()));
     }

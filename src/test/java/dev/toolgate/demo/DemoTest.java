@@ -129,6 +129,11 @@ class DemoTest {
         }
 
         @Override
+        public InetSocketAddress adminAddress() {
+            throw new UnsupportedOperationException("this proxy has no admin listener");
+        }
+
+        @Override
         public InetSocketAddress proxyAddress() {
             return (InetSocketAddress) listener.getLocalSocketAddress();
         }

@@ -6,6 +6,7 @@ import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.source.Faults;
 import dev.toolgate.source.PolicySource;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,7 +30,7 @@ public final class ClusterSource implements PolicySource {
     /** An informer whose watch has broken retries without a word, and looks like a quiet cluster. */
     private static final Duration PING_INTERVAL = Duration.ofSeconds(5);
 
-    private record Published(Snapshot snapshot, PolicyHealth health, boolean ready) {}
+    private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, boolean ready) {}
 
     private final ApiServer api;
     private final Worker worker = new Worker("toolgate-policy");
@@ -51,7 +53,7 @@ public final class ClusterSource implements PolicySource {
         reporter = status == null ? null : new Reporter(requireNonNull(writer), options, status.hasProvider());
         mirror = new Mirror(api, worker, options, guard, reporter, this::publishSoon);
         published =
-                new Published(Snapshot.notReady(options, guard), mirror.store().health(0), false);
+                new Published(Snapshot.notReady(options, guard), mirror.store().health(0), Faults.NONE, false);
     }
 
     /**
@@ -81,7 +83,12 @@ public final class ClusterSource implements PolicySource {
         return published.health();
     }
 
-    /** How long ago the snapshot was last known to be the cluster's; zero while it is. */
+    @Override
+    public Faults faults() {
+        return published.faults();
+    }
+
+    @Override
     public Duration age() {
         return Stream.concat(mirror.feeds().behindSince(), Stream.ofNullable(silentSince))
                 .min(Comparator.naturalOrder())
@@ -129,7 +136,8 @@ public final class ClusterSource implements PolicySource {
         }
         Published before = published;
         Snapshot snapshot = mirror.store().snapshot();
-        published = new Published(snapshot, mirror.store().health(0), true);
+        published =
+                new Published(snapshot, mirror.store().health(0), mirror.store().faults(List.of()), true);
         noticeOwed |= !snapshot.equals(before.snapshot());
         notice();
         if (reporter != null) {

@@ -102,6 +102,7 @@ class ClusterSourceTest {
         assertThat(tenant.awaitCondition(PROFILE, "p", "Accepted=False Invalid"))
                 .contains(rejection);
         tenant.awaitEvent("p", rejection);
+        assertThat(tenant.admin("/console/api/policies")).contains("[\"stale\"]", rejection[0]);
         assertThat(tenant.call(pod)).isEqualTo(451);
 
         tenant.profile("p", "app: agent", injecting("{kind: Secret, name: key}"));

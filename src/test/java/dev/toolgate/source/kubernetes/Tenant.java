@@ -39,7 +39,8 @@ record Tenant(Cluster cluster, String namespace, Stage stage, Origin origin) {
 
     static String admin(InetSocketAddress listener, String path) throws IOException {
         try (Wire wire = Wire.on(new Socket(listener.getAddress(), listener.getPort()))) {
-            return wire.ask(Stage.head("GET " + path)).text();
+            return wire.ask("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                    .text();
         }
     }
 

@@ -1,0 +1,136 @@
+package dev.toolgate.admin.console;
+
+import dev.toolgate.analysis.Hints;
+import dev.toolgate.analysis.explain.Explanation;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.source.PolicySource;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import tools.jackson.databind.JsonNode;
+
+/** Takes in decisions on the event loops, and answers the browser on the admin listener's thread. */
+public final class Console implements Consumer<DecisionRecord> {
+    public static final String PATH = "/console/";
+
+    private static final String API = PATH + "api/";
+    private static final String DECISION = API + "decisions/";
+    private static final Set<String> SHORTCUTS = Set.of("/", "/console");
+    private static final Set<String> FILES = Set.of(
+            "console.css",
+            "icon.svg",
+            "api.js",
+            "chart.js",
+            "decisions.js",
+            "dom.js",
+            "explanation.js",
+            "main.js",
+            "policies.js",
+            "route.js",
+            "tools.js");
+
+    /** {@code behindSeconds} is how long the policy has not been known to be the cluster's. */
+    record Overview(
+            long now,
+            long started,
+            boolean ready,
+            long behindSeconds,
+            PolicyHealth health,
+            List<Timeline.Step> timeline) {}
+
+    record Explained(Line line, JsonNode explanation) {}
+
+    private final PolicySource source;
+    private final Exposure exposure;
+    private final Activity activity = new Activity();
+    private final long started = System.currentTimeMillis();
+
+    public Console(PolicySource source, Exposure exposure) {
+        this.source = source;
+        this.exposure = exposure;
+    }
+
+    public static boolean serves(String path) {
+        return SHORTCUTS.contains(path) || path.startsWith(PATH);
+    }
+
+    /** Whether the route is the same on every gateway. Those need no token, or no browser could ask for one. */
+    public static boolean isStatic(String path) {
+        return SHORTCUTS.contains(path)
+                || path.equals(PATH)
+                || (path.startsWith(PATH) && FILES.contains(path.substring(PATH.length())));
+    }
+
+    @Override
+    public void accept(DecisionRecord record) {
+        activity.add(record, source.snapshot(), System.currentTimeMillis());
+    }
+
+    /** Answers a request for a path that it {@link #serves}. */
+    public FullHttpResponse answer(HttpRequest request) throws IOException {
+        String refusal = exposure.refusal(request.headers().getAll(HttpHeaderNames.HOST));
+        if (refusal != null) {
+            return Reply.text(HttpResponseStatus.FORBIDDEN, refusal);
+        }
+        QueryStringDecoder target = new QueryStringDecoder(request.uri());
+        String path = target.rawPath();
+        if (SHORTCUTS.contains(path)) {
+            // Relative, so that it holds behind a proxy that adds a prefix.
+            return Reply.redirect(PATH.substring(1));
+        }
+        if (isStatic(path)) {
+            return Reply.file(path.equals(PATH) ? "index.html" : path.substring(PATH.length()));
+        }
+        if (path.startsWith(DECISION)) {
+            return explain(path.substring(DECISION.length()));
+        }
+        return switch (path) {
+            case API + "overview" -> Reply.json(overview());
+            case API + "decisions" -> search(target);
+            case API + "tools" -> Reply.json(activity.grid().read());
+            case API + "policies" -> Reply.json(Standings.of(source.snapshot(), source.faults()));
+            default -> Reply.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
+        };
+    }
+
+    private Overview overview() {
+        long now = System.currentTimeMillis();
+        return new Overview(
+                now,
+                started,
+                source.isReady(),
+                source.age().toSeconds(),
+                source.health(),
+                activity.timeline().read(now));
+    }
+
+    private FullHttpResponse search(QueryStringDecoder target) {
+        try {
+            return Reply.json(Search.of(target.parameters()).in(activity.recent()));
+        } catch (IllegalArgumentException e) {
+            return Reply.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private FullHttpResponse explain(String id) {
+        return activity.recent()
+                .entries()
+                .filter(entry -> entry.record().id().equals(id))
+                .findAny()
+                .map(entry -> Reply.json(new Explained(
+                        Line.of(entry),
+                        Explanation.of(entry.record(), source.snapshot(), new Hints(entry.labels(), Map.of()))
+                                .json())))
+                .orElseGet(() -> Reply.text(
+                        HttpResponseStatus.NOT_FOUND,
+                        "this gateway does not hold that decision in memory; look for it in the decision log"));
+    }
+}

@@ -1,0 +1,60 @@
+package dev.toolgate.admin.console;
+
+import com.google.common.collect.Maps;
+import dev.toolgate.audit.LogEntry;
+import dev.toolgate.policy.DecisionRecord;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The latest decisions of each outcome, kept apart so that no number of allowed calls pushes out a denied one. */
+final class Recent {
+    static final int PER_OUTCOME = 1000;
+
+    /** {@code labels} are the Pod's at the time, so that the call can be explained after the Pod has gone. */
+    record Entry(
+            long number,
+            Outcome outcome,
+            String workload,
+            @Nullable Map<String, String> labels,
+            DecisionRecord record) {}
+
+    private static final class Ring {
+        final AtomicLong added = new AtomicLong();
+        final AtomicReferenceArray<@Nullable Entry> entries = new AtomicReferenceArray<>(PER_OUTCOME);
+    }
+
+    private final AtomicLong added = new AtomicLong();
+    private final Map<Outcome, Ring> rings =
+            Maps.immutableEnumMap(Maps.toMap(EnumSet.allOf(Outcome.class), outcome -> new Ring()));
+
+    /** Keeps no more of the record than the log does: its text is cut, and nothing that can hold a credential is left. */
+    Entry add(DecisionRecord whole, String workload, @Nullable Map<String, String> labels) {
+        Entry entry = new Entry(
+                added.incrementAndGet(),
+                Outcome.of(whole.decision()),
+                workload,
+                labels,
+                LogEntry.of(whole).record());
+        Ring ring = Objects.requireNonNull(rings.get(entry.outcome()));
+        ring.entries.set(Math.floorMod(ring.added.getAndIncrement(), PER_OUTCOME), entry);
+        return entry;
+    }
+
+    /** How many there have been, kept or not. */
+    long total() {
+        return added.get();
+    }
+
+    /** In no order. */
+    Stream<Entry> entries() {
+        return rings.values().stream()
+                .flatMap(ring -> IntStream.range(0, PER_OUTCOME).mapToObj(ring.entries::get))
+                .filter(Objects::nonNull);
+    }
+}

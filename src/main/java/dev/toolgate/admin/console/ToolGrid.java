@@ -1,0 +1,66 @@
+package dev.toolgate.admin.console;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Counts the calls of each tool by each workload. A sandbox that invents names fills only its own workload's row. */
+final class ToolGrid {
+    static final int MAX_WORKLOADS = 200;
+    static final int MAX_TOOLS = 64;
+
+    /** {@code forgotten} is the number of rows that have made way for others. */
+    record View(List<RowView> rows, long forgotten, int maxTools) {}
+
+    /** {@code others} are the calls of tools that came after the row was full. */
+    record RowView(String workload, List<Cell> cells, Map<Outcome, Long> others) {}
+
+    record Cell(String tool, Map<Outcome, Long> counts) {}
+
+    private static final class Row {
+        final Map<String, Tally> tools = new ConcurrentHashMap<>();
+        final AtomicInteger places = new AtomicInteger();
+        final Tally others = new Tally();
+
+        Tally of(String tool) {
+            Tally tally = tools.get(tool);
+            if (tally == null && places.get() < MAX_TOOLS) {
+                tally = tools.computeIfAbsent(tool, name -> places.getAndIncrement() < MAX_TOOLS ? new Tally() : null);
+            }
+            return tally == null ? others : tally;
+        }
+
+        RowView read(String workload) {
+            List<Cell> cells = tools.entrySet().stream()
+                    .map(tool -> new Cell(tool.getKey(), tool.getValue().read()))
+                    .toList();
+            return new RowView(workload, cells, others.read());
+        }
+    }
+
+    private final LongAdder forgotten = new LongAdder();
+    private final Cache<String, Row> rows = Caffeine.newBuilder()
+            .maximumSize(MAX_WORKLOADS)
+            .executor(Runnable::run)
+            .evictionListener((workload, row, cause) -> forgotten.increment())
+            .build();
+
+    void add(String workload, String tool, Outcome outcome) {
+        rows.get(workload, name -> new Row()).of(tool).add(outcome);
+    }
+
+    View read() {
+        return new View(
+                rows.asMap().entrySet().stream()
+                        .map(row -> row.getValue().read(row.getKey()))
+                        .sorted(Comparator.comparing(RowView::workload))
+                        .toList(),
+                forgotten.sum(),
+                MAX_TOOLS);
+    }
+}

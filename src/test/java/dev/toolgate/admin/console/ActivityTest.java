@@ -1,0 +1,134 @@
+package dev.toolgate.admin.console;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.HeaderChange;
+import dev.toolgate.policy.McpCall;
+import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Result;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.stage.Stage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ActivityTest {
+    private static final long HOUR = Duration.ofHours(1).toMillis();
+    private static final Decision REFUSAL = Decision.refusal(Reason.BLOCK, 403, "no");
+    private static final Snapshot NO_PODS =
+            Snapshot.of(List.of(), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+
+    private final Activity activity = new Activity();
+
+    @Test
+    void inventedNamesFromManyThreadsFillOneRowAndAreAllCounted() {
+        add("honest", "read_file", Result.PASSTHROUGH, 0);
+        IntStream.range(0, 20_000).parallel().forEach(i -> add("noisy", "tool" + i, Result.BLOCKED, 0));
+        add("honest", "search_docs", Result.PASSTHROUGH, 0);
+
+        List<ToolGrid.RowView> rows = activity.grid().read().rows();
+        assertThat(rows.get(0).cells()).hasSize(2);
+        assertThat(rows.get(1).cells()).hasSize(ToolGrid.MAX_TOOLS);
+        assertThat(rows.get(1).others()).isEqualTo(Map.of(Outcome.DENIED, 20_000L - ToolGrid.MAX_TOOLS));
+        assertThat(activity.recent().entries()).hasSize(Recent.PER_OUTCOME + 2);
+        assertThat(activity.timeline().read(0))
+                .containsExactly(new Timeline.Step(0, Map.of(Outcome.ALLOWED, 2L, Outcome.DENIED, 20_000L)));
+    }
+
+    @Test
+    void workloadsThatMakeWayAreCounted() {
+        IntStream.range(0, ToolGrid.MAX_WORKLOADS + 7).forEach(i -> add("pod" + i, "t", Result.PASSTHROUGH, 0));
+
+        assertThat(activity.grid().read().rows()).hasSize(ToolGrid.MAX_WORKLOADS);
+        assertThat(activity.grid().read().forgotten()).isEqualTo(7);
+    }
+
+    @Test
+    void aDenialOutlastsAnyNumberOfAllowedCalls() {
+        add("pod", "delete_record", Result.BLOCKED, 0);
+        IntStream.range(0, 3000).forEach(i -> add("pod", "tool" + i, Result.PASSTHROUGH, 0));
+
+        assertThat(Search.of(Map.of("outcome", List.of("denied")))
+                        .in(activity.recent())
+                        .lines())
+                .extracting(Line::tool)
+                .containsExactly("delete_record");
+        Search.Found all = Search.of(Map.of()).in(activity.recent());
+        assertThat(all.lines()).hasSize(Search.MAX_LINES).first().returns("tool2999", Line::tool);
+        assertThat(all.total()).isEqualTo(3001);
+    }
+
+    @Test
+    void nothingLongAndNothingThatCanHoldACredentialIsKept() {
+        add("pod", "x".repeat(100_000), Result.MUTATED, 0);
+
+        DecisionRecord kept =
+                activity.recent().entries().findAny().orElseThrow().record();
+        assertThat(kept.decision().changes()).isEmpty();
+        assertThat(kept.decision().answer()).isNull();
+        assertThat(kept.reach().refusal()).isNull();
+        assertThat(kept.toString()).hasSizeLessThan(2000);
+        assertThat(activity.grid().read().toString()).hasSizeLessThan(500);
+    }
+
+    @Test
+    void halfASurrogatePairDoesNotBreakTheReply() {
+        add("pod", "a\ud800", Result.BLOCKED, 0);
+
+        assertThat(Reply.json(activity.grid().read()).content().toString(US_ASCII))
+                .containsIgnoringCase("a\\ud800");
+    }
+
+    @Test
+    void theTimelineHoldsOneHour() {
+        add("pod", "t", Result.BLOCKED, 0);
+        add("pod", "t", Result.ERROR, 5000);
+        add("pod", "t", Result.PASSTHROUGH, HOUR);
+
+        assertThat(activity.timeline().read(HOUR))
+                .containsExactly(
+                        new Timeline.Step(5000, Map.of(Outcome.FAILED, 1L)),
+                        new Timeline.Step(HOUR, Map.of(Outcome.ALLOWED, 1L)));
+        assertThat(activity.timeline().read(2 * HOUR)).isEmpty();
+    }
+
+    private void add(String pod, String tool, Result result, long now) {
+        Decision decision = new Decision(
+                result,
+                Reason.RULES_PASSED,
+                null,
+                null,
+                new McpCall("tools/call", tool),
+                REFUSAL.answer(),
+                List.of(new HeaderChange("Authorization", "s3cret")));
+        activity.add(
+                new DecisionRecord(
+                        "id",
+                        Instant.EPOCH,
+                        DecisionRecord.Kind.REQUEST,
+                        Stage.LOOPBACK,
+                        "agents",
+                        pod,
+                        Authority.parse("mcp.example.com:443"),
+                        null,
+                        "https",
+                        "POST",
+                        "/mcp",
+                        new Reach(Reason.BLOCK, null, REFUSAL),
+                        decision,
+                        200,
+                        Duration.ZERO),
+                NO_PODS,
+                now);
+    }
+}
