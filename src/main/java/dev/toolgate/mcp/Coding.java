@@ -1,7 +1,7 @@
 package dev.toolgate.mcp;
 
 /** A content coding that the gateway can undo. */
-enum Coding {
+public enum Coding {
     GZIP,
     /** The zlib format, which is what HTTP means by {@code deflate}. */
     DEFLATE

@@ -9,4 +9,9 @@ public record Answer(int status, String contentType, String body) {
     public static Answer json(int status, String body) {
         return new Answer(status, "application/json", body);
     }
+
+    /** Whether it is a reply within JSON-RPC, and so no failure of the HTTP request. */
+    public boolean isJsonRpcReply() {
+        return equals(json(200, body));
+    }
 }

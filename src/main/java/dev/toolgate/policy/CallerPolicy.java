@@ -127,6 +127,14 @@ public final class CallerPolicy {
                 options);
     }
 
+    /** The most that any reply from that host can need. */
+    public Scrutiny scrutiny(Host host, Set<Host> aliases) {
+        if (enforced.hasGuardOn(host, aliases)) {
+            return Scrutiny.FILTER;
+        }
+        return observed != null && observed.hasGuardOn(host, aliases) ? Scrutiny.WATCH : Scrutiny.NONE;
+    }
+
     /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
     public @Nullable Listings listings(Request request, Set<Host> aliases) {
         if (context == null || !(enforced.hasGuards() || (observed != null && observed.hasGuards()))) {

@@ -53,6 +53,11 @@ public record Decision(
                 result, reason, detail, earlier.rule, earlier.mcp, answer, List.of(), earlier.trail, earlier.wouldDeny);
     }
 
+    /** This refusal, with another answer to its request. */
+    public Decision answered(Answer with) {
+        return new Decision(result, reason, detail, rule, mcp, with, changes, trail, wouldDeny);
+    }
+
     Decision along(@Nullable Trail reached) {
         return reached == null
                 ? this

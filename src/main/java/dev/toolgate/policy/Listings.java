@@ -6,6 +6,7 @@ import com.google.common.collect.Iterables;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.mcp.ListView;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -74,6 +75,16 @@ public final class Listings {
 
     public boolean showsPrompt(String name) {
         return guarding.guards().stream().allMatch(guard -> guard.allowsPrompt(name));
+    }
+
+    /** These decisions as a filter asks for them. The parameters are those of {@link #showsTool}. */
+    public ListView view(Ledger ledger, Consumer<Decision> news) {
+        return (kind, identity, digest) -> switch (kind) {
+            case TOOLS -> showsTool(identity, digest, ledger, news);
+            case RESOURCES -> showsResource(identity);
+            case TEMPLATES -> showsTemplate(identity);
+            case PROMPTS -> showsPrompt(identity);
+        };
     }
 
     private boolean hides() {

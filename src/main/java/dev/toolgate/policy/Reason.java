@@ -55,6 +55,7 @@ public enum Reason {
     TOOL_CHANGED,
     /** A listing showed a pinned tool with another definition. */
     PIN_MISMATCH,
+    UNFILTERABLE_REPLY,
 
     // Limits
     HEAD_TOO_LARGE,

@@ -41,6 +41,12 @@ final class Regime {
         return !guards.isEmpty();
     }
 
+    boolean hasGuardOn(Host host, Set<Host> aliases) {
+        return hasGuards()
+                && guards.stream()
+                        .anyMatch(guard -> guard.naming(host, aliases).findAny().isPresent());
+    }
+
     Stream<Host> names() {
         return Stream.concat(
                 rules == null ? Stream.empty() : rules.restrainedNames().stream(),

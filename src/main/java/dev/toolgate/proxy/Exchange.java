@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Exchange implements HttpStream.Listener {
     /** Reading more than this would keep the loop's other connections waiting, so it is done on another thread. */
-    private static final int JUDGE_ON_THE_LOOP = 256 * 1024;
+    static final int JUDGE_ON_THE_LOOP = 256 * 1024;
 
     private enum Stage {
         NEW,
@@ -229,7 +229,7 @@ final class Exchange implements HttpStream.Listener {
 
     private void act(Call call, Route route, Decision decision) {
         if (!decision.forwards()) {
-            answer(decision);
+            answer(caller.loop().sessions().divert(call, decision));
             return;
         }
         stage = Stage.FORWARDING;

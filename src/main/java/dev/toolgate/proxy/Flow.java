@@ -17,6 +17,7 @@ final class Flow {
     private @Nullable ChannelFuture lastWrite;
     private long unsettled;
     private boolean paused;
+    private boolean held;
 
     Flow(Channel source, int sourceWindow, Channel sink, Quota quota) {
         this.source = source;
@@ -50,11 +51,19 @@ final class Flow {
     void sinkWritabilityChanged() {
         if (paused && sink.isWritable()) {
             paused = false;
-            source.config().setAutoRead(true);
+            source.config().setAutoRead(!held);
+        }
+    }
+
+    /** Stops reading while something between source and sink is busy, or starts again. */
+    void hold(boolean busy) {
+        if (held != busy) {
+            held = busy;
+            source.config().setAutoRead(!held && !paused);
         }
     }
 
     boolean paused() {
-        return paused;
+        return paused || held;
     }
 }

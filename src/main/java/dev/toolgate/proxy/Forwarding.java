@@ -1,8 +1,11 @@
 package dev.toolgate.proxy;
 
+import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Result;
+import dev.toolgate.policy.Scrutiny;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Alarm;
@@ -13,6 +16,7 @@ import dev.toolgate.proxy.wire.OriginStream;
 import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.proxy.wire.Statuses;
 import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.LastHttpContent;
@@ -38,6 +42,9 @@ final class Forwarding {
     private final Upload upload;
     private final Alarm alarm;
     private final Runnable review;
+    private final Scrutiny scrutiny;
+    private @Nullable GuardedReply guarded;
+    private @Nullable String replyType;
     private @Nullable Attempt attempt;
     private int attempts;
     private boolean halfClosed;
@@ -52,8 +59,20 @@ final class Forwarding {
         this.request = OriginRequest.of(call, route, decision);
         this.upload = new Upload(call, decision.changes());
         this.alarm = new Alarm(call.caller().loop().executor());
-        this.review = Revocations.check(
-                call.caller(), route, call.trace(), Revocations.toReply(call.request()), why -> fail(new Refusal(why)));
+        this.review =
+                Revocations.check(call.caller(), route, call.trace(), this::objection, why -> fail(new Refusal(why)));
+        this.scrutiny = Screening.scrutiny(
+                call.caller().policy(), call.request(), route.destination().aliases());
+        if (scrutiny == Scrutiny.FILTER) {
+            GuardedHeaders.askForReadable(request.head().headers());
+        }
+    }
+
+    private @Nullable Decision objection(CallerPolicy policy, Destination destination) {
+        Decision now = Revocations.toReply(call.request()).of(policy, destination);
+        return now != null || replyType == null || scrutiny == Scrutiny.FILTER
+                ? now
+                : Revocations.toUnfiltered(call.request(), replyType).of(policy, destination);
     }
 
     void start(boolean halfClosed) {
@@ -76,7 +95,11 @@ final class Forwarding {
             call.trace().address(origin.address());
         }
         attempt = new Attempt(origin);
-        origin.listen(attempt);
+        if (scrutiny != Scrutiny.NONE) {
+            Screening screening = new Screening(call, route.destination().aliases());
+            guarded = new GuardedReply(call, screening, scrutiny == Scrutiny.FILTER, attempt, attempt.download);
+        }
+        origin.listen(guarded == null ? attempt : guarded);
         upload.start(origin, request.head());
         uploadAdvanced();
     }
@@ -165,6 +188,9 @@ final class Forwarding {
         over = true;
         alarm.cancel();
         call.caller().unwatch(review);
+        if (guarded != null) {
+            guarded.close();
+        }
         call.release();
     }
 
@@ -202,6 +228,7 @@ final class Forwarding {
             HopByHop.strip(head.headers());
             if (!Statuses.isInterim(head.status())) {
                 replying = true;
+                replyType = head.headers().get(HttpHeaderNames.CONTENT_TYPE);
                 alarm.cancel();
                 call.trace().record(decision, status);
             }

@@ -72,6 +72,7 @@ public final class Gateway implements Closeable {
             Consumer<DecisionRecord> records) {
         Limits limits = settings.limits();
         Ledger ledger = new Ledger(Ticker.systemTicker());
+        LegacySessions sessions = new LegacySessions();
         Resolver resolver = new Resolver(
                 settings.fixedAddresses(), settings.dnsServers(), limits.dnsCacheSize(), transport, group.next());
         for (EventExecutor executor : group) {
@@ -79,7 +80,9 @@ public final class Gateway implements Closeable {
             Dialer dialer = new Dialer(loop, transport, resolver, limits.connectTimeout());
             OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
             Router router = new Router(loop, resolver, settings.upstreamProxy());
-            loops.put(loop, new Loop(loop, settings, policy, credentials, ledger, records, router, dialer, pool));
+            loops.put(
+                    loop,
+                    new Loop(loop, settings, policy, credentials, ledger, sessions, records, router, dialer, pool));
         }
         quotas = new Quotas(limits, judges);
     }

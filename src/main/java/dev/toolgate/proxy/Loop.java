@@ -18,6 +18,7 @@ record Loop(
         Supplier<Snapshot> policy,
         Credentials credentials,
         Ledger ledger,
+        LegacySessions sessions,
         Consumer<DecisionRecord> records,
         Router router,
         Dialer dialer,

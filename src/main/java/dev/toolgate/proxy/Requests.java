@@ -103,7 +103,7 @@ final class Requests {
         return new Request(head.method().name(), scheme, authority, head.uri(), new View(head.headers()));
     }
 
-    private record View(HttpHeaders headers) implements Headers {
+    record View(HttpHeaders headers) implements Headers {
         @Override
         public List<String> all(String name) {
             return headers.contains(name) ? headers.getAll(name) : List.of();

@@ -8,6 +8,7 @@ import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
+import dev.toolgate.policy.Scrutiny;
 import dev.toolgate.policy.TunnelPlan;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Futures;
@@ -33,6 +34,14 @@ final class Revocations {
             Decision now = policy.match(request, destination.aliases()).decide(Body.EMPTY);
             return now.forwards() ? null : now;
         };
+    }
+
+    /** An event stream cannot be filtered from the middle, so its client has to open it again. */
+    static Objection toUnfiltered(Request request, String replyType) {
+        return (policy, destination) -> Screening.scrutiny(policy, request, destination.aliases()) == Scrutiny.FILTER
+                        && GuardedHeaders.namesEvents(List.of(replyType))
+                ? Decision.refusal(Reason.UNFILTERABLE_REPLY, 403, "its lists must now be filtered")
+                : null;
     }
 
     static Objection toRelay(boolean tls) {

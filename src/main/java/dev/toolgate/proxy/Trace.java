@@ -109,9 +109,18 @@ final class Trace {
         fork().record(why, 0);
     }
 
+    /** Records something that was found in the reply, besides the request's own record. */
+    void note(Decision finding, int status) {
+        fork(kind).record(finding, status);
+    }
+
     /** A trace for a second look at something that is already open. */
     Trace fork() {
-        Trace fork = new Trace(caller, DecisionRecord.Kind.TUNNEL);
+        return fork(DecisionRecord.Kind.TUNNEL);
+    }
+
+    private Trace fork(DecisionRecord.Kind as) {
+        Trace fork = new Trace(caller, as);
         fork.destination = destination;
         fork.address = address;
         fork.request = request;

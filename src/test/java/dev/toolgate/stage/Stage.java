@@ -86,6 +86,19 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
                 """ + rules.indent(4);
     }
 
+    /** A further document: a guard on the MCP host, with those lines in its spec. */
+    public static String guard(String spec) {
+        return """
+                ---
+                apiVersion: toolgate.dev/v1alpha1
+                kind: ToolGuard
+                metadata: {name: guard, namespace: agents}
+                spec:
+                  selector: {}
+                  match: [{domains: [mcp.example.com]}]
+                """ + spec.indent(2);
+    }
+
     public static String call(String tool) {
         return call(tool, "{}");
     }

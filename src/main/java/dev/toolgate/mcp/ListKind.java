@@ -1,0 +1,30 @@
+package dev.toolgate.mcp;
+
+import java.util.Arrays;
+import java.util.Optional;
+
+/** The lists that a result can hold. */
+public enum ListKind {
+    TOOLS("tools", "name"),
+    RESOURCES("resources", "uri"),
+    TEMPLATES("resourceTemplates", "uriTemplate"),
+    PROMPTS("prompts", "name");
+
+    /** The member of the result. */
+    final String member;
+
+    /** The member of an entry that identifies it. */
+    final String key;
+
+    ListKind(String member, String key) {
+        this.member = member;
+        this.key = key;
+    }
+
+    /** In any case, since some clients ignore it. */
+    static Optional<ListKind> named(String member) {
+        return Arrays.stream(values())
+                .filter(kind -> kind.member.equalsIgnoreCase(member))
+                .findFirst();
+    }
+}
