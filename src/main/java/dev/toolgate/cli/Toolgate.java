@@ -35,13 +35,18 @@ import picocli.CommandLine.ScopeType;
             LearnCommand.class,
             LockdownCommand.class,
             DoctorCommand.class,
+            PinCommand.class,
             AuditCommand.class,
             DemoCommand.class
         })
 public final class Toolgate {
     static final int BAD_INPUT = 2;
 
-    private Toolgate() {}
+    final Map<String, String> environment;
+
+    private Toolgate(Map<String, String> environment) {
+        this.environment = environment;
+    }
 
     public static void main(String[] arguments) {
         System.exit(run(
@@ -53,11 +58,14 @@ public final class Toolgate {
 
     /** Runs a command to its end, and returns its exit code. */
     public static int run(List<String> arguments, Map<String, String> environment, PrintWriter out, PrintWriter err) {
-        return commandLine().setOut(out).setErr(err).execute(Environment.added(arguments, environment));
+        return commandLine(new Toolgate(environment))
+                .setOut(out)
+                .setErr(err)
+                .execute(Environment.added(arguments, environment));
     }
 
     static CommandLine commandLine() {
-        return commandLine(new Toolgate());
+        return commandLine(new Toolgate(Map.of()));
     }
 
     static CommandLine commandLine(Object command) {

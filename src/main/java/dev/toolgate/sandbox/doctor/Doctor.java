@@ -8,6 +8,8 @@ import static dev.toolgate.sandbox.doctor.Check.Question.POLICY;
 import static dev.toolgate.sandbox.doctor.Check.Question.TOOL;
 
 import com.google.common.base.Joiner;
+import dev.toolgate.client.Endpoint;
+import dev.toolgate.client.ProxySetting;
 import dev.toolgate.net.Host;
 import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.sandbox.doctor.Knock.Answerer;

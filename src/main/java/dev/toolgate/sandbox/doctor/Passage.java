@@ -5,6 +5,7 @@ import static dev.toolgate.sandbox.doctor.Check.Question.IDENTITY;
 import static dev.toolgate.sandbox.doctor.Check.Question.POLICY;
 import static dev.toolgate.sandbox.doctor.Check.Question.TOOL;
 
+import dev.toolgate.client.Endpoint;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.proxy.wire.Refusal;
 import java.io.IOException;

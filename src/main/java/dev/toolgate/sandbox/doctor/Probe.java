@@ -2,6 +2,7 @@ package dev.toolgate.sandbox.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.toolgate.client.Endpoint;
 import dev.toolgate.net.Authority;
 import dev.toolgate.proxy.Checkup;
 import io.netty.buffer.Unpooled;

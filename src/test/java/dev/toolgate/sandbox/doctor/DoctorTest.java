@@ -5,6 +5,8 @@ import static dev.toolgate.stage.Stage.MCP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.toolgate.client.Endpoint;
+import dev.toolgate.client.ProxySetting;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.stage.Origin;
@@ -135,7 +137,7 @@ class DoctorTest {
     void noProxyIsReadAsProgramsReadIt(String entry, boolean exempt) {
         Map<String, String> variables = Map.of("HTTPS_PROXY", "http://gateway:3128", "no_proxy", "<local>," + entry);
         assertThat(ProxySetting.of(Endpoint.parse("https://" + MCP), variables))
-                .contains(new ProxySetting("HTTPS_PROXY", Authority.parse("gateway:3128"), exempt));
+                .contains(new ProxySetting("HTTPS_PROXY", Authority.parse("gateway:3128"), null, exempt));
     }
 
     @ParameterizedTest

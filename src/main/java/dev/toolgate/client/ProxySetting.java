@@ -1,4 +1,4 @@
-package dev.toolgate.sandbox.doctor;
+package dev.toolgate.client;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
@@ -9,25 +9,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The proxy that the sandbox's environment names for a URL.
+ * The proxy that the environment names for a URL.
  *
  * @param exempt whether {@code NO_PROXY} tells programs not to use it for that URL
  */
-record ProxySetting(String variable, Authority authority, boolean exempt) {
+public record ProxySetting(
+        String variable, Authority authority, @Nullable String authorization, boolean exempt) {
     private static final Splitter LIST = Splitter.onPattern("[,\\s]").omitEmptyStrings();
 
-    static Optional<ProxySetting> of(Endpoint endpoint, Map<String, String> environment) {
+    public static Optional<ProxySetting> of(Endpoint endpoint, Map<String, String> environment) {
         return firstSet(environment, endpoint.scheme() + "_proxy", "all_proxy").map(variable -> {
             String value = environment.getOrDefault(variable, "");
             String url = value.contains("://") ? value : "http://" + value;
             String exceptions =
                     firstSet(environment, "no_proxy").map(environment::get).orElse("");
             try {
+                UpstreamProxy proxy = UpstreamProxy.parse(url, List.of());
                 return new ProxySetting(
                         variable,
-                        UpstreamProxy.parse(url, List.of()).authority(),
+                        proxy.authority(),
+                        proxy.authorization(),
                         LIST.splitToStream(exceptions).anyMatch(entry -> exempts(url, entry, endpoint.authority())));
             } catch (IllegalArgumentException e) {
                 throw new IllegalArgumentException(variable + " must be http://HOST[:PORT]", e);

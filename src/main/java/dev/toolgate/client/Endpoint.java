@@ -1,4 +1,4 @@
-package dev.toolgate.sandbox.doctor;
+package dev.toolgate.client;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.net.Authority;
@@ -6,12 +6,12 @@ import java.net.URI;
 import java.net.URISyntaxException;
 
 /**
- * The URL under examination.
+ * A server's URL.
  *
  * @param target its path and query
  */
-record Endpoint(String scheme, Authority authority, String target) {
-    static Endpoint parse(String url) {
+public record Endpoint(String scheme, Authority authority, String target) {
+    public static Endpoint parse(String url) {
         // No message here quotes the URL, which may hold a key.
         URI uri;
         try {
@@ -31,11 +31,11 @@ record Endpoint(String scheme, Authority authority, String target) {
                         + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery()));
     }
 
-    boolean isTls() {
+    public boolean isTls() {
         return scheme.equals("https");
     }
 
-    String url() {
+    public String url() {
         return scheme + "://" + authority + target;
     }
 }
