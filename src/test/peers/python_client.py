@@ -33,7 +33,7 @@ async def converse(url, tools):
         for name in tools:
             try:
                 result = await session.call_tool(name, {}, PATIENCE.get(name), on_progress)
-                print("result", result.content[0].text)
+                print("tool error" if result.isError else "result", result.content[0].text)
             except McpError as error:
                 print("error", error)
 

@@ -5,16 +5,24 @@ export function answer(request) {
   return { action: 'accept', content: { file: 'notes.txt' } };
 }
 
+export async function showTools(client) {
+  console.log(`tools ${(await client.listTools()).tools.map((tool) => tool.name).join(' ')}`);
+}
+
+export function showResult(result) {
+  console.log(`${result.isError ? 'tool error' : 'result'} ${result.content[0].text}`);
+}
+
 export async function converse(client, transport, callTool) {
   // The SDK adds progress reports of its own between rounds, with no total.
   const onprogress = ({ progress, total }) => total && console.log(`progress ${progress}/${total}`);
 
   await client.connect(transport);
   console.log(`version ${transport.protocolVersion}`);
-  console.log(`tools ${(await client.listTools()).tools.map((tool) => tool.name).join(' ')}`);
+  await showTools(client);
   for (const name of ['read_file', 'delete_record', 'read_file']) {
     try {
-      console.log(`result ${(await callTool({ name, arguments: {} }, { onprogress })).content[0].text}`);
+      showResult(await callTool({ name, arguments: {} }, { onprogress }));
     } catch (error) {
       console.log(`error ${error.message}`);
     }
