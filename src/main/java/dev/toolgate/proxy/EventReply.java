@@ -1,0 +1,140 @@
+package dev.toolgate.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.toolgate.mcp.EventSplitter;
+import dev.toolgate.mcp.ReplyFormat;
+import dev.toolgate.mcp.ServerEvent;
+import dev.toolgate.mcp.Spool;
+import dev.toolgate.mcp.UnfilterableException;
+import dev.toolgate.policy.Request;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpResponse;
+import org.jspecify.annotations.Nullable;
+
+/** An event stream. What has been passed on always ends between two events, so another can be put in. */
+final class EventReply implements GuardedReply.Reader {
+    private static final int MAX_ENDPOINT_EVENT = 8192;
+    private static final int FLUSH_AFTER = 64 * 1024;
+
+    private final GuardedReply reply;
+    private final Screening screening;
+    private final EventSplitter splitter = new EventSplitter();
+    private final Spool ready = new Spool();
+    private final @Nullable Inflation inflation;
+    private Runnable endSession = () -> {};
+    private boolean ended;
+
+    EventReply(GuardedReply reply, Screening screening, HttpResponse head, ReplyFormat format) {
+        this.reply = reply;
+        this.screening = screening;
+        inflation = format.codings().isEmpty() ? null : new Inflation(format.codings(), this::split);
+        if (reply.passes()) {
+            GuardedHeaders.markFiltered(head.headers());
+        }
+    }
+
+    @Override
+    public void add(byte[] part) throws UnfilterableException {
+        if (inflation == null) {
+            split(part);
+        } else {
+            inflation.add(part);
+        }
+    }
+
+    private void split(byte[] part) {
+        if (!reply.isOver()) {
+            splitter.add(part, this::take);
+            reply.hold(reply.isOver() ? 0 : splitter.held());
+        }
+    }
+
+    private void take(byte[] piece) {
+        reply.hold(piece.length > reply.limit() ? piece.length : 0);
+        if (!reply.isOver()) {
+            reply.turns().add(piece.length, piece.length > Exchange.JUDGE_ON_THE_LOOP, () -> screen(piece));
+        }
+    }
+
+    private Runnable screen(byte[] piece) {
+        ServerEvent event = new ServerEvent(piece);
+        byte[] data = event.data();
+        if (data.length == 0) {
+            return () -> pass(piece);
+        }
+        Screening.Outcome outcome = screening.screen(() -> data);
+        byte[] shown = outcome.replacement() == null ? piece : event.with(outcome.replacement());
+        return () -> {
+            if (piece.length <= MAX_ENDPOINT_EVENT
+                    && reply.call().request().method().equals("GET")
+                    && event.namesEndpoint()) {
+                follow(new String(data, UTF_8).strip());
+            }
+            if (reply.settle(outcome)) {
+                pass(shown);
+            }
+        };
+    }
+
+    private void follow(String endpoint) {
+        try {
+            Request post = screening.follow(endpoint);
+            endSession.run();
+            if (reply.passes()) {
+                endSession = reply.call()
+                        .caller()
+                        .loop()
+                        .sessions()
+                        .open(reply.call().caller(), post, this::putIn);
+            }
+        } catch (UnfilterableException e) {
+            reply.giveUp(e);
+        }
+    }
+
+    private void putIn(byte[] message) {
+        if (reply.passes() && !ended) {
+            pass(ServerEvent.carrying(message));
+            reply.readComplete();
+        }
+    }
+
+    private void pass(byte[] piece) {
+        if (reply.passes()) {
+            ready.add(piece, 0, piece.length);
+            if (ready.size() >= FLUSH_AFTER) {
+                reply.readComplete();
+            }
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (ready.size() > 0 && reply.passes()) {
+            reply.next().content(new DefaultHttpContent(Unpooled.wrappedBuffer(ready.take())));
+        }
+    }
+
+    @Override
+    public void end(HttpHeaders trailers) {
+        ended = true;
+        take(splitter.rest());
+        reply.turns().add(() -> {
+            if (reply.passes()) {
+                reply.next().content(new DefaultLastHttpContent(Unpooled.wrappedBuffer(ready.take()), trailers));
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        endSession.run();
+        if (inflation != null) {
+            inflation.close();
+        }
+    }
+}

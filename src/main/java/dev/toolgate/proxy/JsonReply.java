@@ -1,0 +1,62 @@
+package dev.toolgate.proxy;
+
+import dev.toolgate.mcp.ReplyFormat;
+import dev.toolgate.mcp.Spool;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpResponse;
+
+/** A JSON body. Its head waits too, as only the body shows what the head must say. */
+final class JsonReply implements GuardedReply.Reader {
+    private final GuardedReply reply;
+    private final Screening screening;
+    private final HttpResponse head;
+    private final ReplyFormat format;
+    private final Spool held = new Spool();
+
+    JsonReply(GuardedReply reply, Screening screening, HttpResponse head, ReplyFormat format) {
+        this.reply = reply;
+        this.screening = screening;
+        this.head = head;
+        this.format = format;
+    }
+
+    @Override
+    public void add(byte[] part) {
+        held.add(part, 0, part.length);
+        reply.hold(held.size());
+    }
+
+    @Override
+    public void end(HttpHeaders trailers) {
+        byte[] body = held.take();
+        reply.turns()
+                .add(
+                        body.length,
+                        body.length > Exchange.JUDGE_ON_THE_LOOP
+                                || !format.codings().isEmpty(),
+                        () -> {
+                            Screening.Outcome outcome = screening.screen(() -> format.decode(body, reply.limit()));
+                            return () -> pass(outcome, body, trailers);
+                        });
+    }
+
+    private void pass(Screening.Outcome outcome, byte[] body, HttpHeaders trailers) {
+        if (!reply.settle(outcome)) {
+            return;
+        }
+        byte[] shown = outcome.replacement();
+        if (shown != null) {
+            GuardedHeaders.markFiltered(head.headers());
+            head.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, shown.length);
+        }
+        reply.next().head(head, false);
+        reply.next()
+                .content(
+                        shown == null
+                                ? new DefaultLastHttpContent(Unpooled.wrappedBuffer(body), trailers)
+                                : new DefaultLastHttpContent(Unpooled.wrappedBuffer(shown)));
+    }
+}
