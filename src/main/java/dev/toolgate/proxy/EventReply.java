@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An event stream. What has been passed on always ends between two events, so another can be put in. */
 final class EventReply implements GuardedReply.Reader {
-    private static final int MAX_ENDPOINT_EVENT = 8192;
     private static final int FLUSH_AFTER = 64 * 1024;
 
     private final GuardedReply reply;
@@ -68,10 +67,9 @@ final class EventReply implements GuardedReply.Reader {
         }
         Screening.Outcome outcome = screening.screen(() -> data);
         byte[] shown = outcome.replacement() == null ? piece : event.with(outcome.replacement());
+        boolean namesEndpoint = reply.call().request().method().equals("GET") && event.namesEndpoint();
         return () -> {
-            if (piece.length <= MAX_ENDPOINT_EVENT
-                    && reply.call().request().method().equals("GET")
-                    && event.namesEndpoint()) {
+            if (namesEndpoint) {
                 follow(new String(data, UTF_8).strip());
             }
             if (reply.settle(outcome)) {

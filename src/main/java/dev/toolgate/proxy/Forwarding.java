@@ -96,7 +96,7 @@ final class Forwarding {
         }
         attempt = new Attempt(origin);
         if (scrutiny != Scrutiny.NONE) {
-            Screening screening = new Screening(call, route.destination().aliases());
+            Screening screening = new Screening(call, route.destination());
             guarded = new GuardedReply(call, screening, scrutiny == Scrutiny.FILTER, attempt, attempt.download);
         }
         origin.listen(guarded == null ? attempt : guarded);

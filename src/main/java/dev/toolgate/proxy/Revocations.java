@@ -96,7 +96,7 @@ final class Revocations {
         return plan instanceof TunnelPlan.Close close ? close.decision() : null;
     }
 
-    private static Decision revoked(Decision now) {
+    static Decision revoked(Decision now) {
         String why = requireNonNullElse(now.detail(), now.reason().code());
         return Decision.refusal(Reason.REVOKED, 403, "closed after a policy change: " + why)
                 .after(now);

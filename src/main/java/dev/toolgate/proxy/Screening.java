@@ -10,6 +10,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Listings;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the guards make of each message in one reply. Messages come one at a time, though not on one thread. */
 final class Screening {
+    private static final int MAX_ENDPOINT = 8192;
+
     /**
      * @param replacement null if the message goes on as it is
      * @param news for the decision log
@@ -42,12 +45,14 @@ final class Screening {
     }
 
     private final Call call;
+    private final Destination destination;
     private final Set<Host> aliases;
     private @Nullable Request endpoint;
 
-    Screening(Call call, Set<Host> aliases) {
+    Screening(Call call, Destination destination) {
         this.call = call;
-        this.aliases = aliases;
+        this.destination = destination;
+        this.aliases = destination.aliases();
     }
 
     /** A stream that the client opens for itself may turn out to carry the replies of any endpoint on its host. */
@@ -67,7 +72,7 @@ final class Screening {
 
     /** Of a reply that is looked at only because it might name an endpoint, nothing but an event stream is. */
     boolean applies(HttpResponse head) {
-        return listings() != null || GuardedHeaders.namesEvents(head.headers().getAll(HttpHeaderNames.CONTENT_TYPE));
+        return !opensStream(call.request()) || listings() != null || GuardedHeaders.namesEvents(head.headers().getAll(HttpHeaderNames.CONTENT_TYPE));
     }
 
     static Decision failure(UnfilterableException cause) {
@@ -80,7 +85,9 @@ final class Screening {
         Listings listings = listings();
         List<Decision> news = new ArrayList<>();
         if (listings == null) {
-            return new Outcome(null, news, null);
+            // A policy that now refuses the request has no listings either, and that must not show the whole list.
+            Decision now = Revocations.toReply(call.request()).of(call.caller().policy(), destination);
+            return new Outcome(null, news, now == null ? null : Revocations.revoked(now));
         }
         try {
             byte[] shown = ListFilter.filter(
@@ -115,6 +122,9 @@ final class Screening {
 
     /** From now on, lists are those of the URL that an {@code endpoint} event names. Returns a post to it. */
     Request follow(String reference) throws UnfilterableException {
+        if (reference.length() > MAX_ENDPOINT) {
+            throw new UnfilterableException("its endpoint event is over " + MAX_ENDPOINT + " characters");
+        }
         Request stream = call.request();
         try {
             // URI.resolve follows RFC 2396, where a bare query loses the last segment of the path.

@@ -106,12 +106,12 @@ class GuardedListsTest {
     }
 
     @Test
-    void otherJsonComesByteForByteHoweverLargeAndTheConnectionGoesOn() throws Exception {
+    void otherJsonComesByteForByteHoweverLargeAndItsMemoryIsGivenBack() throws Exception {
         String large = "{ \"id\": 1, \"result\": {\"text\": \"" + "x".repeat(2 << 20) + "\"} }\n";
         origin.answers(json(large, "ETag: \"a\"\r\n"));
-        Wire wire = stage.start(GUARDED).inspected(origin.port());
+        Wire wire = stage.start(GUARDED, "--max-body-size=3MiB", "--max-body-memory-per-caller=8MiB").inspected(origin.port());
 
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < 5; i++) {
             Message reply = wire.ask(post("/mcp", call("read_file")));
             assertThat(reply.text()).isEqualTo(large);
             assertThat(reply.header("ETag")).isEqualTo("\"a\"");
@@ -156,6 +156,20 @@ class GuardedListsTest {
                 bytes.reset();
             }
         }
+    }
+
+    @Test
+    void aListThatArrivesAfterItsHostWasClosedIsNotShown() throws Exception {
+        origin.handles((request, wire) -> wire.send(request.target().equals("/mcp") ? parts.take() : Origin.OK));
+        stage.start(GUARDED);
+        Wire waiting = stage.inspected(origin.port()).send(post("/mcp", ASK));
+        await().until(() -> !origin.requests().isEmpty());
+        stage.write("policy.yaml", Stage.profile("- {name: closed, match: [{domains: [mcp.example.com]}], actions: {block: {}}}") + guard(""));
+        await().until(() -> ask("/other", ASK).status() == 403);
+
+        parts.add(json(LIST));
+
+        assertThat(waiting.reply().status()).isEqualTo(403);
     }
 
     @Test
