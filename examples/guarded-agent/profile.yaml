@@ -4,6 +4,9 @@ kind: SecurityProfile
 metadata:
   name: research-tools
   namespace: agent-workloads
+  annotations:
+    # By choice, this example covers every path of one host, and says nothing of other hosts.
+    toolgate.dev/ignore: no-paths,other-hosts-open
 spec:
   selector:
     matchLabels:

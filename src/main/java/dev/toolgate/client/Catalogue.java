@@ -31,6 +31,8 @@ public record Catalogue(String mcpVersion, List<Tool> tools) {
     public record Tool(String name, String pin) {}
 
     /**
+     * Reads every page of the list.
+     *
      * @param headers what each request is to carry
      * @param version null for the newest that the server speaks
      */

@@ -72,7 +72,9 @@ final class Screening {
 
     /** Of a reply that is looked at only because it might name an endpoint, nothing but an event stream is. */
     boolean applies(HttpResponse head) {
-        return !opensStream(call.request()) || listings() != null || GuardedHeaders.namesEvents(head.headers().getAll(HttpHeaderNames.CONTENT_TYPE));
+        return !opensStream(call.request())
+                || listings() != null
+                || GuardedHeaders.namesEvents(head.headers().getAll(HttpHeaderNames.CONTENT_TYPE));
     }
 
     static Decision failure(UnfilterableException cause) {

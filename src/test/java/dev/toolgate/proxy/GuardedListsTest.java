@@ -109,7 +109,8 @@ class GuardedListsTest {
     void otherJsonComesByteForByteHoweverLargeAndItsMemoryIsGivenBack() throws Exception {
         String large = "{ \"id\": 1, \"result\": {\"text\": \"" + "x".repeat(2 << 20) + "\"} }\n";
         origin.answers(json(large, "ETag: \"a\"\r\n"));
-        Wire wire = stage.start(GUARDED, "--max-body-size=3MiB", "--max-body-memory-per-caller=8MiB").inspected(origin.port());
+        Wire wire = stage.start(GUARDED, "--max-body-size=3MiB", "--max-body-memory-per-caller=8MiB")
+                .inspected(origin.port());
 
         for (int i = 0; i < 5; i++) {
             Message reply = wire.ask(post("/mcp", call("read_file")));
@@ -164,7 +165,10 @@ class GuardedListsTest {
         stage.start(GUARDED);
         Wire waiting = stage.inspected(origin.port()).send(post("/mcp", ASK));
         await().until(() -> !origin.requests().isEmpty());
-        stage.write("policy.yaml", Stage.profile("- {name: closed, match: [{domains: [mcp.example.com]}], actions: {block: {}}}") + guard(""));
+        stage.write(
+                "policy.yaml",
+                Stage.profile("- {name: closed, match: [{domains: [mcp.example.com]}], actions: {block: {}}}")
+                        + guard(""));
         await().until(() -> ask("/other", ASK).status() == 403);
 
         parts.add(json(LIST));
