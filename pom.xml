@@ -262,6 +262,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-generator-annprocess</artifactId>
+      <version>1.37</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.tomcat.embed</groupId>
       <artifactId>tomcat-embed-core</artifactId>
       <version>11.0.29</version>
@@ -378,6 +384,7 @@
           <container>
             <entrypoint>
               <arg>/opt/java/bin/java</arg>
+              <arg>@/opt/java/jvm.options</arg>
               <arg>--enable-native-access=ALL-UNNAMED</arg>
               <arg>-XX:+ExitOnOutOfMemoryError</arg>
               <arg>-cp</arg>

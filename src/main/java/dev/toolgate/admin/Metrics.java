@@ -89,10 +89,7 @@ public final class Metrics implements Consumer<DecisionRecord> {
 
     @Override
     public void accept(DecisionRecord record) {
-        String kind = switch (record.kind()) {
-            case REQUEST -> "request";
-            case TUNNEL -> "tunnel";
-        };
+        String kind = record.kind().code();
         String result = record.decision().result().code();
         decisions.labelValues(kind, result, record.decision().reason().code()).inc();
         if (record.decision().wouldDeny() != null) {

@@ -1,5 +1,7 @@
 package dev.toolgate.audit;
 
+import java.time.Instant;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
@@ -30,8 +32,6 @@ import tools.jackson.core.json.JsonFactory;
 
 /** The format of the decision log: one flat JSON object on each line. Its field names are public. */
 final class JsonLines {
-    private static final DateTimeFormatter TIME =
-            new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
     private static final JsonFactory JSON = JsonFactory.builder()
             .rootValueSeparator("")
             .characterEscapes(new InvisibleEscapes())
@@ -41,20 +41,20 @@ final class JsonLines {
 
     static byte[] encode(List<LogEntry> entries) {
         ByteArrayOutputStream lines = new ByteArrayOutputStream(entries.size() * 512);
+Timestamps times = new Timestamps();
         try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), lines)) {
             for (LogEntry entry : entries) {
-                write(json, entry.record());
+                write(json, entry.record(), times);
                 json.writeRaw('\n');
             }
         }
         return lines.toByteArray();
     }
 
-    private static void write(JsonGenerator json, DecisionRecord record) {
-        json.writeStartObject();
+    private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) { json.writeStartObject();
         text(json, "id", record.id());
-        text(json, "time", TIME.format(record.time()));
-        text(json, "kind", Ascii.toLowerCase(record.kind().name()));
+        text(json, "time", times.format(record.time()));
+        text(json, "kind", record.kind().code());
         text(json, "source", Addresses.text(record.source()));
         text(json, "namespace", record.namespace());
         text(json, "pod", record.pod());
@@ -120,7 +120,23 @@ final class JsonLines {
         }
     }
 
-    /** Keeps text in any script readable, but escapes what a terminal would obey or hide. */
+    /** Formatting a time costs as much as the rest of its line, and under load many lines share a millisecond. */
+private static final class Timestamps {
+private static final DateTimeFormatter FORMAT = new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+
+private long millis = Long.MIN_VALUE;
+private String text = "";
+
+String format(Instant time) {
+if (time.toEpochMilli() != millis) {
+millis = time.toEpochMilli();
+text = FORMAT.format(time);
+}
+return text;
+}
+}
+
+/** Keeps text in any script readable, but escapes what a terminal would obey or hide. */
     private static final class InvisibleEscapes extends CharacterEscapes {
         private static final int DELETE = 0x7f;
 

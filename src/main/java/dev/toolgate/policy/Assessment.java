@@ -40,7 +40,8 @@ record Assessment(
         Trail trail = ending.trail();
         Decision passed = null;
         for (Step step : judging) {
-            ToolPolicy.Verdict verdict = requireNonNull(step.rule().tools()).judge(reading, headers, options);
+            ToolPolicy tools = requireNonNull(step.rule().tools());
+ToolPolicy.Verdict verdict = guarding == null ? tools.judge(reading, headers, options) : tools.judgeUnderGuard(reading, headers, options);
             if (verdict.refuses()) {
                 return decision(Result.BLOCKED, step, verdict, List.of())
                         .along(trail == null ? null : trail.endedBy(step));

@@ -1,5 +1,7 @@
 package dev.toolgate.policy;
 
+import java.util.Locale;
+
 import dev.toolgate.net.Authority;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -35,7 +37,10 @@ public record DecisionRecord(
         Duration duration) {
 
     public enum Kind {
-        REQUEST,
-        TUNNEL
-    }
+        REQUEST, TUNNEL;
+
+private final String code = name().toLowerCase(Locale.ROOT);
+
+/** The spelling in logs and metrics. */
+public String code() { return code; } }
 }

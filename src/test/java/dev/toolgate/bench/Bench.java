@@ -1,0 +1,143 @@
+package dev.toolgate.bench;
+
+import com.google.common.base.Preconditions;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.math.Quantiles;
+import io.netty.channel.EventLoop;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Compares the packaged gateway with its peers, in alternating rounds, and prints Markdown. */
+@Command(name = "scripts/bench", mixinStandardHelpOptions = true)
+public final class Bench implements Callable<Integer> {
+    private static final Duration PACED = Duration.ofSeconds(1);
+
+    @Option(names = "--toolgate", required = true, description = "The packaged bin/toolgate.")
+    String toolgate;
+
+    @Option(names = "--contenders", split = ",", defaultValue = "toolgate,haproxy,nginx,mitmproxy")
+    List<String> names;
+
+    @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
+    List<Scenario> scenarios = List.of(Scenario.values());
+
+    @Option(names = "--rounds", defaultValue = "3")
+    int rounds;
+
+    @Option(names = "--seconds", defaultValue = "2", description = "The length of one round at full speed.")
+    int seconds;
+
+    @Option(names = "--warm-up", defaultValue = "20", description = "Seconds of each scenario for the JIT compiler.")
+    int warmUp;
+
+    private final EventLoop loop = new MultiThreadIoEventLoopGroup(
+                    1, new DefaultThreadFactory("load", true), EpollIoHandler.newFactory())
+            .next();
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        try (Arena arena = new Arena(toolgate)) {
+            StartUp.report(arena, Path.of(toolgate).resolveSibling("../runtime/bin/java"));
+            List<Contender> contenders = new ArrayList<>();
+            for (String name : names) {
+                contenders.add(arena.start(name));
+            }
+            System.out.println(
+                    "| Load | Proxy | Calls/s | CPU µs/call | Per CPU second, to HAProxy | At calls/s | Median µs | p99 µs | MiB |");
+            System.out.println("| --- ".repeat(9) + "|");
+            for (Scenario scenario : scenarios) {
+                compare(
+                        arena,
+                        scenario,
+                        contenders.stream()
+                                .filter(each -> each.judges() || scenario != Scenario.DENIED)
+                                .toList());
+            }
+            boolean logged = !names.contains("toolgate")
+                    || arena.get("admin", "/metrics").contains("toolgate_decision_log_lost_total 0.0");
+            Preconditions.checkState(logged, "the decision log lost records");
+        }
+        return 0;
+    }
+
+    private void compare(Arena arena, Scenario scenario, List<Contender> contenders) throws IOException {
+        ListMultimap<String, Sample> samples = ArrayListMultimap.create();
+        for (Contender contender : contenders) {
+            try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
+                load.run(Duration.ofSeconds(contender.name().equals("toolgate") ? warmUp : 1), 0);
+            }
+        }
+        for (int round = 0; round < rounds; round++) {
+            for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
+                samples.put(contender.name(), measure(arena, scenario, contender));
+            }
+        }
+        List<Sample> haproxy = samples.get("haproxy");
+        for (Contender contender : contenders) {
+            List<Sample> own = samples.get(contender.name());
+            double[] ratios = IntStream.range(0, haproxy.size())
+                    .mapToDouble(round ->
+                            haproxy.get(round).cpuPerCall() / own.get(round).cpuPerCall())
+                    .toArray();
+            System.out.println("| "
+                    + String.join(
+                            " | ",
+                            scenario.title,
+                            contender.name(),
+                            Sample.spread(own, Sample::callsPerSecond, "%.0f"),
+                            Sample.spread(own, Sample::cpuPerCall, "%.1f"),
+                            ratios.length == 0 || contender.name().equals("haproxy")
+                                    ? ""
+                                    : Sample.spread(ratios, "%.2f"),
+                            "" + Math.round(own.get(0).rate()),
+                            Sample.spread(own, Sample::median, "%.0f"),
+                            Sample.spread(own, Sample::p99, "%.0f"),
+                            Sample.spread(own, Sample::resident, "%.0f"))
+                    + " |");
+        }
+    }
+
+    private Sample measure(Arena arena, Scenario scenario, Contender contender) throws IOException {
+        try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
+            load.run(Duration.ofMillis(200), 0); // opens the connections to the origin
+            long requests = arena.originRequests();
+            Duration cpu = contender.cpu();
+            long start = System.nanoTime();
+            int calls = load.run(Duration.ofSeconds(seconds), 0).length;
+            double perSecond = calls * 1e9 / (System.nanoTime() - start);
+            double cpuPerCall = contender.cpu().minus(cpu).toNanos() / 1e3 / calls;
+            double resident = contender.residentMebibytes();
+            long arrived = arena.originRequests() - requests - 1;
+            Preconditions.checkState(
+                    arrived == (scenario == Scenario.DENIED ? 0 : calls),
+                    "%s of %s calls through %s arrived",
+                    arrived,
+                    calls,
+                    contender.name());
+            double rate = Math.min(scenario.rate, perSecond / 2);
+            Map<Integer, Double> latency =
+                    Quantiles.percentiles().indexes(50, 99).compute(load.run(PACED, rate));
+            return new Sample(perSecond, cpuPerCall, rate, latency.get(50) / 1e3, latency.get(99) / 1e3, resident);
+        }
+    }
+}
