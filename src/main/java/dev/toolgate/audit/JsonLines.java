@@ -1,10 +1,7 @@
 package dev.toolgate.audit;
 
-import java.time.Instant;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Ascii;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
@@ -16,6 +13,7 @@ import dev.toolgate.policy.RuleRef;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.net.InetAddress;
+import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.util.HexFormat;
@@ -41,7 +39,7 @@ final class JsonLines {
 
     static byte[] encode(List<LogEntry> entries) {
         ByteArrayOutputStream lines = new ByteArrayOutputStream(entries.size() * 512);
-Timestamps times = new Timestamps();
+        Timestamps times = new Timestamps();
         try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), lines)) {
             for (LogEntry entry : entries) {
                 write(json, entry.record(), times);
@@ -51,7 +49,8 @@ Timestamps times = new Timestamps();
         return lines.toByteArray();
     }
 
-    private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) { json.writeStartObject();
+    private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) {
+        json.writeStartObject();
         text(json, "id", record.id());
         text(json, "time", times.format(record.time()));
         text(json, "kind", record.kind().code());
@@ -121,22 +120,23 @@ Timestamps times = new Timestamps();
     }
 
     /** Formatting a time costs as much as the rest of its line, and under load many lines share a millisecond. */
-private static final class Timestamps {
-private static final DateTimeFormatter FORMAT = new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+    private static final class Timestamps {
+        private static final DateTimeFormatter FORMAT =
+                new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
-private long millis = Long.MIN_VALUE;
-private String text = "";
+        private long millis = Long.MIN_VALUE;
+        private String text = "";
 
-String format(Instant time) {
-if (time.toEpochMilli() != millis) {
-millis = time.toEpochMilli();
-text = FORMAT.format(time);
-}
-return text;
-}
-}
+        String format(Instant time) {
+            if (time.toEpochMilli() != millis) {
+                millis = time.toEpochMilli();
+                text = FORMAT.format(time);
+            }
+            return text;
+        }
+    }
 
-/** Keeps text in any script readable, but escapes what a terminal would obey or hide. */
+    /** Keeps text in any script readable, but escapes what a terminal would obey or hide. */
     private static final class InvisibleEscapes extends CharacterEscapes {
         private static final int DELETE = 0x7f;
 

@@ -37,7 +37,8 @@ import picocli.CommandLine.ScopeType;
             DoctorCommand.class,
             PinCommand.class,
             AuditCommand.class,
-            DemoCommand.class, CompletionCommand.class
+            DemoCommand.class,
+            CompletionCommand.class
         })
 public final class Toolgate {
     static final int BAD_INPUT = 2;

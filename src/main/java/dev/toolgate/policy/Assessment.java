@@ -41,7 +41,9 @@ record Assessment(
         Decision passed = null;
         for (Step step : judging) {
             ToolPolicy tools = requireNonNull(step.rule().tools());
-ToolPolicy.Verdict verdict = guarding == null ? tools.judge(reading, headers, options) : tools.judgeUnderGuard(reading, headers, options);
+            ToolPolicy.Verdict verdict = guarding == null
+                    ? tools.judge(reading, headers, options)
+                    : tools.judgeUnderGuard(reading, headers, options);
             if (verdict.refuses()) {
                 return decision(Result.BLOCKED, step, verdict, List.of())
                         .along(trail == null ? null : trail.endedBy(step));

@@ -1,11 +1,10 @@
 package dev.toolgate.policy;
 
-import java.util.Locale;
-
 import dev.toolgate.net.Authority;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +36,14 @@ public record DecisionRecord(
         Duration duration) {
 
     public enum Kind {
-        REQUEST, TUNNEL;
+        REQUEST,
+        TUNNEL;
 
-private final String code = name().toLowerCase(Locale.ROOT);
+        private final String code = name().toLowerCase(Locale.ROOT);
 
-/** The spelling in logs and metrics. */
-public String code() { return code; } }
+        /** The spelling in logs and metrics. */
+        public String code() {
+            return code;
+        }
+    }
 }

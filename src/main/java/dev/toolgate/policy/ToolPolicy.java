@@ -60,13 +60,13 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
     }
 
     /** Under a guard, a missing or unknown version does not excuse a call from the rules. */
-Verdict judgeUnderGuard(Reading reading, Headers headers, EngineOptions options) {
-Verdict verdict = judge(reading, headers, options);
-McpCall call = verdict.call();
-return verdict.refuses() || call == null || call.tool() == null ? verdict : judgeTool(call.tool(), call);
-}
+    Verdict judgeUnderGuard(Reading reading, Headers headers, EngineOptions options) {
+        Verdict verdict = judge(reading, headers, options);
+        McpCall call = verdict.call();
+        return verdict.refuses() || call == null || call.tool() == null ? verdict : judgeTool(call.tool(), call);
+    }
 
-boolean allows(String tool) {
+    boolean allows(String tool) {
         return !judgeTool(tool, null).refuses();
     }
 

@@ -44,6 +44,9 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--warm-up", defaultValue = "20", description = "Seconds of each scenario for the JIT compiler.")
     int warmUp;
 
+    @Option(names = "--skip-start", description = "Leaves out the time from start to ready.")
+    boolean skipStart;
+
     private final EventLoop loop = new MultiThreadIoEventLoopGroup(
                     1, new DefaultThreadFactory("load", true), EpollIoHandler.newFactory())
             .next();
@@ -57,7 +60,9 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         try (Arena arena = new Arena(toolgate)) {
-            StartUp.report(arena, Path.of(toolgate).resolveSibling("../runtime/bin/java"));
+            if (!skipStart) {
+                StartUp.report(arena, Path.of(toolgate).resolveSibling("../runtime/bin/java"));
+            }
             List<Contender> contenders = new ArrayList<>();
             for (String name : names) {
                 contenders.add(arena.start(name));

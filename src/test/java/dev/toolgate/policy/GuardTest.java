@@ -167,16 +167,18 @@ class GuardTest {
     }
 
     @Test
-void underAGuardAMissingVersionDoesNotExcuseACallFromTheProfilesList() {
-String lenient = ALLOW_LIST.replace("{rules:", "{unsupportedVersionAction: passthrough, rules:");
-Request unversioned = request("POST", "mcp.test", "/mcp");
-Body delete = Body.of(call("delete").getBytes(UTF_8));
+    void underAGuardAMissingVersionDoesNotExcuseACallFromTheProfilesList() {
+        String lenient = ALLOW_LIST.replace("{rules:", "{unsupportedVersionAction: passthrough, rules:");
+        Request unversioned = request("POST", "mcp.test", "/mcp");
+        Body delete = Body.of(call("delete").getBytes(UTF_8));
 
-assertThat(policy(lenient).match(unversioned).decide(delete).forwards()).isTrue();
-assertThat(policy(lenient + guard("")).match(unversioned).decide(delete).reason()).isEqualTo(Reason.TOOL_DENIED);
-}
+        assertThat(policy(lenient).match(unversioned).decide(delete).forwards()).isTrue();
+        assertThat(policy(lenient + guard("")).match(unversioned).decide(delete).reason())
+                .isEqualTo(Reason.TOOL_DENIED);
+    }
 
-@Test void aRateLimitHoldsForAnyWindowAndSaysWhenToRetry() {
+    @Test
+    void aRateLimitHoldsForAnyWindowAndSaysWhenToRetry() {
         CallerPolicy policy = policy(guard("tools: [{rateLimit: {calls: 2, per: 1m}}]"));
         send(policy, call("read"));
         now.set(TimeUnit.SECONDS.toNanos(50));
