@@ -32,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A gateway with the chart's RBAC, against a real API server. Each test has its own namespace and addresses. */
@@ -264,6 +265,50 @@ class ClusterSourceTest {
                 .isEqualTo("Generation 2 is in force.");
         assertThat(tenant.call(pod)).isEqualTo(451);
         assertThat(tenant.admin("/metrics")).contains("toolgate_status_leader 1.0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ToolGuard, guarded, 127.1.9.1", "GlobalToolGuard, guarded-globally, 127.1.9.2"})
+    void aGuardIsEnforcedWithEveryFieldAndReportsItsStatus(String kind, String namespace, String pod) throws Exception {
+        Tenant tenant = Tenant.create(cluster, namespace, stage);
+        cluster.runPod(namespace, "agent", "app: " + namespace, pod);
+        serve(tenant);
+        String guard = """
+                apiVersion: toolgate.dev/v1alpha1
+                kind: %s
+                metadata: {name: g, namespace: %s}
+                spec:
+                  selector: {matchLabels: {app: %2$s}}
+                  match: [{domains: [mcp.example.com]}]
+                  denyAs: JsonRpcError
+                  hideDeniedTools: false
+                  tools:
+                    - names: [read_file]
+                      require: [{expression: 'pathWithin(args.path, "/w")', message: only /w}]
+                      rateLimit: {calls: 1, per: 1h}
+                      pin: sha256:%s
+                  resources: {allow: ["file:///w/*"]}
+                  prompts: {allow: []}
+                """.formatted(kind, namespace, "0".repeat(64));
+        String url = "http://" + Stage.MCP + ":" + tenant.origin().port() + "/mcp";
+        String forbidden = Stage.post(url, Stage.call("read_file", "{\"path\":\"/etc\"}"));
+        String allowed = Stage.post(url, Stage.call("read_file", "{\"path\":\"/w/a\"}"));
+        String prompt = Stage.post(url, Stage.call("any").replace("tools/call", "prompts/get"));
+
+        cluster.apply(guard);
+        tenant.awaitCondition(kind, "g", "Programmed=True Programmed");
+        Wire wire = tenant.connect(pod);
+        assertThat(wire.ask(forbidden).text()).contains("\"error\"", "only /w");
+        assertThat(wire.ask(prompt).text()).contains("prompt is not allowed");
+        assertThat(wire.ask(allowed).text()).isEqualTo("ok");
+        assertThat(wire.ask(allowed).text()).contains("retry in");
+
+        cluster.apply(guard.replace("pathWithin", "pathInside"));
+        assertThat(tenant.awaitCondition(kind, "g", "Accepted=False Invalid"))
+                .contains("spec.tools[0].require[0].expression");
+        assertThat(wire.ask(forbidden).text()).contains("only /w");
+        assertThat(tenant.origin().onlyRequest().text()).contains("/w/a");
+        cluster.delete(namespace, kind, "g");
     }
 
     private void serve(Tenant tenant, String... flags) throws Exception {
