@@ -57,6 +57,7 @@ final class Exchange implements HttpStream.Listener {
     private @Nullable Judging judging;
     private @Nullable Forwarding forwarding;
     private boolean halfClosed;
+    private boolean caughtUp;
 
     /** The rules that a call matched, and what they were looked up with. */
     private record Judging(CallerPolicy policy, Route route, Evaluation evaluation) {}
@@ -236,10 +237,14 @@ final class Exchange implements HttpStream.Listener {
         bodyAlarm.cancel();
         forwarding = new Forwarding(call, route, decision);
         forwarding.start(halfClosed);
+        if (caughtUp && !call.body().complete()) {
+            forwarding.readComplete(); // it came while the route was looked up
+        }
     }
 
     @Override
     public void readComplete() {
+        caughtUp = true;
         if (forwarding != null) {
             forwarding.readComplete();
         } else if (stage != Stage.OVER && call != null && !call.body().complete() && !bodyAlarm.isSet()) {

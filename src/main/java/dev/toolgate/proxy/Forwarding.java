@@ -48,6 +48,8 @@ final class Forwarding {
     private @Nullable Attempt attempt;
     private int attempts;
     private boolean halfClosed;
+    private boolean caughtUp;
+    private boolean uploadWatched;
     private boolean replying;
     private boolean replied;
     private boolean over;
@@ -70,6 +72,9 @@ final class Forwarding {
 
     private @Nullable Decision objection(CallerPolicy policy, Destination destination) {
         Decision now = Revocations.toReply(call.request()).of(policy, destination);
+        if (now == null && !upload.ended()) {
+            now = Revocations.toUnjudged(call.request()).of(policy, destination);
+        }
         return now != null || replyType == null || scrutiny == Scrutiny.FILTER
                 ? now
                 : Revocations.toUnfiltered(call.request(), replyType).of(policy, destination);
@@ -102,6 +107,15 @@ final class Forwarding {
         origin.listen(guarded == null ? attempt : guarded);
         upload.start(origin, request.head());
         uploadAdvanced();
+        watchUpload();
+    }
+
+    /** Only once all that has come is read does an upload show that it streams. One sent whole is never watched. */
+    private void watchUpload() {
+        if (!upload.ended() && caughtUp && attempt != null && !uploadWatched && !over) {
+            uploadWatched = true;
+            call.caller().watch(review);
+        }
     }
 
     void content(HttpContent content) {
@@ -135,8 +149,10 @@ final class Forwarding {
     }
 
     void readComplete() {
+        caughtUp = true;
         try {
             upload.flush();
+            watchUpload();
         } catch (Refusal refusal) {
             fail(refusal);
         }

@@ -6,6 +6,7 @@ import dev.toolgate.net.Body;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
+import dev.toolgate.policy.Evaluation;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.Scrutiny;
@@ -33,6 +34,18 @@ final class Revocations {
         return (policy, destination) -> {
             Decision now = policy.match(request, destination.aliases()).decide(Body.EMPTY);
             return now.forwards() ? null : now;
+        };
+    }
+
+    /** A body that is partly with the origin cannot be judged, so its client has to send it again. */
+    static Objection toUnjudged(Request request) {
+        return (policy, destination) -> {
+            Evaluation now = policy.match(request, destination.aliases());
+            Decision unread = now.needsBody() ? now.tooLarge() : null;
+            return unread == null || unread.forwards()
+                    ? null
+                    : Decision.refusal(Reason.NOT_INSPECTABLE, 403, "its body must now be judged")
+                            .after(unread);
         };
     }
 

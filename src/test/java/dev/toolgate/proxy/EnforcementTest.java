@@ -24,6 +24,8 @@ import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class EnforcementTest {
     private static final String BLOCK_ALL = profile("- {name: all, match: [{domains: ['*']}], actions: {block: {}}}");
@@ -117,6 +119,36 @@ class EnforcementTest {
 
         assertThat(wire.untilClosed()).isEmpty();
         assertThat(stage.decision("revoked").path("rule").asString()).isEqualTo("all");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, after a policy change", "false, its body must now be judged"})
+    void anUploadIsCutOnceThePolicyBlocksItOrWouldJudgeIt(boolean blocks, String why) throws Exception {
+        Wire wire = stage.start("", "--inspect=all").inspected(origin.port());
+        assertThat(wire.ask(head("GET /")).text()).isEqualTo("ok");
+        wire.send(head("POST /mcp", "Transfer-Encoding: chunked") + Message.chunk("{\"begun\":"));
+        await().until(() -> origin.received().contains("begun"));
+
+        stage.write("policy.yaml", blocks ? BLOCK_ALL : ALLOW_LIST);
+
+        assertThat(stage.decision("revoked").path("detail").asString()).contains(why);
+        assertThat(origin.requests()).hasSize(1);
+    }
+
+    @Test
+    void anUploadOutlivesAChangeThatOnlyObservesIt() throws Exception {
+        Wire wire = stage.start("", "--inspect=all").inspected(origin.port());
+        wire.send(head("POST /mcp", "Transfer-Encoding: chunked") + Message.chunk("begun"));
+        await().until(() -> origin.received().contains("begun"));
+
+        stage.write(
+                "policy.yaml",
+                ALLOW_LIST.replace("name: profile", "name: profile, annotations: {toolgate.dev/mode: observe}"));
+        Wire other = stage.inspected(origin.port());
+        await().until(() -> other.ask(post("/mcp", call("delete_record"))).status() == 200
+                && stage.decisions().toString().contains("would deny"));
+
+        assertThat(wire.ask(Message.chunk("")).text()).isEqualTo("ok");
     }
 
     @Test
