@@ -24,10 +24,12 @@ record CelReads(Set<String> variables, Set<String> keys, boolean whole) {
         Set<String> keys = new HashSet<>();
         Set<String> texts = new HashSet<>();
         boolean whole = false;
+        boolean iterates = false;
         for (CelNavigableExpr node :
                 CelNavigableAst.fromAst(tree).getRoot().allNodes().toList()) {
             CelExpr expr = node.expr();
             CelExpr parent = node.parent().map(CelNavigableExpr::expr).orElse(expr);
+            iterates |= expr.getKind() == Kind.COMPREHENSION;
             if (expr.getKind() == Kind.SELECT) {
                 keys.add(expr.select().field());
             } else if (isText(expr)) {
@@ -40,8 +42,9 @@ record CelReads(Set<String> variables, Set<String> keys, boolean whole) {
                 whole |= expr.ident().name().equals(variable) && !keyed;
             }
         }
-        // With the keys at hand as values, any text may be compared with one.
-        return new CelReads(Set.copyOf(variables), Set.copyOf(whole ? Sets.union(keys, texts) : keys), whole);
+        // With the keys of any object at hand as values, any text may be compared with one.
+        return new CelReads(
+                Set.copyOf(variables), Set.copyOf(whole || iterates ? Sets.union(keys, texts) : keys), whole);
     }
 
     private static boolean isText(CelExpr expr) {

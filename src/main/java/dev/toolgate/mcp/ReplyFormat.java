@@ -29,11 +29,13 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
         if ((json && events) || !ContentHeaders.allowUtf8(reply)) {
             throw new UnfilterableException("its Content-Type names two formats, or a charset other than UTF-8");
         }
-        return new ReplyFormat(
-                json ? Framing.JSON : Framing.EVENTS,
-                ContentHeaders.codings(reply)
-                        .orElseThrow(() ->
-                                new UnfilterableException("its Content-Encoding is not one the gateway can undo")));
+        List<Coding> codings = ContentHeaders.codings(reply)
+                .orElseThrow(() -> new UnfilterableException("its Content-Encoding is not one the gateway can undo"));
+        // A stream has no size limit, and each layer can multiply the work of a read by a thousand.
+        if (events && codings.size() > 1) {
+            throw new UnfilterableException("it is an event stream that is compressed more than once");
+        }
+        return new ReplyFormat(json ? Framing.JSON : Framing.EVENTS, codings);
     }
 
     /** A whole body with its codings undone. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What a caller may see of one server's tools, resources and prompts. */
 public final class Listings {
@@ -27,6 +28,19 @@ public final class Listings {
     /** Whether a list may differ between callers, so that replies have to be filtered and not only read. */
     public boolean filters() {
         return !guarding.guards().isEmpty();
+    }
+
+    /** These listings, held to the guards of {@code other} too. Its profiles have no say. */
+    public Listings under(Listings other) {
+        return new Listings(
+                enforced,
+                union(observing, other.observing),
+                new Guarding(
+                        union(guarding.guards(), other.guarding.guards()), guarding.context(), guarding.request()));
+    }
+
+    private static List<Guard> union(List<Guard> some, List<Guard> others) {
+        return Stream.concat(some.stream(), others.stream()).distinct().toList();
     }
 
     /**

@@ -113,13 +113,12 @@ final class Screening {
         Listings ofEndpoint = endpoint == null
                 ? null
                 : policy.listings(endpoint, endpoint.authority().equals(request.authority()) ? aliases : Set.of());
-        return ofEndpoint == null || !ofEndpoint.filters() ? orOwn(policy, ofEndpoint) : ofEndpoint;
-    }
-
-    /** Naming an endpoint that no guard filters does not free a stream from its own guards. */
-    private @Nullable Listings orOwn(CallerPolicy policy, @Nullable Listings watching) {
-        Listings own = policy.listings(call.request(), aliases);
-        return watching == null || (own != null && own.filters()) ? own : watching;
+        Listings own = policy.listings(request, aliases);
+        if (ofEndpoint == null || own == null) {
+            return own == null ? ofEndpoint : own;
+        }
+        // The server chooses the endpoint, so naming one never frees a stream from its own guards.
+        return own.filters() && !ofEndpoint.filters() ? own.under(ofEndpoint) : ofEndpoint.under(own);
     }
 
     /** From now on, lists are those of the URL that an {@code endpoint} event names. Returns a post to it. */

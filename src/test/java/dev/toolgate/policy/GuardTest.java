@@ -71,6 +71,7 @@ class GuardTest {
             !("force" in args)                  | {"Force":true}                                  | ambiguous_call
             !("force" in args)                  | {"force":null}                                  | argument_denied
             args.all(k, k != "force")           | {"forcE":true}                                  | ambiguous_call
+            args.opts.all(k, k != "force")      | {"opts":{"Force":true}}                         | ambiguous_call
             args["n"] <= 10 && args.x == null   | {"n":9.5,"x":null}                              | no_rule_matched
             args.n <= 10                        | {"n":1e2}                                       | argument_denied
             hostWithin(args.url, "example.com") | {"url":"https://API.example.com.:8443/a?b=@c"}  | no_rule_matched

@@ -244,6 +244,30 @@ class GuardedListsTest {
     }
 
     @Test
+    void namingAnEndpointUnderALaxerGuardDoesNotFreeAStreamFromItsPins() throws Exception {
+        String onMcp = guard(PINNED).replace("[mcp.example.com]", "[mcp.example.com], paths: [{value: /mcp}]");
+        stage.start(onMcp + guard("").replace("name: guard", "name: baseline"));
+        Wire stream = stream("/mcp", Origin.STREAM);
+
+        relayed(stream, "event: endpoint\ndata: /elsewhere\n\n");
+
+        assertThat(relayed(stream, event(CHANGED))).isEqualTo(event(list("")));
+    }
+
+    @Test
+    void aStreamThatIsCompressedTwiceIsNotInflated() throws Exception {
+        origin.answers(Origin.STREAM.replace("\r\n\r\n", "\r\nContent-Encoding: gzip, gzip\r\n\r\n")
+                + chunk(gzip(gzip(event(LIST))))
+                + chunk(""));
+        stage.start(GUARDED);
+
+        Message reply = ask("/mcp", ASK);
+
+        assertThat(reply.status()).isEqualTo(502);
+        assertThat(reply.text()).contains("compressed more than once");
+    }
+
+    @Test
     void anObservingGuardChangesNothingButNotesPins() throws Exception {
         origin.answers(json(gzip(CHANGED), "Content-Encoding: gzip\r\nCache-Control: public\r\n"));
         stage.start(guard(PINNED).replace("name: guard", "name: guard, annotations: {toolgate.dev/mode: observe}"));
