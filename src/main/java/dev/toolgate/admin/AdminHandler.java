@@ -18,6 +18,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,9 +31,11 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
     private final Metrics metrics;
     private final AdminAccess access;
     private final Console console;
+    private final Executor consoleThread;
     private boolean answered;
 
-    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console) {
+    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console, Executor consoleThread) {
+        this.consoleThread = consoleThread;
         this.access = access;
         this.ready = ready;
         this.metrics = metrics;
@@ -49,9 +52,39 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
     }
 
     @Override
-    protected void channelRead0(ChannelHandlerContext context, HttpRequest request) throws IOException {
+    protected void channelRead0(ChannelHandlerContext context, HttpRequest request) {
         answered = true;
-        context.writeAndFlush(answer(request)).addListener(ChannelFutureListener.CLOSE);
+        if (request.decoderResult().isSuccess() && asksForConsoleData(request)) {
+            // Unread, the end of the client's input cannot close the connection before its answer.
+            context.channel().config().setAutoRead(false);
+            consoleThread.execute(() -> reply(context, request));
+        } else {
+            reply(context, request);
+        }
+    }
+
+    /** Its cost grows with the cluster, and the probes must not wait for it. */
+    private boolean asksForConsoleData(HttpRequest request) {
+        String path = path(request);
+        return Console.serves(path) && !Console.isStatic(path) && isAdmitted(request);
+    }
+
+    private boolean isAdmitted(HttpRequest request) {
+        return access.admits(path(request), request.headers().get(HttpHeaderNames.AUTHORIZATION, ""));
+    }
+
+    private static String path(HttpRequest request) {
+        return new QueryStringDecoder(request.uri()).rawPath();
+    }
+
+    private void reply(ChannelHandlerContext context, HttpRequest request) {
+        try {
+            if (context.channel().isActive()) {
+                context.writeAndFlush(answer(request)).addListener(ChannelFutureListener.CLOSE);
+            }
+        } catch (IOException | RuntimeException e) {
+            exceptionCaught(context, e);
+        }
     }
 
     @Override
@@ -66,8 +99,8 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
         if (request.decoderResult().isFailure()) {
             return text(HttpResponseStatus.BAD_REQUEST, "not an HTTP request");
         }
-        String path = new QueryStringDecoder(request.uri()).rawPath();
-        if (!access.admits(path, request.headers().get(HttpHeaderNames.AUTHORIZATION, ""))) {
+        String path = path(request);
+        if (!isAdmitted(request)) {
             FullHttpResponse response =
                     text(HttpResponseStatus.UNAUTHORIZED, "send the token of --admin-token-file as a bearer token");
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer realm=\"toolgate\"");

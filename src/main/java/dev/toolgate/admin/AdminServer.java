@@ -15,19 +15,23 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** Serves the probes, metrics and console from a thread of its own, so that they answer however busy the proxy is. */
+/** Serves the probes, metrics and console from threads of its own, so that they answer however busy the proxy is. */
 public final class AdminServer implements Closeable {
     private static final long CONNECTION_SECONDS = 30;
 
     private final EventLoopGroup loop;
+    private final ExecutorService consoleThread;
     private final InetSocketAddress address;
 
-    private AdminServer(EventLoopGroup loop, InetSocketAddress address) {
+    private AdminServer(EventLoopGroup loop, ExecutorService consoleThread, InetSocketAddress address) {
         this.loop = loop;
+        this.consoleThread = consoleThread;
         this.address = address;
     }
 
@@ -36,6 +40,8 @@ public final class AdminServer implements Closeable {
             throws IOException {
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("toolgate-admin"), NioIoHandler.newFactory());
+        ExecutorService consoleThread =
+                Executors.newSingleThreadExecutor(new DefaultThreadFactory("toolgate-console", true));
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channel(NioServerSocketChannel.class)
@@ -43,7 +49,9 @@ public final class AdminServer implements Closeable {
                     @Override
                     protected void initChannel(Channel channel) {
                         channel.pipeline()
-                                .addLast(new HttpServerCodec(), new AdminHandler(ready, metrics, access, console));
+                                .addLast(
+                                        new HttpServerCodec(),
+                                        new AdminHandler(ready, metrics, access, console, consoleThread));
                         Future<?> deadline = loop.schedule(() -> channel.close(), CONNECTION_SECONDS, TimeUnit.SECONDS);
                         channel.closeFuture().addListener(closed -> deadline.cancel(false));
                     }
@@ -57,7 +65,8 @@ public final class AdminServer implements Closeable {
                             + bound.cause().getMessage(),
                     bound.cause());
         }
-        return new AdminServer(loop, (InetSocketAddress) bound.channel().localAddress());
+        return new AdminServer(
+                loop, consoleThread, (InetSocketAddress) bound.channel().localAddress());
     }
 
     /** Where it listens, with the port that the system chose if it was asked for port 0. */
@@ -68,6 +77,7 @@ public final class AdminServer implements Closeable {
     @Override
     public void close() {
         stop(loop);
+        consoleThread.shutdownNow();
     }
 
     private static void stop(EventLoopGroup loop) {

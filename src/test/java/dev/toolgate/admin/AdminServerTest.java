@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.io.Closer;
+import com.google.common.reflect.Reflection;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.Exposure;
 import dev.toolgate.net.Authority;
@@ -15,6 +16,7 @@ import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.source.FileSource;
+import dev.toolgate.source.PolicySource;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -151,6 +154,36 @@ class AdminServerTest {
                 slow.getOutputStream().write("GET /metrics HTTP/1.1\r\nHo".getBytes(US_ASCII));
             }
             assertThat(send("GET", "/healthz").statusCode()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void aBusyConsoleDoesNotBlockTheProbes() throws Exception {
+        CountDownLatch asked = new CountDownLatch(1);
+        CountDownLatch probed = new CountDownLatch(1);
+        PolicySource files =
+                FileSource.open(List.of(), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+        PolicySource slow = Reflection.newProxy(PolicySource.class, (proxy, method, arguments) -> {
+            asked.countDown();
+            probed.await();
+            return method.invoke(files, arguments);
+        });
+        server.close();
+        console = new Console(slow, new Exposure(LOOPBACK, false));
+        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
+
+        try (Socket browser = new Socket(LOOPBACK, server.address().getPort())) {
+            browser.getOutputStream()
+                    .write("GET /console/api/policies HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(US_ASCII));
+            browser.shutdownOutput();
+            asked.await();
+            try {
+                assertThat(send("GET", "/healthz").statusCode()).isEqualTo(200);
+            } finally {
+                probed.countDown();
+            }
+            assertThat(new String(browser.getInputStream().readAllBytes(), US_ASCII))
+                    .startsWith("HTTP/1.1 200");
         }
     }
 

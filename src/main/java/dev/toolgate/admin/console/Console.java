@@ -1,9 +1,14 @@
 package dev.toolgate.admin.console;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.google.common.collect.Multiset;
 import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.explain.Explanation;
+import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.PolicySource;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -17,7 +22,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
-/** Takes in decisions on the event loops, and answers the browser on the admin listener's thread. */
+/** Takes in decisions on the event loops, and answers the browser on a thread of the admin listener. */
 public final class Console implements Consumer<DecisionRecord> {
     public static final String PATH = "/console/";
 
@@ -51,6 +56,8 @@ public final class Console implements Consumer<DecisionRecord> {
     private final PolicySource source;
     private final Exposure exposure;
     private final Activity activity = new Activity();
+    private final LoadingCache<Snapshot, Multiset<ObjectId>> selections =
+            Caffeine.newBuilder().weakKeys().build(Standings::countPods);
     private final long started = System.currentTimeMillis();
 
     public Console(PolicySource source, Exposure exposure) {
@@ -96,9 +103,14 @@ public final class Console implements Consumer<DecisionRecord> {
             case API + "overview" -> Reply.json(overview());
             case API + "decisions" -> search(target);
             case API + "tools" -> Reply.json(activity.grid().read());
-            case API + "policies" -> Reply.json(Standings.of(source.snapshot(), source.faults()));
+            case API + "policies" -> Reply.json(standings());
             default -> Reply.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
         };
+    }
+
+    private Standings standings() {
+        Snapshot snapshot = source.snapshot();
+        return Standings.of(snapshot, selections.get(snapshot), source.faults());
     }
 
     private Overview overview() {

@@ -48,9 +48,14 @@ record Standings(List<Standing> policies, int total, List<String> fileErrors) {
             @Nullable Integer pods,
             List<String> errors) {}
 
-    static Standings of(Snapshot snapshot, Faults faults) {
+    /** Each policy, once for each Pod that it selects. */
+    static Multiset<ObjectId> countPods(Snapshot snapshot) {
         Multiset<ObjectId> selected = HashMultiset.create();
         snapshot.inventory().all(Pod.class).flatMap(snapshot::selecting).forEach(policy -> selected.add(policy.id()));
+        return selected;
+    }
+
+    static Standings of(Snapshot snapshot, Multiset<ObjectId> selected, Faults faults) {
         List<Standing> all = snapshot.inventory()
                 .all(Manifest.class)
                 .filter(object -> object instanceof Policy
