@@ -6,6 +6,8 @@ import dev.toolgate.analysis.learn.Choice;
 import dev.toolgate.analysis.learn.Learner;
 import dev.toolgate.analysis.learn.Lesson;
 import dev.toolgate.manifest.Format;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.InvalidPolicyException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -64,8 +66,15 @@ final class LearnCommand implements Callable<Integer> {
     @Option(names = "--output", paramLabel = "text|json", description = "text is YAML. Default: text")
     Output output = Output.TEXT;
 
+    @Option(
+            names = "--policy",
+            paramLabel = "PATH",
+            defaultValue = "policy",
+            description = "A file or folder of manifests that holds the Pods. Repeatable. Default: ./policy")
+    List<Path> policy;
+
     @Mixin
-    PolicyFlags policy;
+    ClusterFlags cluster;
 
     @Override
     public Integer call() throws IOException, InvalidPolicyException {
@@ -73,7 +82,8 @@ final class LearnCommand implements Callable<Integer> {
                 Authoring.require("--name", name, Format.NAME).length() <= MAX_NAME,
                 "--name is limited to %s characters",
                 MAX_NAME);
-        Learner learner = new Learner(new Choice(pods, Authoring.labels(labels), policy.load()));
+        Snapshot known = PolicyFlags.load(policy, cluster, EngineOptions.DEFAULTS, List.of());
+        Learner learner = new Learner(new Choice(pods, Authoring.labels(labels), known));
         Authoring.readLogs(logs, learner, spec);
         Lesson lesson = learner.lesson(name);
         Authoring.print(output == Output.JSON ? Output.json(lesson.json()) + "\n" : lesson.yaml(), spec);

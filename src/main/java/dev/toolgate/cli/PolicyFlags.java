@@ -1,11 +1,15 @@
 package dev.toolgate.cli;
 
+import dev.toolgate.net.Cidr;
 import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.source.kubernetes.ClusterCopy;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import picocli.CommandLine.Mixin;
 
 /** The policy as a gateway with the same flags would hold it, loaded once. */
@@ -17,14 +21,19 @@ final class PolicyFlags {
     ClusterFlags cluster = new ClusterFlags();
 
     Snapshot load() throws IOException, InvalidPolicyException {
-        DestinationGuard guard = new DestinationGuard(engine.allowedDestinations, listener -> false);
+        return load(engine.policy, cluster, engine.options(), engine.allowedDestinations);
+    }
+
+    static Snapshot load(List<Path> paths, ClusterFlags cluster, EngineOptions options, List<Cidr> allowedDestinations)
+            throws IOException, InvalidPolicyException {
+        DestinationGuard guard = new DestinationGuard(allowedDestinations, listener -> false);
         if (cluster.isChosen()) {
             // A gateway goes on with a cluster's invalid objects, so the answers here do too.
-            ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, engine.options(), guard);
+            ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, options, guard);
             copy.problems().forEach(problem -> Authoring.warn(problem.toString(), cluster.command));
             return copy.snapshot();
         }
-        try (FileSource source = FileSource.open(engine.policy, engine.options(), guard)) {
+        try (FileSource source = FileSource.open(paths, options, guard)) {
             return source.snapshot();
         }
     }

@@ -67,6 +67,13 @@ class LearnTest {
     }
 
     @Test
+    void itsHelpListsNoFlagOfTheEngine() {
+        assertThat(learn("--help").out())
+                .contains("--policy", "--kubernetes")
+                .doesNotContain("--inspect", "--max-body-size", "--allow-destination");
+    }
+
+    @Test
     void eachEndpointOfAHostKeepsItsOwnTools() throws IOException {
         desk.record("path", "/git", "tool", "push");
         desk.record("path", "/chat", "tool", "post");
