@@ -191,7 +191,6 @@
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-httpclient-jdk</artifactId>
       <version>${fabric8.version}</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.prometheus</groupId>

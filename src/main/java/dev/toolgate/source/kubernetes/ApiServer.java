@@ -10,6 +10,7 @@ import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.net.Text;
@@ -34,13 +35,17 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.ApiVersionUtil;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +56,15 @@ import tools.jackson.databind.node.ObjectNode;
 /** The requests that the gateway makes of a cluster. Each throws {@link KubernetesClientException} if it fails. */
 final class ApiServer implements Closeable {
     private static final long PAGE_SIZE = 500;
+
+    /**
+     * Never shut down; idle threads end by themselves. The client's own pools stop when it closes, and then reject the
+     * work of its watches, which are still closing.
+     */
+    private static final Executor THREADS = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
+            .setNameFormat("toolgate-api-%d")
+            .setDaemon(true)
+            .build());
 
     private final KubernetesClient client;
 
@@ -74,6 +88,13 @@ final class ApiServer implements Closeable {
             }
             // Callers retry for themselves. An informer resumes its watch after at most 32 of these intervals.
             return new ApiServer(new KubernetesClientBuilder()
+                    .withTaskExecutor(THREADS)
+                    .withHttpClientFactory(new JdkHttpClientFactory() {
+                        @Override
+                        protected void additionalConfig(HttpClient.Builder builder) {
+                            builder.executor(THREADS);
+                        }
+                    })
                     .withConfig(new ConfigBuilder(config)
                             .withUserAgent("toolgate")
                             .withRequestRetryBackoffLimit(0)

@@ -8,10 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
+import io.fabric8.kubernetes.client.impl.BaseClient;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -38,16 +41,21 @@ class WithoutClusterTest {
 
     @Test
     void untilTheFirstSyncEvenUnknownCallersAreRefused() throws Exception {
-        ServerSocket silent = stage.keep(new ServerSocket(0, 50, Stage.LOOPBACK));
-        Path kubeconfig = Files.writeString(stage.folder().resolve("kubeconfig"), """
-                current-context: a
-                contexts: [{name: a, context: {cluster: a}}]
-                clusters: [{name: a, cluster: {server: "http://127.0.0.1:%d"}}]
-                """.formatted(silent.getLocalPort()));
+        Path kubeconfig = silentCluster();
         stage.serve("--kubernetes", "--kubeconfig=" + kubeconfig, "--allow-unknown-callers", "--caller-wait=10ms");
         assertThat(tenant.call(RESEARCH)).isEqualTo(503);
         stage.decision("not_ready");
         assertThat(tenant.admin("/readyz")).isEqualTo("not ready\n");
+    }
+
+    @Test
+    void aClosedClientStillRunsTheLastTasksOfItsWatches() throws Exception {
+        ApiServer api = ApiServer.of(silentCluster());
+        Executor tasks = api.client().adapt(BaseClient.class).getExecutor();
+
+        api.close();
+
+        assertThat(CompletableFuture.supplyAsync(() -> "ran", tasks).get()).isEqualTo("ran");
     }
 
     @Test
@@ -112,6 +120,15 @@ class WithoutClusterTest {
     void aCallerThatIsNeverSeenIsRefusedAfterItsWait() throws Exception {
         stage.start("", "--caller-wait=50ms");
         assertThat(tenant.call(NEWCOMER)).isEqualTo(403);
+    }
+
+    private Path silentCluster() throws IOException {
+        ServerSocket silent = stage.keep(new ServerSocket(0, 50, Stage.LOOPBACK));
+        return Files.writeString(stage.folder().resolve("kubeconfig"), """
+                current-context: a
+                contexts: [{name: a, context: {cluster: a}}]
+                clusters: [{name: a, cluster: {server: "http://127.0.0.1:%d"}}]
+                """.formatted(silent.getLocalPort()));
     }
 
     private static String pod(String uid) {
