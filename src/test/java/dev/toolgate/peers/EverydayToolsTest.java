@@ -81,7 +81,9 @@ class EverydayToolsTest {
                 "-m",
                 "Add data");
 
-        git(version, "-C", "work", "push", remote, "main");
+        // With libcurl 7.88, git can block on its own pipe if an HTTP/2 window runs out at the end of a streamed push.
+        String buffer = "http.postBuffer=" + (version.equals("HTTP/2") ? "8m" : "1m");
+        git(version, "-c", buffer, "-C", "work", "push", remote, "main");
         git(version, "clone", remote, "clone");
 
         assertThat(file("clone/data")).hasSameBinaryContentAs(committed);
