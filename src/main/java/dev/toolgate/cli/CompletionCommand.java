@@ -1,5 +1,7 @@
 package dev.toolgate.cli;
 
+import java.util.List;
+import java.util.Map;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -16,6 +18,6 @@ final class CompletionCommand implements Runnable {
 
     @Override
     public void run() {
-        spec.commandLine().getOut().println(AutoComplete.bash("toolgate", Toolgate.commandLine()));
+        spec.commandLine().getOut().println(AutoComplete.bash("toolgate", Toolgate.commandLine(List.of(), Map.of())));
     }
 }

@@ -24,7 +24,7 @@ final class Environment {
             return all.toArray(String[]::new);
         }
         // A first, forgiving parse finds the command and the flags that were given.
-        CommandLine scratch = Toolgate.commandLine();
+        CommandLine scratch = Toolgate.commandLine(arguments, Map.of());
         scratch.getSubcommands()
                 .values()
                 .forEach(command -> command.getCommandSpec().parser().collectErrors(true));

@@ -25,8 +25,11 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Toolgate.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
-        usageHelpWidth = 110,
-        subcommands = {
+        usageHelpWidth = 110)
+public final class Toolgate {
+    static final int BAD_INPUT = 2;
+
+    private static final List<Class<?>> COMMANDS = List.of(
             ServeCommand.class,
             RunCommand.class,
             CheckCommand.class,
@@ -38,10 +41,7 @@ import picocli.CommandLine.ScopeType;
             PinCommand.class,
             AuditCommand.class,
             DemoCommand.class,
-            CompletionCommand.class
-        })
-public final class Toolgate {
-    static final int BAD_INPUT = 2;
+            CompletionCommand.class);
 
     final Map<String, String> environment;
 
@@ -59,18 +59,29 @@ public final class Toolgate {
 
     /** Runs a command to its end, and returns its exit code. */
     public static int run(List<String> arguments, Map<String, String> environment, PrintWriter out, PrintWriter err) {
-        return commandLine(new Toolgate(environment))
+        return commandLine(arguments, environment)
                 .setOut(out)
                 .setErr(err)
                 .execute(Environment.added(arguments, environment));
     }
 
-    static CommandLine commandLine() {
-        return commandLine(new Toolgate(Map.of()));
+    /** Learning a command's flags takes reflection, so only the command that the arguments name is built, if any. */
+    static CommandLine commandLine(List<String> arguments, Map<String, String> environment) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(type ->
+                        arguments.indexOf(type.getAnnotation(Command.class).name()) == 0)
+                .toList();
+        CommandLine line = new CommandLine(new Toolgate(environment));
+        (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
+        return configured(line);
     }
 
     static CommandLine commandLine(Object command) {
-        return Converters.register(new CommandLine(command))
+        return configured(new CommandLine(command));
+    }
+
+    private static CommandLine configured(CommandLine line) {
+        return Converters.register(line)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Toolgate::badUsage)
