@@ -1,5 +1,7 @@
 package dev.toolgate.audit;
 
+import com.google.common.base.CharMatcher;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.net.Addresses;
@@ -34,6 +36,8 @@ final class JsonLines {
             .rootValueSeparator("")
             .characterEscapes(new InvisibleEscapes())
             .build();
+
+    private static final CharMatcher SURROGATE = CharMatcher.inRange(Character.MIN_SURROGATE, Character.MAX_SURROGATE);
 
     private JsonLines() {}
 
@@ -115,7 +119,7 @@ final class JsonLines {
     private static void text(JsonGenerator json, String name, @Nullable String value) {
         if (value != null) {
             // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
-            json.writeStringProperty(name, new String(value.getBytes(UTF_8), UTF_8));
+            json.writeStringProperty(name, SURROGATE.matchesAnyOf(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
         }
     }
 

@@ -97,6 +97,9 @@ final class Envelope {
         if (!json.hasToken(JsonToken.VALUE_STRING)) {
             return null;
         }
+        if (json.streamReadInputSource() == null) {
+            return json.getString(); // the whole text is in memory, so it is short
+        }
         Prefix prefix = new Prefix();
         json.readString(prefix);
         return prefix.text.toString();

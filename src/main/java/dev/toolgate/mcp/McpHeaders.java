@@ -25,7 +25,7 @@ public final class McpHeaders {
     private boolean repeated;
 
     public McpHeaders(Headers headers) {
-        headers.forEach((name, value) -> repeated |= name.startsWith("mcp-") && values.put(name, value) != null);
+        headers.forEach("mcp-", (name, value) -> repeated |= values.put(name, value) != null);
         String name = values.get("mcp-name");
         subject = name == null ? null : decode(name);
     }

@@ -6,10 +6,11 @@ import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.PushbackInputStream;
+import java.io.PushbackReader;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +30,11 @@ import tools.jackson.core.util.JsonRecyclerPools;
 
 /** Reads a request body in one streaming pass, keeping only the few strings that say what is being asked. */
 public final class McpReader {
-    private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
+    private static final char BYTE_ORDER_MARK = '\ufeff';
+
+    /** Below this size, a stream's buffers cost more than the text itself. */
+    private static final int DECODED_WHOLE = 2048;
+
     private static final Map<Integer, JsonFactory> FACTORIES_BY_DEPTH = new ConcurrentHashMap<>();
 
     private final Body body;
@@ -154,16 +159,19 @@ public final class McpReader {
 
     /** Jackson gets characters: given bytes, it would guess at UTF-16 and accept overlong UTF-8. */
     private JsonParser open(DecodedBody decoded) throws IOException {
-        PushbackInputStream bytes = new PushbackInputStream(decoded.stream(), BYTE_ORDER_MARK.length);
-        byte[] start = bytes.readNBytes(BYTE_ORDER_MARK.length);
-        if (!Arrays.equals(start, BYTE_ORDER_MARK)) {
-            bytes.unread(start);
+        JsonFactory factory = FACTORIES_BY_DEPTH.computeIfAbsent(limits.maxDepth(), McpReader::factory);
+        if (codings.isEmpty() && body.size() <= DECODED_WHOLE) {
+            CharBuffer text =
+                    UTF_8.newDecoder().decode(ByteBuffer.wrap(decoded.stream().readNBytes((int) body.size())));
+            int start = text.get(0) == BYTE_ORDER_MARK ? 1 : 0;
+            return factory.createParser(ObjectReadContext.empty(), text.array(), start, text.limit() - start);
         }
-        return FACTORIES_BY_DEPTH
-                .computeIfAbsent(limits.maxDepth(), McpReader::factory)
-                .createParser(
-                        ObjectReadContext.empty(),
-                        new ShortDigitRuns(new InputStreamReader(bytes, UTF_8.newDecoder())));
+        PushbackReader text = new PushbackReader(new InputStreamReader(decoded.stream(), UTF_8.newDecoder()));
+        int first = text.read();
+        if (first >= 0 && first != BYTE_ORDER_MARK) {
+            text.unread(first);
+        }
+        return factory.createParser(ObjectReadContext.empty(), new ShortDigitRuns(text));
     }
 
     /** Jackson's default limits, which servers lack, would let a denied call pass a deny-list as "unreadable". */

@@ -11,8 +11,8 @@ public interface Headers {
     /** Every value of that header, in order. The name is in lower case. */
     List<String> all(String name);
 
-    /** Every header in order, with its name in lower case. */
-    void forEach(BiConsumer<String, String> action);
+    /** Every header whose name starts so, in order. The prefix and each name are in lower case. */
+    void forEach(String prefix, BiConsumer<String, String> action);
 
     default @Nullable String last(String name) {
         List<String> values = all(name);
@@ -33,8 +33,12 @@ public interface Headers {
             }
 
             @Override
-            public void forEach(BiConsumer<String, String> action) {
-                headers.forEach(action);
+            public void forEach(String prefix, BiConsumer<String, String> action) {
+                headers.forEach((name, value) -> {
+                    if (name.startsWith(prefix)) {
+                        action.accept(name, value);
+                    }
+                });
             }
         };
     }

@@ -45,7 +45,7 @@ record Context(Pod pod, InetAddress source, Inventory inventory, EngineOptions o
 
     static Facts.Request describe(Request request) {
         Map<String, String> headers = new LinkedHashMap<>();
-        request.headers().forEach((name, value) -> headers.put(name, WireText.toText(value)));
+        request.headers().forEach("", (name, value) -> headers.put(name, WireText.toText(value)));
         Target target = new Target(request);
         return new Facts.Request(
                 request.authority().host().text(),

@@ -12,7 +12,9 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.util.AsciiString;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -110,9 +112,15 @@ final class Requests {
         }
 
         @Override
-        public void forEach(BiConsumer<String, String> action) {
-            headers.iteratorAsString()
-                    .forEachRemaining(header -> action.accept(Ascii.toLowerCase(header.getKey()), header.getValue()));
+        public void forEach(String prefix, BiConsumer<String, String> action) {
+            for (var fields = headers.iteratorCharSequence(); fields.hasNext(); ) {
+                Map.Entry<CharSequence, CharSequence> field = fields.next();
+                if (AsciiString.regionMatchesAscii(field.getKey(), true, 0, prefix, 0, prefix.length())) {
+                    action.accept(
+                            Ascii.toLowerCase(field.getKey().toString()),
+                            field.getValue().toString());
+                }
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ final class Upload {
     private final List<HeaderChange> changes;
     private @Nullable Sink sink;
     private boolean kept = true;
+    private boolean unflushed;
     private boolean ended;
 
     private record Sink(OriginStream stream, Flow flow) {}
@@ -42,6 +43,7 @@ final class Upload {
         sink = started;
         ended = call.bodiless();
         origin.send(head, ended);
+        unflushed = true;
         if (!ended) {
             call.body().parts().forEach(part -> write(started, part));
         }
@@ -78,12 +80,14 @@ final class Upload {
             ended = true;
         }
         int bytes = content.content().readableBytes();
+        unflushed = true;
         to.flow().wrote(bytes, to.stream().send(content));
     }
 
     void flush() throws Refusal {
         Sink to = sink;
-        if (to != null) {
+        if (to != null && unflushed) {
+            unflushed = false;
             to.stream().flush();
             to.flow().settle();
         }

@@ -1,6 +1,7 @@
 package dev.toolgate.bench;
 
 import com.google.common.base.Preconditions;
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
@@ -88,9 +89,11 @@ public final class Bench implements Callable<Integer> {
     private void compare(Arena arena, Scenario scenario, List<Contender> contenders) throws IOException {
         ListMultimap<String, Sample> samples = ArrayListMultimap.create();
         for (Contender contender : contenders) {
-            try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
-                load.run(Duration.ofSeconds(contender.name().equals("toolgate") ? warmUp : 1), 0);
-            }
+            // Whole rounds, as code that was compiled before any connection had closed would be compiled again.
+            Stopwatch warming = Stopwatch.createStarted();
+            do {
+                measure(arena, scenario, contender);
+            } while (contender.name().equals("toolgate") && warming.elapsed().toSeconds() < warmUp);
         }
         for (int round = 0; round < rounds; round++) {
             for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
