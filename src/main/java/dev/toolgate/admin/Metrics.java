@@ -4,6 +4,10 @@ import com.google.common.base.Ascii;
 import dev.toolgate.audit.webhook.AuditCounts;
 import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.Result;
+import io.prometheus.metrics.core.datapoints.CounterDataPoint;
+import io.prometheus.metrics.core.datapoints.DistributionDataPoint;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
@@ -15,6 +19,7 @@ import java.io.IOException;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The gateway's Prometheus metrics. Every label value comes from a fixed set, so no caller can add a series. */
 public final class Metrics implements Consumer<DecisionRecord> {
@@ -41,6 +46,11 @@ public final class Metrics implements Consumer<DecisionRecord> {
             .classicUpperBounds(0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
             .withoutExemplars()
             .register(registry);
+
+    private final @Nullable Series[][][] known =
+            new Series[DecisionRecord.Kind.values().length][Result.values().length][Reason.values().length];
+
+    private record Series(CounterDataPoint decisions, DistributionDataPoint durations) {}
 
     public Metrics(Supplier<PolicyHealth> health, LongSupplier lostRecords) {
         GaugeWithCallback.builder()
@@ -89,13 +99,27 @@ public final class Metrics implements Consumer<DecisionRecord> {
 
     @Override
     public void accept(DecisionRecord record) {
-        String kind = record.kind().code();
-        String result = record.decision().result().code();
-        decisions.labelValues(kind, result, record.decision().reason().code()).inc();
+        Series series = seriesOf(
+                record.kind(), record.decision().result(), record.decision().reason());
+        series.decisions().inc();
+        series.durations().observe(record.duration().toNanos() / 1e9);
         if (record.decision().wouldDeny() != null) {
             wouldDeny.labelValues(record.decision().wouldDeny().reason().code()).inc();
         }
-        durations.labelValues(kind, result).observe(record.duration().toNanos() / 1e9);
+    }
+
+    /** A series is made on first use, and then found without hashing its labels. */
+    @SuppressWarnings("EnumOrdinal")
+    private Series seriesOf(DecisionRecord.Kind kind, Result result, Reason reason) {
+        @Nullable Series[] byReason = known[kind.ordinal()][result.ordinal()];
+        Series series = byReason[reason.ordinal()];
+        if (series == null) {
+            series = new Series(
+                    decisions.labelValues(kind.code(), result.code(), reason.code()),
+                    durations.labelValues(kind.code(), result.code()));
+            byReason[reason.ordinal()] = series; // threads that race here store the same thing
+        }
+        return series;
     }
 
     /** Everything, in the Prometheus text format. */

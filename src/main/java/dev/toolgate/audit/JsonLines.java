@@ -1,9 +1,8 @@
 package dev.toolgate.audit;
 
-import com.google.common.base.CharMatcher;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.CharMatcher;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
@@ -119,7 +118,8 @@ final class JsonLines {
     private static void text(JsonGenerator json, String name, @Nullable String value) {
         if (value != null) {
             // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
-            json.writeStringProperty(name, SURROGATE.matchesAnyOf(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
+            json.writeStringProperty(
+                    name, SURROGATE.matchesAnyOf(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
         }
     }
 

@@ -33,6 +33,17 @@ public record Host(String text, @Nullable InetAddress address) {
         return endsInNumber(name) ? of(Addresses.parse(name)) : new Host(name, null);
     }
 
+    /** The text says it all, and hosts are compared on every request. */
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Host host && text.equals(host.text);
+    }
+
+    @Override
+    public int hashCode() {
+        return text.hashCode();
+    }
+
     public boolean isAddress() {
         return address != null;
     }

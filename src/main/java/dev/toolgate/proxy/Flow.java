@@ -1,8 +1,10 @@
 package dev.toolgate.proxy;
 
+import dev.toolgate.proxy.wire.Channels;
 import dev.toolgate.proxy.wire.Refusal;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,16 +12,22 @@ import org.jspecify.annotations.Nullable;
  * only while the sink is writable, and whatever a flush leaves waiting counts against the caller's memory.
  */
 final class Flow {
+    private static final int FEW = 4096;
+
     private final Channel source;
     private final int sourceWindow;
     private final Channel sink;
     private final Quota quota;
+    private final Consumer<Refusal> refused;
     private @Nullable ChannelFuture lastWrite;
     private long unsettled;
+    private boolean flushDue;
     private boolean paused;
     private boolean held;
 
-    Flow(Channel source, int sourceWindow, Channel sink, Quota quota) {
+    /** @param refused must drop what waits in the sink, for which the caller has no memory left */
+    Flow(Channel source, int sourceWindow, Channel sink, Quota quota, Consumer<Refusal> refused) {
+        this.refused = refused;
         this.source = source;
         this.sourceWindow = sourceWindow;
         this.sink = sink;
@@ -36,15 +44,33 @@ final class Flow {
         }
     }
 
-    /** To be called after the sink is flushed. */
-    void settle() throws Refusal {
+    /**
+     * Sends what has been written. A few bytes wait until the loop has read its other sockets, because a run of
+     * writes costs much less than the same writes one by one. More do not wait, as they are not yet counted.
+     */
+    void flush() {
+        if (unsettled > FEW) {
+            flushNow();
+        } else if (!flushDue) {
+            flushDue = true;
+            sink.eventLoop().execute(this::flushNow);
+        }
+    }
+
+    private void flushNow() {
+        flushDue = false;
+        Channels.flush(sink);
         ChannelFuture write = lastWrite;
         long waiting = unsettled;
         lastWrite = null;
         unsettled = 0;
         if (write != null && !write.isDone()) {
-            quota.reserve(waiting);
-            write.addListener(done -> quota.release(waiting));
+            try {
+                quota.reserve(waiting);
+                write.addListener(done -> quota.release(waiting));
+            } catch (Refusal refusal) {
+                refused.accept(refusal);
+            }
         }
     }
 

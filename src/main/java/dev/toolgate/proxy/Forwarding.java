@@ -15,6 +15,7 @@ import dev.toolgate.proxy.wire.OriginConnection;
 import dev.toolgate.proxy.wire.OriginStream;
 import dev.toolgate.proxy.wire.Refusal;
 import dev.toolgate.proxy.wire.Statuses;
+import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
@@ -90,7 +91,7 @@ final class Forwarding {
                 this::fail);
     }
 
-    private void connected(OriginConnection connection) throws Refusal {
+    private void connected(OriginConnection connection) {
         OriginStream origin = connection.open();
         if (over) {
             origin.close();
@@ -105,7 +106,7 @@ final class Forwarding {
             guarded = new GuardedReply(call, screening, scrutiny == Scrutiny.FILTER, attempt, attempt.download);
         }
         origin.listen(guarded == null ? attempt : guarded);
-        upload.start(origin, request.head());
+        upload.start(origin, request.head(), refusal -> overflowed(origin.channel(), refusal));
         uploadAdvanced();
         watchUpload();
     }
@@ -150,12 +151,8 @@ final class Forwarding {
 
     void readComplete() {
         caughtUp = true;
-        try {
-            upload.flush();
-            watchUpload();
-        } catch (Refusal refusal) {
-            fail(refusal);
-        }
+        upload.flush();
+        watchUpload();
     }
 
     void writabilityChanged() {
@@ -192,6 +189,16 @@ final class Forwarding {
         }
     }
 
+    /** The last bytes of an exchange are flushed, and so counted, after it is over. */
+    private void overflowed(Channel sink, Refusal cause) {
+        if (!over) {
+            fail(cause);
+        } else if (sink.isActive()) {
+            call.trace().recordCut(cause.decision());
+            sink.close();
+        }
+    }
+
     private void finish() {
         stop();
         if (attempt != null) {
@@ -224,7 +231,8 @@ final class Forwarding {
                     origin.channel(),
                     origin.window(),
                     call.stream().channel(),
-                    call.caller().quota());
+                    call.caller().quota(),
+                    refusal -> overflowed(call.stream().channel(), refusal));
         }
 
         @Override
@@ -282,7 +290,7 @@ final class Forwarding {
         }
 
         private void ended() {
-            flush();
+            download.flush();
             replied = true;
             // An origin that accepts a request early may still be reading it. One that turns it down is not.
             if (!over && (upload.ended() || status >= 300)) {
@@ -292,22 +300,13 @@ final class Forwarding {
 
         @Override
         public void readComplete() {
-            flush();
+            download.flush();
             if (!over) {
                 timeSilence();
             }
             if (!over && replying && !watched) {
                 watched = true;
                 call.caller().watch(review);
-            }
-        }
-
-        private void flush() {
-            call.stream().flush();
-            try {
-                download.settle();
-            } catch (Refusal refusal) {
-                fail(refusal);
             }
         }
 

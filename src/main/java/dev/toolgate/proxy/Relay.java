@@ -38,12 +38,16 @@ final class Relay {
             return;
         }
         Relay relay = new Relay(caller, origin, trace);
-        Flow up = new Flow(near, 0, origin, caller.quota());
-        Flow down = new Flow(origin, 0, near, caller.quota());
+        Flow up = new Flow(near, 0, origin, caller.quota(), relay::overflowed);
+        Flow down = new Flow(origin, 0, near, caller.quota(), relay::overflowed);
         near.pipeline().addLast(relay.new End(origin, up, down));
         origin.pipeline().addLast(relay.new End(near, down, up));
         caller.watch(Revocations.check(caller, route, trace, objection, relay::cut));
         Holding.release(origin);
+    }
+
+    private void overflowed(Refusal refusal) {
+        cut(refusal.decision());
     }
 
     private void cut(Decision why) {
@@ -78,12 +82,7 @@ final class Relay {
 
         @Override
         public void channelReadComplete(ChannelHandlerContext context) {
-            peer.flush();
-            try {
-                outward.settle();
-            } catch (Refusal refusal) {
-                cut(refusal.decision());
-            }
+            outward.flush();
         }
 
         @Override

@@ -8,6 +8,7 @@ import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,6 @@ final class Upload {
     private final List<HeaderChange> changes;
     private @Nullable Sink sink;
     private boolean kept = true;
-    private boolean unflushed;
     private boolean ended;
 
     private record Sink(OriginStream stream, Flow flow) {}
@@ -31,7 +31,7 @@ final class Upload {
         this.changes = changes;
     }
 
-    void start(OriginStream origin, HttpRequest head) throws Refusal {
+    void start(OriginStream origin, HttpRequest head, Consumer<Refusal> refused) {
         Channel source = call.stream().channel();
         Sink started = new Sink(
                 origin,
@@ -39,11 +39,11 @@ final class Upload {
                         source,
                         call.stream().window(),
                         origin.channel(),
-                        call.caller().quota()));
+                        call.caller().quota(),
+                        refused));
         sink = started;
         ended = call.bodiless();
         origin.send(head, ended);
-        unflushed = true;
         if (!ended) {
             call.body().parts().forEach(part -> write(started, part));
         }
@@ -80,16 +80,12 @@ final class Upload {
             ended = true;
         }
         int bytes = content.content().readableBytes();
-        unflushed = true;
         to.flow().wrote(bytes, to.stream().send(content));
     }
 
-    void flush() throws Refusal {
-        Sink to = sink;
-        if (to != null && unflushed) {
-            unflushed = false;
-            to.stream().flush();
-            to.flow().settle();
+    void flush() {
+        if (sink != null) {
+            sink.flow().flush();
         }
     }
 

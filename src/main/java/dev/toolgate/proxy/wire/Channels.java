@@ -8,6 +8,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.handler.codec.http2.Http2StreamChannel;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
@@ -24,6 +25,11 @@ public final class Channels {
     public static boolean endsInput(Object event) {
         return event instanceof ChannelInputShutdownEvent
                 || (event instanceof SslCloseCompletionEvent closure && closure.isSuccess());
+    }
+
+    /** An HTTP/2 stream's own flush is put off while its connection reads, and is lost unless that stream is read. */
+    public static void flush(Channel channel) {
+        (channel instanceof Http2StreamChannel ? channel.parent() : channel).flush();
     }
 
     /** Completes once everything written so far has reached the socket, or cannot. */

@@ -130,9 +130,7 @@ abstract class Http2Stream extends ChannelInboundHandlerAdapter implements HttpS
 
     @Override
     public void flush() {
-        // A stream's own flush is put off while its connection reads, and is lost if the stream is not among those
-        // read.
-        channel.parent().flush();
+        Channels.flush(channel);
     }
 
     @Override
