@@ -111,13 +111,16 @@ final class Arena implements Closeable {
     }
 
     int port(String name) {
-        return ports.computeIfAbsent(name, unused -> {
+        while (!ports.containsKey(name)) {
             try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-                return free.getLocalPort();
+                if (!ports.containsValue(free.getLocalPort())) {
+                    ports.put(name, free.getLocalPort());
+                }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-        });
+        }
+        return ports.get(name);
     }
 
     /** How many requests the origin has had, this one included. */

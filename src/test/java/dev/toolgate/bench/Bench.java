@@ -1,11 +1,9 @@
 package dev.toolgate.bench;
 
 import com.google.common.base.Preconditions;
-import com.google.common.base.Stopwatch;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
-import com.google.common.math.Quantiles;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -17,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,8 +24,6 @@ import picocli.CommandLine.Option;
 /** Compares the packaged gateway with its peers, in alternating rounds, and prints Markdown. */
 @Command(name = "scripts/bench", mixinStandardHelpOptions = true)
 public final class Bench implements Callable<Integer> {
-    private static final Duration PACED = Duration.ofSeconds(1);
-
     @Option(names = "--toolgate", required = true, description = "The packaged bin/toolgate.")
     String toolgate;
 
@@ -36,13 +33,13 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
     List<Scenario> scenarios = List.of(Scenario.values());
 
-    @Option(names = "--rounds", defaultValue = "3")
+    @Option(names = "--rounds", defaultValue = "5", description = "After one that is not counted.")
     int rounds;
 
-    @Option(names = "--seconds", defaultValue = "2", description = "The length of one round at full speed.")
-    int seconds;
+    @Option(names = "--turns", defaultValue = "12", description = "Of 150 ms each, for each contender in a round.")
+    int turns;
 
-    @Option(names = "--warm-up", defaultValue = "20", description = "Seconds of each scenario for the JIT compiler.")
+    @Option(names = "--warm-up", defaultValue = "32", description = "Seconds of each scenario for the JIT compiler.")
     int warmUp;
 
     @Option(names = "--skip-start", description = "Leaves out the time from start to ready.")
@@ -89,16 +86,17 @@ public final class Bench implements Callable<Integer> {
     private void compare(Arena arena, Scenario scenario, List<Contender> contenders) throws IOException {
         ListMultimap<String, Sample> samples = ArrayListMultimap.create();
         for (Contender contender : contenders) {
-            // Whole rounds, as code that was compiled before any connection had closed would be compiled again.
-            Stopwatch warming = Stopwatch.createStarted();
-            do {
-                measure(arena, scenario, contender);
-            } while (contender.name().equals("toolgate") && warming.elapsed().toSeconds() < warmUp);
-        }
-        for (int round = 0; round < rounds; round++) {
-            for (Contender contender : round % 2 == 0 ? contenders : Lists.reverse(contenders)) {
-                samples.put(contender.name(), measure(arena, scenario, contender));
+            // In several goes, as code that was compiled before any connection had closed would be compiled again.
+            for (int go = 0; go < 4 && contender.name().equals("toolgate"); go++) {
+                try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
+                    load.run(Duration.ofSeconds(warmUp).dividedBy(4), 0);
+                }
             }
+        }
+        round(arena, scenario, contenders);
+        for (int round = 0; round < rounds; round++) {
+            round(arena, scenario, round % 2 == 0 ? contenders : Lists.reverse(contenders))
+                    .forEach(samples::put);
         }
         List<Sample> haproxy = samples.get("haproxy");
         for (Contender contender : contenders) {
@@ -125,27 +123,20 @@ public final class Bench implements Callable<Integer> {
         }
     }
 
-    private Sample measure(Arena arena, Scenario scenario, Contender contender) throws IOException {
-        try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
-            load.run(Duration.ofMillis(200), 0); // opens the connections to the origin
-            long requests = arena.originRequests();
-            Duration cpu = contender.cpu();
-            long start = System.nanoTime();
-            int calls = load.run(Duration.ofSeconds(seconds), 0).length;
-            double perSecond = calls * 1e9 / (System.nanoTime() - start);
-            double cpuPerCall = contender.cpu().minus(cpu).toNanos() / 1e3 / calls;
-            double resident = contender.residentMebibytes();
-            long arrived = arena.originRequests() - requests - 1;
-            Preconditions.checkState(
-                    arrived == (scenario == Scenario.DENIED ? 0 : calls),
-                    "%s of %s calls through %s arrived",
-                    arrived,
-                    calls,
-                    contender.name());
-            double rate = Math.min(scenario.rate, perSecond / 2);
-            Map<Integer, Double> latency =
-                    Quantiles.percentiles().indexes(50, 99).compute(load.run(PACED, rate));
-            return new Sample(perSecond, cpuPerCall, rate, latency.get(50) / 1e3, latency.get(99) / 1e3, resident);
+    private Map<String, Sample> round(Arena arena, Scenario scenario, List<Contender> contenders) throws IOException {
+        List<Trial> trials = new ArrayList<>();
+        try {
+            for (Contender contender : contenders) {
+                trials.add(new Trial(loop, arena, contender, scenario));
+            }
+            for (int turn = 0; turn < turns; turn++) {
+                for (Trial trial : trials) {
+                    trial.takeTurn();
+                }
+            }
+            return trials.stream().collect(Collectors.toMap(trial -> trial.contender.name(), Trial::finish));
+        } finally {
+            trials.forEach(Trial::close);
         }
     }
 }
