@@ -2,7 +2,6 @@ package dev.toolgate.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.CharMatcher;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
@@ -36,8 +35,6 @@ final class JsonLines {
             .characterEscapes(new InvisibleEscapes())
             .build();
 
-    private static final CharMatcher SURROGATE = CharMatcher.inRange(Character.MIN_SURROGATE, Character.MAX_SURROGATE);
-
     private JsonLines() {}
 
     static byte[] encode(List<LogEntry> entries) {
@@ -54,20 +51,22 @@ final class JsonLines {
 
     private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) {
         json.writeStartObject();
-        text(json, "id", record.id());
-        text(json, "time", times.format(record.time()));
-        text(json, "kind", record.kind().code());
-        text(json, "source", Addresses.text(record.source()));
+        json.writeStringProperty("id", record.id());
+        json.writeStringProperty("time", times.format(record.time()));
+        json.writeStringProperty("kind", record.kind().code());
+        json.writeStringProperty("source", Addresses.text(record.source()));
         text(json, "namespace", record.namespace());
         text(json, "pod", record.pod());
         text(json, "scheme", record.scheme());
         Authority destination = record.destination();
         if (destination != null) {
-            text(json, "host", destination.host().text());
+            json.writeStringProperty("host", destination.host().text());
             json.writeNumberProperty("port", destination.port());
         }
         InetAddress address = record.address();
-        text(json, "address", address == null ? null : Addresses.text(address));
+        if (address != null) {
+            json.writeStringProperty("address", Addresses.text(address));
+        }
         text(json, "method", record.method());
         text(json, "path", record.path());
         write(json, record.reach());
@@ -79,7 +78,7 @@ final class JsonLines {
 
     private static void write(JsonGenerator json, @Nullable Reach reach) {
         if (reach != null) {
-            text(json, "reach", reach.reason().code());
+            json.writeStringProperty("reach", reach.reason().code());
             if (reach.rule() != null) {
                 text(json, "trafficPolicy", reach.rule().profile());
                 text(json, "trafficRule", reach.rule().rule());
@@ -93,8 +92,8 @@ final class JsonLines {
             text(json, "mcpMethod", call.method());
             text(json, "tool", call.tool());
         }
-        text(json, "result", decision.result().code());
-        text(json, "reason", decision.reason().code());
+        json.writeStringProperty("result", decision.result().code());
+        json.writeStringProperty("reason", decision.reason().code());
         text(json, "detail", decision.detail());
         RuleRef rule = decision.rule();
         if (rule != null) {
@@ -103,7 +102,7 @@ final class JsonLines {
         }
         Decision.WouldDeny observed = decision.wouldDeny();
         if (observed != null) {
-            text(json, "wouldDeny", observed.reason().code());
+            json.writeStringProperty("wouldDeny", observed.reason().code());
             text(
                     json,
                     "wouldDenyProfile",
@@ -115,12 +114,21 @@ final class JsonLines {
         }
     }
 
+    /** For text that a caller or a manifest may have chosen. */
     private static void text(JsonGenerator json, String name, @Nullable String value) {
         if (value != null) {
             // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
-            json.writeStringProperty(
-                    name, SURROGATE.matchesAnyOf(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
+            json.writeStringProperty(name, hasSurrogate(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
         }
+    }
+
+    private static boolean hasSurrogate(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Formatting a time costs as much as the rest of its line, and under load many lines share a millisecond. */

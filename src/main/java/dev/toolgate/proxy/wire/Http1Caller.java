@@ -14,7 +14,6 @@ import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
@@ -43,7 +42,7 @@ public final class Http1Caller extends Http1Stream {
 
     public static void serve(Channel channel, Limits limits, Acceptor acceptor) {
         Http1Caller caller = new Http1Caller(channel, limits, acceptor);
-        channel.pipeline().addLast(caller.decoder, new HttpResponseEncoder(), caller);
+        channel.pipeline().addLast(caller.decoder, new HeadEncoders.ForReplies(), caller);
         caller.alarm.set(limits.idleTimeout(), channel::close);
     }
 

@@ -1,12 +1,7 @@
 package dev.toolgate.proxy.wire;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import com.google.common.primitives.Ints;
 import dev.toolgate.policy.Reason;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -18,7 +13,6 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpRequestEncoder;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpUtil;
@@ -53,7 +47,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
         this.address = address;
         this.shelf = shelf;
         this.decoder = new ReplyDecoder(limits);
-        channel.pipeline().addLast(decoder, new RequestEncoder(), this);
+        channel.pipeline().addLast(decoder, new HeadEncoders.ForRequests(), this);
     }
 
     @Override
@@ -212,16 +206,6 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
         @Override
         protected boolean isContentAlwaysEmpty(HttpMessage head) {
             return !Statuses.hasBody(method, ((HttpResponse) head).status());
-        }
-    }
-
-    /** Writes the target byte for byte. Netty's encoder would turn each byte above 127 into two. */
-    private static final class RequestEncoder extends HttpRequestEncoder {
-        @Override
-        protected void encodeInitialLine(ByteBuf out, HttpRequest head) {
-            ByteBufUtil.copy(head.method().asciiName(), out);
-            out.writeByte(' ').writeCharSequence(head.uri(), ISO_8859_1);
-            out.writeCharSequence(" HTTP/1.1\r\n", US_ASCII);
         }
     }
 }
