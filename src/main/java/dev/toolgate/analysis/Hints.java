@@ -12,6 +12,4 @@ import org.jspecify.annotations.Nullable;
  * @param labels those of any Pod that the snapshot no longer holds
  * @param addresses for names whose address a record lacks
  */
-public record Hints(@Nullable Map<String, String> labels, Map<Host, List<InetAddress>> addresses) {
-    public static final Hints NONE = new Hints(null, Map.of());
-}
+public record Hints(@Nullable Map<String, String> labels, Map<Host, List<InetAddress>> addresses) {}

@@ -19,10 +19,6 @@ public record TrafficRule(
     /** A range of destination ports, both ends included. */
     public record Ports(Protocol protocol, int first, int last) {
         public static final int MAX = 65_535;
-
-        public boolean isAll() {
-            return first <= 1 && last == MAX;
-        }
     }
 
     public boolean covers(Protocol protocol, int port) {

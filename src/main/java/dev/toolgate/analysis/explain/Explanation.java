@@ -49,10 +49,6 @@ public record Explanation(
     }
 
     /** Asks the snapshot about a recorded call, and sets the answer beside the recorded one. */
-    public static Explanation of(DecisionRecord record, Snapshot snapshot) {
-        return of(record, snapshot, Hints.NONE);
-    }
-
     public static Explanation of(DecisionRecord record, Snapshot snapshot, Hints hints) {
         Question question = Recorded.question(record, snapshot, hints);
         return question == null
