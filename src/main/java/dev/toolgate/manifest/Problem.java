@@ -12,9 +12,14 @@ public record Problem(Location location, String field, String message) {
         return new Problem(new Location(file, 0), "", message);
     }
 
+    /** The field and its fault, without the location. It may quote the file, so it is not yet safe to show. */
+    public String description() {
+        return field.isEmpty() ? message : field + ": " + message;
+    }
+
     /** One line that is safe for a terminal or a log, whatever the file held. */
     @Override
     public String toString() {
-        return Text.printable(location + ": " + (field.isEmpty() ? "" : field + ": ") + message);
+        return Text.printable(location + ": " + description());
     }
 }

@@ -45,7 +45,7 @@ public final class Checker {
                 Code.INVALID_MANIFEST,
                 problem.location(),
                 null,
-                (problem.field().isEmpty() ? "" : problem.field() + ": ") + problem.message(),
+                problem.description(),
                 "No gateway enforces this version, and none starts from files that hold it.",
                 "Correct it, and check again.",
                 false);

@@ -150,9 +150,8 @@ final class Reporter {
     }
 
     private static Condition rejected(Standing standing, String outcome) {
-        List<String> errors = standing.problems().stream()
-                .map(problem -> (problem.field().isEmpty() ? "" : problem.field() + ": ") + problem.message())
-                .toList();
+        List<String> errors =
+                standing.problems().stream().map(Problem::description).toList();
         return Condition.unmet(ACCEPTED, "Invalid", summary(errors) + " " + outcome);
     }
 
