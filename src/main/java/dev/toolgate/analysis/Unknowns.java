@@ -85,13 +85,12 @@ final class Unknowns {
     private void rules(Pod pod, Request request, Decision decision) {
         for (ChainRule link : ChainRule.of(snapshot, pod, decision)) {
             Actions actions = link.rule().actions();
-            boolean refuses = actions.block() != null || actions.mcpToolPolicy() != null;
-            if (link.reached() && !link.profile().marks().observing() && (refuses || actions.bypass())) {
+            if (link.reached() && !link.profile().marks().observing() && (actions.refuses() || actions.bypass())) {
                 head(
                         "rule " + link.rule().name() + " of "
                                 + link.profile().id().qualifiedName(),
                         link.rule().match(),
-                        decision.forwards() ? refuses : actions.bypass(),
+                        decision.forwards() ? actions.refuses() : actions.bypass(),
                         () -> RuleFit.of(link.profile(), link.rule(), request, known.aliases()));
             }
         }

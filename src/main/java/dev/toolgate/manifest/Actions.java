@@ -27,4 +27,9 @@ public record Actions(
         PASSTHROUGH,
         DENY
     }
+
+    /** Whether one of them can refuse a request, so that the rule must see every one. */
+    public boolean refuses() {
+        return block != null || mcpToolPolicy != null;
+    }
 }

@@ -17,6 +17,7 @@ record CompiledRule(
         RuleRef ref,
         List<Clause> clauses,
         boolean bypass,
+        boolean refuses,
         @Nullable Answer block,
         @Nullable ToolPolicy tools,
         List<HeaderChange> changes,
@@ -35,17 +36,13 @@ record CompiledRule(
                         .map(match -> new Clause(match, tools != null))
                         .toList(),
                 actions.bypass(),
+                actions.refuses(),
                 block == null ? null : answer(block),
                 tools == null ? null : toolPolicy(tools),
                 changes(actions),
                 actions.token(),
                 actions.audit().isEmpty() ? profile.audit() : actions.audit(),
                 actions.tls());
-    }
-
-    /** Whether this rule can refuse a request, and so must see every one. */
-    boolean refuses() {
-        return block != null || tools != null;
     }
 
     private static Answer answer(Actions.Response response) {

@@ -39,10 +39,11 @@ final class Known {
         pods = new KnownPods(podList);
         rules = Route.of(policies(SecurityProfile.class));
         for (Route route : Iterables.concat(rules)) {
-            if (route.isEnforced() && (route.restrains() || route.actions().tls() == Actions.Tls.DENY)) {
+            Actions actions = route.actions();
+            if (route.isEnforced() && (actions.refuses() || actions.tls() == Actions.Tls.DENY)) {
                 route.fileIn(restraints);
             }
-            if (route.actions().mcpToolPolicy() != null) {
+            if (actions.mcpToolPolicy() != null) {
                 route.fileIn(toolPolicies);
             }
         }

@@ -42,11 +42,6 @@ record Route(SecurityProfile profile, Rule rule, int position, Match match, Plac
         return !profile.marks().observing();
     }
 
-    /** Whether the rule has an action that can refuse a request. */
-    boolean restrains() {
-        return actions().block() != null || actions().mcpToolPolicy() != null;
-    }
-
     /** Whether the rule refuses all that it matches. */
     boolean blocks() {
         return actions().block() != null && !actions().bypass();

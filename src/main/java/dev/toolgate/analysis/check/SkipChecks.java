@@ -29,7 +29,7 @@ final class SkipChecks {
                 continue;
             }
             // Filed first, as a bypass also skips the other actions of its own rule.
-            if (rule.restrains()) {
+            if (rule.actions().refuses()) {
                 routes.forEach(route -> route.fileIn(later));
                 if (isGlobal(rule)) {
                     routes.forEach(route -> route.fileIn(laterGlobal));

@@ -9,6 +9,7 @@ import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.mcp.Reading;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,7 +50,7 @@ record ToolChecks(Known known, Findings findings) {
     }
 
     private void toolRule(SecurityProfile profile, ToolList tools, Actions.McpRule rule) {
-        if (!rule.method().equals(ToolList.TOOLS_CALL)) {
+        if (!rule.method().equals(Reading.Message.TOOLS_CALL)) {
             findings.add(
                     Code.OTHER_METHOD,
                     profile,

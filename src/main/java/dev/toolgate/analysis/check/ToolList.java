@@ -1,6 +1,7 @@
 package dev.toolgate.analysis.check;
 
 import dev.toolgate.manifest.Actions;
+import dev.toolgate.mcp.Reading;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,12 +14,10 @@ import org.jspecify.annotations.Nullable;
  * @param rest the first rule with no {@code toolNames}; with none, {@code defaultAction} decides
  */
 record ToolList(Actions.McpToolPolicy policy, Map<String, Actions.McpRule> named, Actions.@Nullable McpRule rest) {
-    static final String TOOLS_CALL = "tools/call";
-
     static ToolList of(Actions.McpToolPolicy policy) {
         Map<String, Actions.McpRule> named = new LinkedHashMap<>();
         for (Actions.McpRule rule : policy.rules()) {
-            if (rule.method().equals(TOOLS_CALL)) {
+            if (rule.method().equals(Reading.Message.TOOLS_CALL)) {
                 if (rule.toolNames().isEmpty()) {
                     return new ToolList(policy, named, rule);
                 }
