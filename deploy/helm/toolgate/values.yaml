@@ -7,7 +7,7 @@ image:
 
 replicas: 2
 
-# More flags for `toolgate serve`, such as --allow-destination=10.0.0.0/8.
+# More flags for `toolgate serve`, such as --deny-unreadable.
 extraArgs: []
 extraEnv: []
 extraVolumes: []
