@@ -133,6 +133,9 @@ class ClusterSourceTest {
         try {
             eventually(() ->
                     assertThat(tenant.admin("/metrics")).containsPattern("(?m)^toolgate_snapshot_age_seconds [1-9]"));
+            assertThat(Path.of("deploy/monitoring/alerts-kubernetes.yaml"))
+                    .content()
+                    .contains("expr: toolgate_snapshot_age_seconds >");
             assertThat(credentialSent(tenant, pod)).isEqualTo("Bearer second");
             assertThat(tenant.admin("/readyz")).isEqualTo("ready\n");
         } finally {
