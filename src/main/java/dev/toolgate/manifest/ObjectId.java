@@ -11,6 +11,11 @@ public record ObjectId(Kind kind, String namespace, String name) {
         return kind.isGlobal() ? name : namespace + "/" + name;
     }
 
+    /** Whether this is the Sandbox of some other Pod. Its rules have no selector, and go by name alone. */
+    public boolean isSandboxOfAnother(String podName) {
+        return kind == Kind.SANDBOX && !name.equals(podName);
+    }
+
     @Override
     public String toString() {
         return kind + " " + qualifiedName();

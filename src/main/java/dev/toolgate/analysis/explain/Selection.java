@@ -56,6 +56,9 @@ public record Selection(
         if (!id.kind().isGlobal() && !id.namespace().equals(pod.namespace())) {
             return of(object, false, "it is in another namespace");
         }
+        if (id.isSandboxOfAnother(pod.name())) {
+            return of(object, false, "it is about the Pod of its own name");
+        }
         List<LabelSelector> selectors =
                 object.scopes().stream().map(Scope::selector).toList();
         if (selectors.stream().anyMatch(selector -> selector.selects(pod.labels()))) {

@@ -76,6 +76,7 @@ public record Identity(String namespace, Map<String, String> labels) {
 
     private static SortedSet<String> namespacesSelecting(Map<String, String> labels, List<Manifest> objects) {
         return objects.stream()
+                .filter(object -> !object.id().isSandboxOfAnother(NAME))
                 .filter(object -> object.scopes().stream()
                         .anyMatch(scope -> scope.selector().selects(labels)))
                 .map(object -> object.id().namespace())

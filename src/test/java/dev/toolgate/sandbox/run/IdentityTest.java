@@ -43,6 +43,18 @@ class IdentityTest {
     }
 
     @Test
+    void theRulesOfASandboxDoNotSelectTheCommand() {
+        String sandbox = """
+                {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: other, namespace: agents,
+                  annotations: {agents.kruise.io/security-rules:
+                    '[{"name": "r", "match": [{"domains": ["*"]}], "actions": {"block": {}}}]'}}}
+                """;
+
+        assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE, sandbox)))
+                .hasMessageContaining("no policy selects a Pod with app=reserch");
+    }
+
+    @Test
     void aCommandThatNoPolicySelectsIsRefused() {
         assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE)))
                 .hasMessageContaining("no policy selects a Pod with app=reserch");
