@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Urls;
 import dev.toolgate.net.WireText;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,7 +28,7 @@ public record Url(String scheme, Authority authority, String target) {
         String rest = parts.group(3) == null ? "" : parts.group(3);
         Authority authority = scheme.equals("tcp")
                 ? Authority.parse(parts.group(2))
-                : Authority.parse(parts.group(2), usualPort(scheme));
+                : Authority.parse(parts.group(2), Urls.usualPort(scheme));
         checkArgument(authority.port() != 0, "a port is from 1 to 65535");
         checkArgument(!scheme.equals("tcp") || rest.isEmpty(), "a tcp:// URL has no path");
         return new Url(scheme, authority, WireText.toBytes(rest.startsWith("/") ? rest : "/" + rest));
@@ -35,11 +36,7 @@ public record Url(String scheme, Authority authority, String target) {
 
     /** As a client writes it in {@code Host}. */
     String host() {
-        return authority.port() == usualPort(scheme) ? authority.host().toString() : authority.toString();
-    }
-
-    private static int usualPort(String scheme) {
-        return scheme.equals("https") ? 443 : 80;
+        return authority.port() == Urls.usualPort(scheme) ? authority.host().toString() : authority.toString();
     }
 
     boolean isHttp() {

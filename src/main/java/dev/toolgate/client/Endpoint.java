@@ -2,6 +2,7 @@ package dev.toolgate.client;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Urls;
 import java.net.URI;
 import java.net.URISyntaxException;
 
@@ -24,11 +25,7 @@ public record Endpoint(String scheme, Authority authority, String target) {
         if (!scheme.matches("https?") || authority == null || authority.contains("@")) {
             throw new IllegalArgumentException("the URL must be http[s]://HOST[:PORT]/PATH, with no user name");
         }
-        return new Endpoint(
-                scheme,
-                Authority.parse(authority, scheme.equals("https") ? 443 : 80),
-                (uri.getRawPath().isEmpty() ? "/" : uri.getRawPath())
-                        + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery()));
+        return new Endpoint(scheme, Authority.parse(authority, Urls.usualPort(scheme)), Urls.target(uri));
     }
 
     public boolean isTls() {

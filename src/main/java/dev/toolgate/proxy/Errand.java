@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Ascii;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Courier;
+import dev.toolgate.net.Urls;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Result;
 import dev.toolgate.proxy.origin.OriginPool;
@@ -58,7 +59,8 @@ final class Errand implements HttpStream.Listener {
                 letter.timeout(),
                 () -> end(new Courier.Failure(
                         "no reply within " + letter.timeout().toMillis() + " ms", false)));
-        return Authority.parse(host(), protocol() == OriginPool.Protocol.TLS ? 443 : 80);
+        return Authority.parse(
+                host(), Urls.usualPort(Ascii.toLowerCase(letter.url().getScheme())));
     }
 
     OriginPool.Protocol protocol() {
@@ -96,8 +98,7 @@ final class Errand implements HttpStream.Listener {
                             + Base64.getEncoder()
                                     .encodeToString(url.getUserInfo().getBytes(UTF_8)));
         }
-        String target = (url.getRawPath().isEmpty() ? "/" : url.getRawPath())
-                + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery());
+        String target = Urls.target(url);
         return OriginRequest.head(HttpMethod.valueOf(letter.method()), target, headers, route, protocol());
     }
 

@@ -5,6 +5,7 @@ import com.google.common.base.CharMatcher;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
+import dev.toolgate.net.Urls;
 import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.proxy.wire.Refusal;
@@ -33,7 +34,7 @@ final class Requests {
             throw Refusal.badRequest("this is a proxy: send CONNECT, or a whole http:// or https:// URL");
         }
         String host = head.headers().get(HttpHeaderNames.HOST);
-        return request(head, scheme, authority(host, scheme.equals("https") ? 443 : 80));
+        return request(head, scheme, authority(host, Urls.usualPort(scheme)));
     }
 
     /** A request inside a tunnel. Rules see the tunnel's scheme and port, whatever the request says. */

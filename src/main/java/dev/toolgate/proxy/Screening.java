@@ -8,6 +8,7 @@ import dev.toolgate.mcp.ListFilter;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
+import dev.toolgate.net.Urls;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
@@ -138,9 +139,8 @@ final class Screening {
                 endpoint = new Request(
                         "POST",
                         scheme,
-                        Authority.parse(url.getRawAuthority(), scheme.equals("https") ? 443 : 80),
-                        (url.getRawPath().isEmpty() ? "/" : url.getRawPath())
-                                + (url.getRawQuery() == null ? "" : "?" + url.getRawQuery()),
+                        Authority.parse(url.getRawAuthority(), Urls.usualPort(scheme)),
+                        Urls.target(url),
                         stream.headers());
                 return endpoint;
             }
