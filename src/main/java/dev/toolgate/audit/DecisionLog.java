@@ -9,14 +9,16 @@ import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +38,8 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
     private final LineSink sink;
-    private final BlockingQueue<LogEntry> queue = new ArrayBlockingQueue<>(CAPACITY);
+    private final Queue<LogEntry> queue = new ConcurrentLinkedQueue<>();
+    private final Semaphore room = new Semaphore(CAPACITY);
     private final AtomicLong lost = new AtomicLong();
     private final Thread writer = new Thread(this::writeUntilClosed, "toolgate-decision-log");
     private volatile boolean closed;
@@ -76,8 +79,13 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
     /** Never blocks and does no I/O. */
     @Override
     public void accept(DecisionRecord record) {
+        if (!room.tryAcquire()) {
+            lost.incrementAndGet();
+            return;
+        }
         LogEntry entry = LogEntry.of(record);
-        if (!queue.offer(entry) || (closed && queue.remove(entry))) {
+        queue.add(entry);
+        if (closed && queue.remove(entry)) {
             lost.incrementAndGet();
         }
     }
@@ -116,8 +124,11 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
     }
 
     private List<LogEntry> nextBatch() {
-        List<LogEntry> batch = new ArrayList<>();
-        queue.drainTo(batch, BATCH);
+        List<LogEntry> batch = Stream.generate(queue::poll)
+                .limit(BATCH)
+                .takeWhile(Objects::nonNull)
+                .toList();
+        room.release(batch.size());
         return batch;
     }
 

@@ -97,6 +97,25 @@ class GreedTest {
     }
 
     @Test
+    void smallRepliesThatAreNeverReadCountAgainstTheirCaller() throws Exception {
+        Origin brief = stage.tlsOrigin()
+                .handles((request, wire) ->
+                        wire.send("HTTP/1.1 200 OK\r\nContent-Length: 3000\r\n\r\n" + "r".repeat(3000)));
+        Http2Peer caller =
+                stage.keep(Http2Peer.caller(stage, brief.port(), true)).withoutWindows();
+
+        for (int i = 0; i < 360; i++) {
+            caller.open().send(Http2Peer.request("GET", "/notes"), true).headers();
+        }
+
+        assertThat(stage.decision("body_memory_full").path("kind").asString())
+                .as("a reply was cut")
+                .isEqualTo("tunnel");
+        caller.close();
+        awaitWholeShare();
+    }
+
+    @Test
     void whatHasPassedThroughAConnectionCostsNothing() throws Exception {
         for (int i = 0; i < 12; i++) {
             assertThat(largeCall(stage.proxy()).text()).isEqualTo("ok");

@@ -19,6 +19,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.http2.DefaultHttp2DataFrame;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.DefaultHttp2HeadersFrame;
+import io.netty.handler.codec.http2.DefaultHttp2SettingsFrame;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
 import io.netty.handler.codec.http2.Http2DataFrame;
 import io.netty.handler.codec.http2.Http2Frame;
@@ -28,6 +29,7 @@ import io.netty.handler.codec.http2.Http2Headers;
 import io.netty.handler.codec.http2.Http2HeadersFrame;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
 import io.netty.handler.codec.http2.Http2ResetFrame;
+import io.netty.handler.codec.http2.Http2Settings;
 import io.netty.handler.codec.http2.Http2StreamChannelBootstrap;
 import io.netty.handler.proxy.HttpProxyHandler;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
@@ -136,6 +138,13 @@ public final class Http2Peer implements Closeable {
                         .open()
                         .syncUninterruptibly()
                         .getNow());
+    }
+
+    /** Gives later streams no window, so that none of them can be sent any data. */
+    public Http2Peer withoutWindows() {
+        channel.writeAndFlush(new DefaultHttp2SettingsFrame(new Http2Settings().initialWindowSize(0)))
+                .syncUninterruptibly();
+        return this;
     }
 
     public Frames accept() throws InterruptedException {
