@@ -33,6 +33,7 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLException;
 
@@ -59,7 +60,7 @@ final class Lines {
                         ApplicationProtocolConfig.Protocol.ALPN,
                         ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
                         ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
-                        scenario == Scenario.HTTP2 ? "h2" : "http/1.1"))
+                        scenario == Scenario.HTTP2 ? List.of("h2", "http/1.1") : List.of("http/1.1")))
                 .build();
         ((OpenSslSessionContext) tls.sessionContext()).setSessionCacheEnabled(false);
     }
