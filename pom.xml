@@ -346,6 +346,8 @@
                     <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>**/module-info.class</exclude>
+                    <!-- The JDK would build Bouncy Castle's provider, which nothing uses, at every start. -->
+                    <exclude>META-INF/services/java.security.Provider</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "toolgate",
         description = "An egress gateway for AI-agent sandboxes: a denied MCP tool call never reaches the server.",
+        footer = {"", "Examples:", "  toolgate demo", "  toolgate serve --help"},
         mixinStandardHelpOptions = true,
         versionProvider = Toolgate.Version.class,
         scope = ScopeType.INHERIT,
