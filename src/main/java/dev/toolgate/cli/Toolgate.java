@@ -51,6 +51,7 @@ public final class Toolgate {
     }
 
     public static void main(String[] arguments) {
+        HeapSweeper.start();
         System.exit(run(
                 List.of(arguments),
                 System.getenv(),

@@ -33,13 +33,13 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
     List<Scenario> scenarios = List.of(Scenario.values());
 
-    @Option(names = "--rounds", defaultValue = "5", description = "After one that is not counted.")
+    @Option(names = "--rounds", defaultValue = "5", description = "After two that are not counted.")
     int rounds;
 
     @Option(names = "--turns", defaultValue = "12", description = "Of 150 ms each, for each contender in a round.")
     int turns;
 
-    @Option(names = "--warm-up", defaultValue = "32", description = "Seconds of each scenario for the JIT compiler.")
+    @Option(names = "--warm-up", defaultValue = "24", description = "Seconds of each scenario for the JIT compiler.")
     int warmUp;
 
     @Option(names = "--skip-start", description = "Leaves out the time from start to ready.")
@@ -93,6 +93,7 @@ public final class Bench implements Callable<Integer> {
                 }
             }
         }
+        round(arena, scenario, contenders);
         round(arena, scenario, contenders);
         for (int round = 0; round < rounds; round++) {
             round(arena, scenario, round % 2 == 0 ? contenders : Lists.reverse(contenders))
