@@ -1,7 +1,9 @@
 package dev.toolgate.mcp;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.primitives.Bytes;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import java.io.ByteArrayOutputStream;
@@ -38,7 +40,14 @@ public final class Bodies {
         return packed.toByteArray();
     }
 
+    /** A short body is decoded whole and a long one streamed, so each case is also tried with spaces after it. */
     static Reading read(byte[] body, String... headers) {
-        return McpReader.read(Headers.of(headers), Body.of(body), BodyLimits.DEFAULTS);
+        Headers head = Headers.of(headers);
+        Reading reading = McpReader.read(head, Body.of(body), BodyLimits.DEFAULTS);
+        if (body.length < 4096 && head.all("content-encoding").isEmpty() && !(reading instanceof Reading.Batch)) {
+            Body padded = Body.of(Bytes.concat(body, json(" ".repeat(4096))));
+            assertThat(McpReader.read(head, padded, BodyLimits.DEFAULTS)).isEqualTo(reading);
+        }
+        return reading;
     }
 }
