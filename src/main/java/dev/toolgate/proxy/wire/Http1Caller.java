@@ -137,6 +137,13 @@ public final class Http1Caller extends Http1Stream {
         }
     }
 
+    /** The reply before this one is whole, and may still be waiting for its flush. */
+    @Override
+    public void abort() {
+        flush();
+        super.abort();
+    }
+
     @Override
     void endedUnheard() {
         close();
