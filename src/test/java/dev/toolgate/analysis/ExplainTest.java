@@ -38,11 +38,7 @@ class ExplainTest {
 
     @Test
     void theSandboxOfAnotherPodDoesNotSelectTheCaller() throws IOException {
-        desk.policy(Stage.ALLOW_LIST, """
-                {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: other, namespace: agents,
-                  annotations: {agents.kruise.io/security-rules:
-                    '[{"name": "r", "match": [{"domains": ["*"]}], "actions": {"block": {}}}]'}}}
-                """);
+        desk.policy(Stage.ALLOW_LIST, Stage.OTHER_SANDBOX);
 
         assertThat(explain(Desk.URL, "--tool=read_file").out())
                 .contains("it is about the Pod of its own name")

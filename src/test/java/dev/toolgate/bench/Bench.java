@@ -86,11 +86,8 @@ public final class Bench implements Callable<Integer> {
     private void compare(Arena arena, Scenario scenario, List<Contender> contenders) throws IOException {
         ListMultimap<String, Sample> samples = ArrayListMultimap.create();
         for (Contender contender : contenders) {
-            // In several goes, as code that was compiled before any connection had closed would be compiled again.
-            for (int go = 0; go < 4 && contender.name().equals("toolgate"); go++) {
-                try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
-                    load.run(Duration.ofSeconds(warmUp).dividedBy(4), 0);
-                }
+            if (contender.name().equals("toolgate")) {
+                warmUp(arena, scenario, contender);
             }
         }
         round(arena, scenario, contenders);
@@ -121,6 +118,16 @@ public final class Bench implements Callable<Integer> {
                             Sample.spread(own, Sample::p99, "%.0f"),
                             Sample.spread(own, Sample::resident, "%.0f"))
                     + " |");
+        }
+    }
+
+    /** In several goes, as code that was compiled before any connection had closed would be compiled again. */
+    private void warmUp(Arena arena, Scenario scenario, Contender contender) throws IOException {
+        int goes = 4;
+        for (int go = 0; go < goes; go++) {
+            try (Load load = new Load(loop, contender, scenario, arena.port("origin"))) {
+                load.run(Duration.ofSeconds(warmUp).dividedBy(goes), 0);
+            }
         }
     }
 

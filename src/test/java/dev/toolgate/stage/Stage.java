@@ -71,6 +71,13 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
                   rules: [{method: tools/call, toolNames: [read_file], action: allow}]
             """);
 
+    /** Rules for a Pod that no test calls from. */
+    public static final String OTHER_SANDBOX = """
+                {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: other, namespace: agents,
+                  annotations: {agents.kruise.io/security-rules:
+                    '[{"name": "r", "match": [{"domains": ["*"]}], "actions": {"block": {}}}]'}}}
+                """;
+
     private Closer parts;
     private Path folder;
     private Server server;

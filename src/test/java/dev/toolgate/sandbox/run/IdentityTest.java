@@ -44,13 +44,7 @@ class IdentityTest {
 
     @Test
     void theRulesOfASandboxDoNotSelectTheCommand() {
-        String sandbox = """
-                {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: other, namespace: agents,
-                  annotations: {agents.kruise.io/security-rules:
-                    '[{"name": "r", "match": [{"domains": ["*"]}], "actions": {"block": {}}}]'}}}
-                """;
-
-        assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE, sandbox)))
+        assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE, Stage.OTHER_SANDBOX)))
                 .hasMessageContaining("no policy selects a Pod with app=reserch");
     }
 
