@@ -2,10 +2,10 @@ package dev.toolgate.admin;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.audit.webhook.AuditCounts;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.PolicyHealth;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.source.PolicyHealth;
 import io.prometheus.metrics.core.datapoints.CounterDataPoint;
 import io.prometheus.metrics.core.datapoints.DistributionDataPoint;
 import io.prometheus.metrics.core.metrics.Counter;

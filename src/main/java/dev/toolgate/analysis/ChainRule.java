@@ -3,10 +3,10 @@ package dev.toolgate.analysis;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.RuleRef;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -3,7 +3,7 @@ package dev.toolgate.analysis;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
-import dev.toolgate.mcp.Reading;
+import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
@@ -48,14 +48,14 @@ public record Described(
         }
     }
 
-    public Question by(Caller caller, Map<Host, List<InetAddress>> addresses) {
+    public SimulatedCall by(SimulatedCaller caller, Map<Host, List<InetAddress>> addresses) {
         Body sent = tool != null
-                ? McpBodies.call(Reading.Message.TOOLS_CALL, tool, arguments)
+                ? McpBodies.call(ParsedBody.Message.TOOLS_CALL, tool, arguments)
                 : body != null ? body : Body.EMPTY;
         String usualMethod = tool == null && body == null ? "GET" : "POST";
         Request request = new Request(
                 method == null ? usualMethod : method, url.scheme(), url.authority(), url.target(), headers(sent));
-        return new Question(
+        return new SimulatedCall(
                 caller,
                 url.authority(),
                 url.scheme().equals("https"),

@@ -6,13 +6,13 @@ import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
-import dev.toolgate.policy.Result;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -57,24 +57,24 @@ public final class Recorded {
     private Recorded() {}
 
     /** What the policy said at the time, even if the origin then failed; unknown if it had no say. */
-    public static Verdict verdict(DecisionRecord record) {
+    public static Prediction verdict(DecisionRecord record) {
         Decision decision = record.decision();
         // A record names the call only once it was judged, and a caller may hang up while the origin works on it.
         boolean judged = decision.reason() == Reason.CALLER_HUNG_UP && decision.mcp() != null;
         if (record.destination() == null || (NOT_BY_POLICY.contains(decision.reason()) && !judged)) {
-            return Verdict.UNKNOWN;
+            return Prediction.UNKNOWN;
         }
-        return decision.result() == Result.BLOCKED ? Verdict.DENIED : Verdict.ALLOWED;
+        return decision.result() == Result.BLOCKED ? Prediction.DENIED : Prediction.ALLOWED;
     }
 
     /** Null if the record has no destination. */
-    public static @Nullable Question question(DecisionRecord record, Snapshot snapshot, Hints hints) {
+    public static @Nullable SimulatedCall question(DecisionRecord record, Snapshot snapshot, Hints hints) {
         Authority destination = record.destination();
         if (destination == null) {
             return null;
         }
-        Set<Gap> gaps = EnumSet.noneOf(Gap.class);
-        Caller caller = caller(record, snapshot, hints.labels(), gaps);
+        Set<MissingInput> gaps = EnumSet.noneOf(MissingInput.class);
+        SimulatedCaller caller = caller(record, snapshot, hints.labels(), gaps);
         InetAddress address = record.address();
         Map<Host, List<InetAddress>> addresses = new HashMap<>(hints.addresses());
         if (address != null) {
@@ -87,23 +87,23 @@ public final class Recorded {
         if (method == null || scheme == null || path == null) {
             boolean tls = decision.reason() != Reason.NOT_INSPECTABLE;
             if (tls && decision.reason() != Reason.TLS_DENIED) {
-                gaps.add(Gap.PROTOCOL);
+                gaps.add(MissingInput.PROTOCOL);
             }
-            return new Question(caller, destination, tls, null, Body.EMPTY, addresses, gaps);
+            return new SimulatedCall(caller, destination, tls, null, Body.EMPTY, addresses, gaps);
         }
-        gaps.add(Gap.HEADERS_AND_QUERY);
+        gaps.add(MissingInput.HEADERS_AND_QUERY);
         if (Text.isCut(path)) {
-            gaps.add(Gap.WHOLE_PATH);
+            gaps.add(MissingInput.WHOLE_PATH);
         }
         McpCall call = wholeCall(decision);
         if (call != null) {
-            gaps.add(Gap.ARGUMENTS);
+            gaps.add(MissingInput.ARGUMENTS);
         } else if (mayHaveBody(record)) {
-            gaps.add(Gap.BODY);
+            gaps.add(MissingInput.BODY);
         }
         // A call that a tool policy judged by its name had a version that the gateway knows.
         Headers headers = call == null ? Headers.of() : Headers.of(McpBodies.VERSION_HEADER, McpBodies.VERSION);
-        return new Question(
+        return new SimulatedCall(
                 caller,
                 destination,
                 scheme.equals("https"),
@@ -146,20 +146,20 @@ public final class Recorded {
         return call.tool() != null && Text.isCut(call.tool()) ? null : call;
     }
 
-    private static Caller caller(
-            DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels, Set<Gap> gaps) {
+    private static SimulatedCaller caller(
+            DecisionRecord record, Snapshot snapshot, @Nullable Map<String, String> labels, Set<MissingInput> gaps) {
         String namespace = record.namespace();
         String name = record.pod();
         if (namespace == null || name == null) {
-            return Caller.at(record.source(), snapshot);
+            return SimulatedCaller.at(record.source(), snapshot);
         }
-        Pod pod = Caller.find(namespace, name, snapshot);
+        Pod pod = SimulatedCaller.find(namespace, name, snapshot);
         if (pod != null) {
-            return new Caller(pod, record.source());
+            return new SimulatedCaller(pod, record.source());
         }
         if (labels == null) {
-            gaps.add(Gap.LABELS);
+            gaps.add(MissingInput.LABELS);
         }
-        return Caller.imagined(namespace, name, labels == null ? Map.of() : labels, record.source());
+        return SimulatedCaller.imagined(namespace, name, labels == null ? Map.of() : labels, record.source());
     }
 }

@@ -5,14 +5,14 @@ import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Evaluation;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,21 +27,21 @@ final class Unknowns {
     /** Methods that pass a guard with no parameters, but may not with some. */
     private static final Set<String> MAY_NAME_SUBJECTS = Set.of("completion/complete", "subscriptions/listen");
 
-    private final Question question;
+    private final SimulatedCall question;
     private final Snapshot snapshot;
-    private final Trial trial;
-    private final Outcome known;
+    private final Simulation simulation;
+    private final SimulationResult known;
     private final List<String> found = new ArrayList<>();
 
-    Unknowns(Question question, Snapshot snapshot, Trial trial, Outcome known) {
+    Unknowns(SimulatedCall question, Snapshot snapshot, Simulation simulation, SimulationResult known) {
         this.question = question;
         this.snapshot = snapshot;
-        this.trial = trial;
+        this.simulation = simulation;
         this.known = known;
     }
 
     List<String> find() {
-        if (lacks(Gap.LABELS)) {
+        if (lacks(MissingInput.LABELS)) {
             return List.of("the Pod " + question.caller() + " is no longer known, and the log holds no labels");
         }
         Decision decision = known.decision();
@@ -49,7 +49,7 @@ final class Unknowns {
             return List.of("the tunnel is inspected, so the requests inside it decide, and they were not recorded");
         }
         address(decision);
-        if (lacks(Gap.PROTOCOL) && differs(trial.run(known.aliases(), !question.tls()), decision)) {
+        if (lacks(MissingInput.PROTOCOL) && differs(simulation.run(known.aliases(), !question.tls()), decision)) {
             found.add("it matters whether the tunnel carried TLS, which was not recorded");
         }
         Request request = question.request();
@@ -66,15 +66,16 @@ final class Unknowns {
     private void address(Decision decision) {
         Host host = question.destination().host();
         if (host.isAddress()) {
-            trial.policy().names().stream()
+            simulation.policy().names().stream()
                     .filter(name -> !question.addresses().containsKey(name))
-                    .filter(name -> differs(trial.run(Set.of(name), question.tls()), decision))
+                    .filter(name -> differs(simulation.run(Set.of(name), question.tls()), decision))
                     .sorted(Comparator.comparing(Host::text))
                     .forEach(name -> found.add("it matters whether " + name + " resolves to " + host));
         } else if (known.address() == null
                 && known.reach() != null
                 && known.reach().refusal() != null
-                && trial.policy()
+                && simulation
+                                .policy()
                                 .reachAtBest(Destination.of(question.destination()))
                                 .refusal()
                         == null) {
@@ -85,7 +86,9 @@ final class Unknowns {
     private void rules(Pod pod, Request request, Decision decision) {
         for (ChainRule link : ChainRule.of(snapshot, pod, decision)) {
             Actions actions = link.rule().actions();
-            if (link.reached() && !link.profile().marks().observing() && (actions.refuses() || actions.bypass())) {
+            if (link.reached()
+                    && !link.profile().annotations().observing()
+                    && (actions.refuses() || actions.bypass())) {
                 head(
                         "rule " + link.rule().name() + " of "
                                 + link.profile().id().qualifiedName(),
@@ -95,10 +98,10 @@ final class Unknowns {
             }
         }
         for (ToolGuard guard : snapshot.guards(pod)) {
-            if (!guard.marks().observing()) {
+            if (!guard.annotations().observing()) {
                 Supplier<RuleFit> fit = () -> RuleFit.of(guard, request, known.aliases());
                 head(guard.id().toString(), guard.match(), decision.forwards(), fit);
-                if (lacks(Gap.ARGUMENTS)
+                if (lacks(MissingInput.ARGUMENTS)
                         && readsParameters(guard, decision)
                         && fit.get().matches()) {
                     found.add(guard.id() + " judges the call's parameters, which were not recorded");
@@ -106,8 +109,8 @@ final class Unknowns {
             }
         }
         // What is denied with no body is denied with any. A body that is only observed passes at any size.
-        if (lacks(Gap.BODY) && decision.forwards()) {
-            Evaluation evaluation = trial.policy().match(request, known.aliases());
+        if (lacks(MissingInput.BODY) && decision.forwards()) {
+            Evaluation evaluation = simulation.policy().match(request, known.aliases());
             if (evaluation.needsBody() && !evaluation.tooLarge().forwards()) {
                 found.add("a tool policy or guard reads the body, which was not recorded");
             }
@@ -116,7 +119,7 @@ final class Unknowns {
 
     /** {@code couldTurn} is whether the verdict might be another if it matched. */
     private void head(String name, List<Match> matches, boolean couldTurn, Supplier<RuleFit> fit) {
-        if (lacks(Gap.HEADERS_AND_QUERY)
+        if (lacks(MissingInput.HEADERS_AND_QUERY)
                 && couldTurn
                 && matches.stream()
                         .anyMatch(match -> !match.headers().isEmpty()
@@ -125,7 +128,7 @@ final class Unknowns {
             found.add(name + " matches on headers or the query, which were not recorded");
         }
         Host host = question.destination().host();
-        if (lacks(Gap.WHOLE_PATH)
+        if (lacks(MissingInput.WHOLE_PATH)
                 && matches.stream()
                         .anyMatch(match -> !match.paths().isEmpty()
                                 && match.domains().stream().anyMatch(domain -> domain.matches(host)))) {
@@ -147,11 +150,11 @@ final class Unknowns {
         return restricts && (!decision.forwards() || MAY_NAME_SUBJECTS.contains(call.method()));
     }
 
-    private boolean lacks(Gap gap) {
+    private boolean lacks(MissingInput gap) {
         return question.gaps().contains(gap);
     }
 
-    private static boolean differs(Outcome other, Decision decision) {
-        return other.verdict() != Verdict.of(decision);
+    private static boolean differs(SimulationResult other, Decision decision) {
+        return other.verdict() != Prediction.of(decision);
     }
 }

@@ -1,7 +1,7 @@
 package dev.toolgate.audit;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

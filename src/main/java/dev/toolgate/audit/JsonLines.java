@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reach;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.RuleRef;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.net.InetAddress;
@@ -76,7 +76,7 @@ final class JsonLines {
         json.writeEndObject();
     }
 
-    private static void write(JsonGenerator json, @Nullable Reach reach) {
+    private static void write(JsonGenerator json, @Nullable EgressVerdict reach) {
         if (reach != null) {
             json.writeStringProperty("reach", reach.reason().code());
             if (reach.rule() != null) {

@@ -1,10 +1,10 @@
 package dev.toolgate.audit;
 
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.McpCall;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +16,7 @@ public record LogEntry(DecisionRecord record) {
     private static final int MAX_PATH = 1024;
 
     public static LogEntry of(DecisionRecord whole) {
-        Reach reach = whole.reach();
+        EgressVerdict reach = whole.reach();
         return new LogEntry(new DecisionRecord(
                 whole.id(),
                 whole.time(),
@@ -29,7 +29,7 @@ public record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.scheme(), MAX_METHOD),
                 cutIfAny(whole.method(), MAX_METHOD),
                 cutIfAny(whole.path(), MAX_PATH),
-                reach == null ? null : new Reach(reach.reason(), reach.rule(), null),
+                reach == null ? null : new EgressVerdict(reach.reason(), reach.rule(), null),
                 cut(whole.decision()),
                 whole.status(),
                 whole.duration()));

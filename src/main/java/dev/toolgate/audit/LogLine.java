@@ -7,14 +7,14 @@ import com.google.common.base.Enums;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.Answer;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reach;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.RuleRef;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -69,7 +69,7 @@ final class LogLine {
                 text("detail"),
                 rule("profile", "rule"),
                 method == null ? null : new McpCall(method, text("tool")),
-                answered ? Answer.text(number("status"), "") : null,
+                answered ? LocalReply.text(number("status"), "") : null,
                 List.of(),
                 null,
                 text("wouldDeny") == null
@@ -78,12 +78,13 @@ final class LogLine {
                                 code("wouldDeny", Reason.class), rule("wouldDenyProfile", "wouldDenyRule")));
     }
 
-    private @Nullable Reach reach(Decision decision) {
+    private @Nullable EgressVerdict reach(Decision decision) {
         if (text("reach") == null) {
             return null;
         }
         Reason reason = code("reach", Reason.class);
-        return new Reach(reason, rule("trafficPolicy", "trafficRule"), reason == decision.reason() ? decision : null);
+        return new EgressVerdict(
+                reason, rule("trafficPolicy", "trafficRule"), reason == decision.reason() ? decision : null);
     }
 
     private @Nullable RuleRef rule(String policyField, String ruleField) {

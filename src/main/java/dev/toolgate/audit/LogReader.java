@@ -3,7 +3,7 @@ package dev.toolgate.audit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

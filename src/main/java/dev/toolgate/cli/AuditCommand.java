@@ -121,7 +121,7 @@ final class AuditCommand implements Callable<Integer> {
                 .put("receiver", event.receiver())
                 .put("attempts", stored.attempts())
                 .put("error", stored.error())
-                .put("body", event.letter().body()));
+                .put("body", event.request().body()));
     }
 
     private int change(EventStore store) throws IOException {

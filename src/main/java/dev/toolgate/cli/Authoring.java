@@ -4,9 +4,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.primitives.Ints;
 import dev.toolgate.audit.LogReader;
-import dev.toolgate.manifest.Format;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -2,8 +2,8 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.toolgate.analysis.check.CheckReport;
 import dev.toolgate.analysis.check.Checker;
-import dev.toolgate.analysis.check.Report;
 import dev.toolgate.source.InvalidPolicyException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,7 +50,7 @@ final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Report report = check();
+        CheckReport report = check();
         spec.commandLine()
                 .getOut()
                 .println(
@@ -62,7 +62,7 @@ final class CheckCommand implements Callable<Integer> {
         return report.exitCode();
     }
 
-    private Report check() throws IOException {
+    private CheckReport check() throws IOException {
         EngineFlags engine = policy.engine;
         boolean onCluster = policy.cluster.isChosen();
         if (!paths.isEmpty()) {

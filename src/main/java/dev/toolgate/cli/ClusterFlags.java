@@ -2,7 +2,7 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
@@ -38,7 +38,7 @@ final class ClusterFlags {
         return kubernetes;
     }
 
-    PolicySource follow(EngineOptions options, DestinationGuard guard, @Nullable StatusSettings status)
+    PolicySource follow(EngineOptions options, BlockedAddresses guard, @Nullable StatusSettings status)
             throws IOException {
         return ClusterSource.open(kubeconfig, options, guard, status);
     }

@@ -1,7 +1,7 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.sandbox.doctor.Doctor;
-import dev.toolgate.sandbox.doctor.Report;
+import dev.toolgate.sandbox.doctor.DoctorReport;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -40,7 +40,7 @@ final class DoctorCommand implements Callable<Integer> {
         if (timeout.toMillis() < 1 || timeout.compareTo(Duration.ofHours(1)) > 0) {
             throw new IllegalArgumentException("--timeout must be from 1ms to 1h");
         }
-        Report report = new Doctor(url, System.getenv(), InetAddress::getAllByName, timeout).examine();
+        DoctorReport report = new Doctor(url, System.getenv(), InetAddress::getAllByName, timeout).examine();
         spec.commandLine().getOut().println(output == Output.JSON ? report.json() : report.text());
         return report.passed() ? 0 : 1;
     }

@@ -5,18 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Joiner;
 import com.google.common.collect.Lists;
-import dev.toolgate.analysis.Caller;
 import dev.toolgate.analysis.Described;
 import dev.toolgate.analysis.Hints;
+import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.analysis.Url;
 import dev.toolgate.analysis.explain.Explanation;
 import dev.toolgate.cli.Converters.FixedAddress;
-import dev.toolgate.manifest.Format;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Body;
-import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.source.InvalidPolicyException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -183,21 +183,21 @@ final class ExplainCommand implements Callable<Integer> {
                 new Hints(labels.isEmpty() ? null : labels, FixedAddress.byHost(addresses)));
     }
 
-    private Caller caller(Snapshot snapshot) {
+    private SimulatedCaller caller(Snapshot snapshot) {
         if (namespace != null) {
-            return Caller.labelled(Authoring.require("--namespace", namespace, Format.NAMESPACE), labels);
+            return SimulatedCaller.labelled(Authoring.require("--namespace", namespace, Format.NAMESPACE), labels);
         }
         if (source != null) {
             checkArgument(labels.isEmpty(), "--source does not take --label");
-            return Caller.at(Addresses.parse(source), snapshot);
+            return SimulatedCaller.at(Addresses.parse(source), snapshot);
         }
-        Pod known = Caller.named(String.valueOf(pod), snapshot);
-        Caller caller = Caller.of(known, snapshot);
+        Pod known = SimulatedCaller.named(String.valueOf(pod), snapshot);
+        SimulatedCaller caller = SimulatedCaller.of(known, snapshot);
         Map<String, String> relabelled = new HashMap<>(known.labels());
         relabelled.putAll(labels);
         return labels.isEmpty()
                 ? caller
-                : Caller.imagined(known.namespace(), known.name(), relabelled, caller.source());
+                : SimulatedCaller.imagined(known.namespace(), known.name(), relabelled, caller.source());
     }
 
     private static Map.Entry<String, String> header(String line) {

@@ -2,10 +2,10 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import dev.toolgate.analysis.learn.Choice;
+import dev.toolgate.analysis.learn.LearnedPolicy;
 import dev.toolgate.analysis.learn.Learner;
-import dev.toolgate.analysis.learn.Lesson;
-import dev.toolgate.manifest.Format;
+import dev.toolgate.analysis.learn.PodSelection;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.InvalidPolicyException;
@@ -83,9 +83,9 @@ final class LearnCommand implements Callable<Integer> {
                 "--name is limited to %s characters",
                 MAX_NAME);
         Snapshot known = PolicyFlags.load(policy, cluster, EngineOptions.DEFAULTS, List.of());
-        Learner learner = new Learner(new Choice(pods, Authoring.labels(labels), known));
+        Learner learner = new Learner(new PodSelection(pods, Authoring.labels(labels), known));
         Authoring.readLogs(logs, learner, spec);
-        Lesson lesson = learner.lesson(name);
+        LearnedPolicy lesson = learner.lesson(name);
         Authoring.print(output == Output.JSON ? Output.json(lesson.json()) + "\n" : lesson.yaml(), spec);
         lesson.warnings().forEach(warning -> Authoring.warn(warning, spec));
         return 0;

@@ -1,13 +1,13 @@
 package dev.toolgate.cli;
 
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.sandbox.lockdown.AllowedEndpoints;
 import dev.toolgate.sandbox.lockdown.Attachment;
-import dev.toolgate.sandbox.lockdown.Exits;
 import dev.toolgate.sandbox.lockdown.NetworkPolicy;
 import dev.toolgate.sandbox.lockdown.PodGroup;
-import dev.toolgate.sandbox.lockdown.Printout;
+import dev.toolgate.sandbox.lockdown.RenderedLockdown;
 import dev.toolgate.sandbox.lockdown.Ruleset;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
@@ -108,8 +108,8 @@ final class LockdownCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InvalidPolicyException {
-        Exits exits = new Exits(gateways, resolvers);
-        Printout printout = form == Form.NFTABLES ? ruleset(exits) : networkPolicy(exits);
+        AllowedEndpoints exits = new AllowedEndpoints(gateways, resolvers);
+        RenderedLockdown printout = form == Form.NFTABLES ? ruleset(exits) : networkPolicy(exits);
         printout.gaps().forEach(gap -> spec.commandLine().getErr().println("toolgate: warning: " + gap));
         PrintWriter out = spec.commandLine().getOut();
         out.print(printout.text());
@@ -119,7 +119,7 @@ final class LockdownCommand implements Callable<Integer> {
         return 0;
     }
 
-    private Printout ruleset(Exits exits) throws InvalidPolicyException {
+    private RenderedLockdown ruleset(AllowedEndpoints exits) throws InvalidPolicyException {
         refuse("--pods", "--gateway-pods", "--dns-pods", "--name");
         require("--policy");
         require("--sandbox");
@@ -127,7 +127,7 @@ final class LockdownCommand implements Callable<Integer> {
         return Ruleset.print(snapshot(), sandboxes, exits, transparentPort);
     }
 
-    private Printout networkPolicy(Exits exits) throws InvalidPolicyException {
+    private RenderedLockdown networkPolicy(AllowedEndpoints exits) throws InvalidPolicyException {
         refuse("--sandbox", "--transparent-port");
         if (pods == null) {
             throw badUsage("needs --pods");
@@ -139,7 +139,7 @@ final class LockdownCommand implements Callable<Integer> {
 
     private Snapshot snapshot() throws InvalidPolicyException {
         try (FileSource source =
-                FileSource.open(policy, EngineOptions.DEFAULTS, new DestinationGuard(List.of(), listener -> false))) {
+                FileSource.open(policy, EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), listener -> false))) {
             return source.snapshot();
         }
     }

@@ -1,7 +1,7 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.net.Cidr;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.FileSource;
@@ -26,7 +26,7 @@ final class PolicyFlags {
 
     static Snapshot load(List<Path> paths, ClusterFlags cluster, EngineOptions options, List<Cidr> allowedDestinations)
             throws IOException, InvalidPolicyException {
-        DestinationGuard guard = new DestinationGuard(allowedDestinations, listener -> false);
+        BlockedAddresses guard = new BlockedAddresses(allowedDestinations, listener -> false);
         if (cluster.isChosen()) {
             // A gateway goes on with a cluster's invalid objects, so the answers here do too.
             ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, options, guard);

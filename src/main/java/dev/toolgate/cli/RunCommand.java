@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.io.Closer;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.cli.EngineFlags.Inspect;
+import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.sandbox.run.Denials;
@@ -118,7 +119,7 @@ final class RunCommand implements Callable<Integer> {
         engine.inspect = requireNonNullElse(engine.inspect, Inspect.ALL);
         EngineOptions options = engine.options();
         // The gateway listens only inside the sandbox, where it never dials.
-        DestinationGuard guard = new DestinationGuard(engine.allowedDestinations, destination -> false);
+        BlockedAddresses guard = new BlockedAddresses(engine.allowedDestinations, destination -> false);
         // A link is followed once, as the command could point it elsewhere.
         List<Path> paths = realPaths(engine.policy);
         FileSource source = parts.register(FileSource.open(paths, options, guard));
@@ -135,8 +136,11 @@ final class RunCommand implements Callable<Integer> {
         ServiceFlags.Services started =
                 services.start(settings, guard, state == null ? null : state.toRealPath(), parts);
         started.prepareFor(policy.snapshot());
-        Gateway gateway = parts.register(
-                new Gateway(settings, policy::snapshot, started.credentials(), records.andThen(started.webhooks())));
+        Gateway gateway = parts.register(new Gateway(
+                settings,
+                policy::snapshot,
+                started.credentials(),
+                DecisionSink.of(records.andThen(started.webhooks()))));
         Runnable reload = () -> {
             policy.reload(source.objects(), sandbox);
             gateway.policyChanged();

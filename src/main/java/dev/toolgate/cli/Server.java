@@ -5,17 +5,18 @@ import dev.toolgate.admin.AdminAccess;
 import dev.toolgate.admin.AdminServer;
 import dev.toolgate.admin.Metrics;
 import dev.toolgate.admin.console.Console;
-import dev.toolgate.admin.console.Exposure;
+import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.demo.Demo;
+import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.DestinationGuard;
-import dev.toolgate.policy.PolicyHealth;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.proxy.OwnListeners;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import java.io.IOException;
@@ -41,7 +42,7 @@ public final class Server implements Demo.Running {
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
         OwnListeners listeners = new OwnListeners();
-        DestinationGuard guard = new DestinationGuard(flags.engine.allowedDestinations, listeners::include);
+        BlockedAddresses guard = new BlockedAddresses(flags.engine.allowedDestinations, listeners::include);
         source = parts.register(
                 flags.cluster.isChosen()
                         ? flags.cluster.follow(flags.engine.options(), guard, flags.replica.status(flags.services))
@@ -63,7 +64,7 @@ public final class Server implements Demo.Running {
         }
 
         AdminAccess access = flags.adminAccess();
-        Console console = new Console(source, new Exposure(flags.adminListen.getAddress(), access.needsToken()));
+        Console console = new Console(source, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
 
         ready = new AtomicBoolean();
         AdminServer admin = parts.register(
@@ -73,7 +74,8 @@ public final class Server implements Demo.Running {
                 settings,
                 source::snapshot,
                 services.credentials(),
-                metrics.andThen(log).andThen(services.webhooks()).andThen(console)));
+                DecisionSink.of(
+                        metrics.andThen(log).andThen(services.webhooks()).andThen(console))));
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
         proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));

@@ -7,7 +7,7 @@ import dev.toolgate.audit.webhook.Webhooks;
 import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.credential.Credentials;
 import dev.toolgate.credential.Provider;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.proxy.Outbound;
@@ -51,7 +51,7 @@ final class ServiceFlags {
     Size auditStoreSize;
 
     /** With no {@code state}, audit events are kept in memory. */
-    Services start(GatewaySettings settings, DestinationGuard guard, @Nullable Path state, Closer parts)
+    Services start(GatewaySettings settings, BlockedAddresses guard, @Nullable Path state, Closer parts)
             throws IOException {
         Preconditions.checkArgument(
                 (provider == null) == (providerToken == null),

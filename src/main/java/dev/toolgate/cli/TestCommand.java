@@ -6,12 +6,12 @@ import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.cases.Case;
 import dev.toolgate.analysis.cases.JUnitXml;
 import dev.toolgate.analysis.cases.Replay;
-import dev.toolgate.analysis.cases.Report;
 import dev.toolgate.analysis.cases.TableReader;
+import dev.toolgate.analysis.cases.TestReport;
 import dev.toolgate.cli.Converters.FixedAddress;
-import dev.toolgate.manifest.Document;
-import dev.toolgate.manifest.ManifestFile;
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.read.Document;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.InvalidPolicyException;
 import java.io.IOException;
@@ -93,19 +93,19 @@ final class TestCommand implements Callable<Integer> {
             throw new ParameterException(spec.commandLine(), "--label and --ignore-unknown go with --replay");
         }
         Snapshot snapshot = policy.load();
-        List<Report> reports = runTables(snapshot);
+        List<TestReport> reports = runTables(snapshot);
         if (!logs.isEmpty()) {
             reports.add(replay(snapshot));
         }
-        Set<Report.Status> failing = EnumSet.of(Report.Status.FAILED, Report.Status.CHANGED);
+        Set<TestReport.Status> failing = EnumSet.of(TestReport.Status.FAILED, TestReport.Status.CHANGED);
         if (!ignoreUnknown) {
-            failing.add(Report.Status.UNKNOWN);
+            failing.add(TestReport.Status.UNKNOWN);
         }
         boolean passed = reports.stream().noneMatch(report -> failing.stream().anyMatch(report::has));
         Authoring.print(
                 output == Output.JSON
                         ? json(reports, passed)
-                        : reports.stream().map(Report::text).collect(Collectors.joining("\n")),
+                        : reports.stream().map(TestReport::text).collect(Collectors.joining("\n")),
                 spec);
         if (junit != null) {
             Files.writeString(junit, JUnitXml.of(reports, failing));
@@ -113,8 +113,8 @@ final class TestCommand implements Callable<Integer> {
         return passed ? 0 : 1;
     }
 
-    private List<Report> runTables(Snapshot snapshot) throws IOException, InvalidPolicyException {
-        List<Report> reports = new ArrayList<>();
+    private List<TestReport> runTables(Snapshot snapshot) throws IOException, InvalidPolicyException {
+        List<TestReport> reports = new ArrayList<>();
         List<Problem> problems = new ArrayList<>();
         for (Path table : tables) {
             Document<List<Case>> read = TableReader.read(
@@ -125,7 +125,7 @@ final class TestCommand implements Callable<Integer> {
             problems.addAll(read.problems());
             List<Case> cases = read.value();
             if (cases != null) {
-                reports.add(Report.ofTable(
+                reports.add(TestReport.ofTable(
                         table.toString(),
                         cases.stream().map(row -> row.run(snapshot)).toList()));
             }
@@ -136,7 +136,7 @@ final class TestCommand implements Callable<Integer> {
         return reports;
     }
 
-    private Report replay(Snapshot snapshot) throws IOException {
+    private TestReport replay(Snapshot snapshot) throws IOException {
         Replay replay = new Replay(
                 snapshot,
                 new Hints(labels.isEmpty() ? null : Authoring.labels(labels), FixedAddress.byHost(addresses)));
@@ -146,9 +146,9 @@ final class TestCommand implements Callable<Integer> {
         return replay.report();
     }
 
-    private static String json(List<Report> reports, boolean passed) {
+    private static String json(List<TestReport> reports, boolean passed) {
         ObjectNode json = JsonMapper.shared().createObjectNode().put("passed", passed);
-        json.putArray("reports").addAll(reports.stream().map(Report::json).toList());
+        json.putArray("reports").addAll(reports.stream().map(TestReport::json).toList());
         return Output.json(json) + "\n";
     }
 }

@@ -6,9 +6,9 @@ import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import com.google.common.collect.Maps;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.Injections;
+import dev.toolgate.policy.CredentialPlan;
 import dev.toolgate.policy.ProviderQuery;
+import dev.toolgate.policy.decision.Decision;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public final class Credentials {
     }
 
     /** Never blocks. The future is already complete unless the provider has to be asked. */
-    public CompletableFuture<Decision> complete(Injections injections) {
+    public CompletableFuture<Decision> complete(CredentialPlan injections) {
         Map<ProviderQuery, CompletableFuture<Provider.Lease>> leases = Maps.toMap(injections.queries(), this::lease);
         return CompletableFuture.allOf(leases.values().toArray(CompletableFuture<?>[]::new))
                 .thenApply(all -> injections.finish(

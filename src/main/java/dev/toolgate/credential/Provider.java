@@ -4,7 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
-import dev.toolgate.net.Courier;
+import dev.toolgate.net.OutboundHttp;
 import dev.toolgate.policy.ProviderQuery;
 import dev.toolgate.policy.Token;
 import java.io.IOException;
@@ -33,15 +33,15 @@ public final class Provider {
 
     private final URI url;
     private final Path tokenFile;
-    private final Courier courier;
+    private final OutboundHttp http;
 
-    public Provider(URI url, Path tokenFile, Courier courier) throws IOException {
+    public Provider(URI url, Path tokenFile, OutboundHttp http) throws IOException {
         Preconditions.checkArgument(
                 ("http".equals(url.getScheme()) || "https".equals(url.getScheme())) && url.getRawAuthority() != null,
                 "the credential provider must be an http:// or https:// URL");
         this.url = url;
         this.tokenFile = tokenFile;
-        this.courier = courier;
+        this.http = http;
         bearerToken();
     }
 
@@ -54,11 +54,11 @@ public final class Provider {
                         "credentialType", "apiKey",
                         "extraMetadata", query.metadata()));
         try {
-            List<Courier.Header> headers = List.of(
-                    new Courier.Header("content-type", "application/json"),
-                    new Courier.Header("x-api-action-name", "GetResourceCredential"),
-                    new Courier.Header("authorization", "Bearer " + bearerToken()));
-            return courier.send(new Courier.Letter("POST", url, headers, body, TIMEOUT))
+            List<OutboundHttp.Header> headers = List.of(
+                    new OutboundHttp.Header("content-type", "application/json"),
+                    new OutboundHttp.Header("x-api-action-name", "GetResourceCredential"),
+                    new OutboundHttp.Header("authorization", "Bearer " + bearerToken()));
+            return http.send(new OutboundHttp.Request("POST", url, headers, body, TIMEOUT))
                     .thenApply(Provider::read);
         } catch (IOException e) {
             return CompletableFuture.completedFuture(
@@ -74,8 +74,8 @@ public final class Provider {
         return token;
     }
 
-    private static Lease read(Courier.Outcome outcome) {
-        if (!(outcome instanceof Courier.Reply reply) || reply.status() != 200) {
+    private static Lease read(OutboundHttp.Outcome outcome) {
+        if (!(outcome instanceof OutboundHttp.Reply reply) || reply.status() != 200) {
             return Lease.missing("the credential provider failed: " + outcome);
         }
         try {

@@ -50,14 +50,14 @@ sealed interface Shape {
             String template,
             String cel,
             Shape shape,
-            Taint taint,
+            CallerInfluence taint,
             boolean method,
             BiFunction<Facts, String, Object> reader) {
         Object read(Facts facts) {
             return reader.apply(facts, "");
         }
 
-        Member tainted(Taint by) {
+        Member tainted(CallerInfluence by) {
             return new Member(template, cel, shape, by, method, reader);
         }
     }

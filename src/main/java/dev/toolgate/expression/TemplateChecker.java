@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * the sandbox has a say. A variable stands for all that is ever assigned to it, so passes repeat until none changes.
  */
 final class TemplateChecker {
-    private record Known(Shape shape, Taint taint) {
+    private record Known(Shape shape, CallerInfluence taint) {
         /** The taint of the value as a whole, as when it is printed. */
-        Taint whole() {
+        CallerInfluence whole() {
             return shape instanceof Shape.Fields fields
-                    ? fields.members().stream().map(Shape.Member::taint).reduce(taint, Taint::and)
+                    ? fields.members().stream().map(Shape.Member::taint).reduce(taint, CallerInfluence::and)
                     : taint;
         }
 
@@ -38,14 +38,14 @@ final class TemplateChecker {
             Known dot, boolean steered, @Nullable Action loop) {}
 
     private final Map<Integer, Known> variables = new HashMap<>();
-    private final IdentityHashMap<Action, Taint> taints = new IdentityHashMap<>();
+    private final IdentityHashMap<Action, CallerInfluence> taints = new IdentityHashMap<>();
     private boolean changed;
     private boolean readsInputs;
     private int line;
     private @Nullable IllegalArgumentException error;
 
     TemplateChecker(Syntax.Tree tree, Place place) {
-        Known root = new Known(Variables.in(place), Taint.NONE);
+        Known root = new Known(Variables.in(place), CallerInfluence.NONE);
         variables.put(0, root);
         do {
             changed = false;
@@ -58,8 +58,8 @@ final class TemplateChecker {
     }
 
     /** The sandbox's say in what an action prints or stores, or in how a block runs. */
-    Taint taint(Action action) {
-        return taints.getOrDefault(action, Taint.NONE);
+    CallerInfluence taint(Action action) {
+        return taints.getOrDefault(action, CallerInfluence.NONE);
     }
 
     boolean readsInputs() {
@@ -71,7 +71,7 @@ final class TemplateChecker {
             if (node instanceof Action action) {
                 check(action, context);
             } else if (node instanceof Syntax.Jump && context.steered()) {
-                mark(requireNonNull(context.loop()), Taint.ESCAPED);
+                mark(requireNonNull(context.loop()), CallerInfluence.ESCAPED);
             }
         }
     }
@@ -80,7 +80,7 @@ final class TemplateChecker {
         line = action.head().line();
         Known value = known(action.head().term(), context.dot());
         mark(action, action.verb() == Verb.PRINT ? value.whole() : value.taint());
-        boolean steered = context.steered() || taint(action) != Taint.NONE;
+        boolean steered = context.steered() || taint(action) != CallerInfluence.NONE;
         boolean loops = action.verb() == Verb.RANGE;
         Known item = loops ? new Known(element(value.shape()), value.whole()) : value;
         List<Integer> numbers = action.head().variables();
@@ -93,7 +93,7 @@ final class TemplateChecker {
             store(
                     numbers.get(i),
                     steered && action.head().reassigns()
-                            ? stored.or(new Known(stored.shape(), Taint.ESCAPED))
+                            ? stored.or(new Known(stored.shape(), CallerInfluence.ESCAPED))
                             : stored);
         }
         check(
@@ -102,8 +102,8 @@ final class TemplateChecker {
         check(action.otherwise(), new Context(context.dot(), steered, context.loop()));
     }
 
-    private void mark(Action action, Taint taint) {
-        Taint before = taint(action);
+    private void mark(Action action, CallerInfluence taint) {
+        CallerInfluence before = taint(action);
         taints.put(action, before.and(taint));
         changed |= taint(action) != before;
     }
@@ -119,12 +119,14 @@ final class TemplateChecker {
             return requireNonNull(variables.get(variable.number()));
         }
         if (term instanceof Syntax.Literal literal) {
-            return new Known(literal.value() instanceof String ? Shape.Plain.STRING : Shape.Plain.ANY, Taint.NONE);
+            return new Known(
+                    literal.value() instanceof String ? Shape.Plain.STRING : Shape.Plain.ANY, CallerInfluence.NONE);
         }
         if (term instanceof Syntax.Call call) {
-            Taint taint = taintOf(call.arguments(), dot);
-            boolean escapes = taint != Taint.NONE && call.function().name().equals("urlquery");
-            return new Known(call.function().result(), escapes ? Taint.ESCAPED : taint);
+            CallerInfluence taint = taintOf(call.arguments(), dot);
+            boolean escapes =
+                    taint != CallerInfluence.NONE && call.function().name().equals("urlquery");
+            return new Known(call.function().result(), escapes ? CallerInfluence.ESCAPED : taint);
         }
         if (term instanceof Syntax.Select select) {
             Known value = known(select.receiver(), dot);
@@ -139,8 +141,8 @@ final class TemplateChecker {
         return dot;
     }
 
-    private Taint taintOf(List<Term> arguments, Known dot) {
-        Taint taint = Taint.NONE;
+    private CallerInfluence taintOf(List<Term> arguments, Known dot) {
+        CallerInfluence taint = CallerInfluence.NONE;
         for (Term argument : arguments) {
             taint = taint.and(known(argument, dot).whole());
         }
@@ -158,8 +160,8 @@ final class TemplateChecker {
                 }
                 return new Known(
                         member.shape(),
-                        member.taint() == Taint.PATH
-                                ? Taint.PATH
+                        member.taint() == CallerInfluence.PATH
+                                ? CallerInfluence.PATH
                                 : receiver.taint().and(member.taint()));
             }
             refuse(fields.name() + " has no field " + name + "; " + Failure.hint(name, fields.templateNames()));

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class TemplateRun {
     /** Takes the output, and says which actions must not be able to fail the rendering. */
     interface Output {
-        void write(String text, Taint taint);
+        void write(String text, CallerInfluence taint);
 
         /** An action with a taint renders as nothing if it fails, and spends a budget apart from the others'. */
-        default Taint begin(Action action) {
-            return Taint.NONE;
+        default CallerInfluence begin(Action action) {
+            return CallerInfluence.NONE;
         }
     }
 
@@ -50,7 +50,7 @@ final class TemplateRun {
         for (Node node : nodes) {
             budget.steps(1);
             if (node instanceof Syntax.Text text) {
-                write(text.text(), Taint.NONE);
+                write(text.text(), CallerInfluence.NONE);
                 continue;
             }
             Jump jump = node instanceof Action action ? guarded(action, dot) : (Jump) node;
@@ -62,8 +62,8 @@ final class TemplateRun {
     }
 
     private @Nullable Jump guarded(Action action, @Nullable Object dot) {
-        Taint taint = output.begin(action);
-        if (taint == Taint.NONE && !steered) {
+        CallerInfluence taint = output.begin(action);
+        if (taint == CallerInfluence.NONE && !steered) {
             return run(action, dot, taint);
         }
         Budget outerBudget = budget;
@@ -80,7 +80,7 @@ final class TemplateRun {
         }
     }
 
-    private @Nullable Jump run(Action action, @Nullable Object dot, Taint taint) {
+    private @Nullable Jump run(Action action, @Nullable Object dot, CallerInfluence taint) {
         line = action.head().line();
         Object value = value(action.head().term(), dot);
         action.head().variables().forEach(number -> variables[number] = value);
@@ -123,7 +123,7 @@ final class TemplateRun {
         return count > 0;
     }
 
-    private void write(String text, Taint taint) {
+    private void write(String text, CallerInfluence taint) {
         budget.output(text.length());
         output.write(text, taint);
     }

@@ -64,12 +64,13 @@ final class UrlBuilder {
         }
     }
 
-    void append(String text, Taint taint) {
-        if (taint != Taint.NONE) {
+    void append(String text, CallerInfluence taint) {
+        if (taint != CallerInfluence.NONE) {
             admitSandbox();
             boolean inPath = tail.isEmpty();
-            PercentEscaper escaper =
-                    taint == Taint.ESCAPED ? inPath ? ESCAPED_IN_PATH : ESCAPED_IN_QUERY : inPath ? IN_PATH : IN_QUERY;
+            PercentEscaper escaper = taint == CallerInfluence.ESCAPED
+                    ? inPath ? ESCAPED_IN_PATH : ESCAPED_IN_QUERY
+                    : inPath ? IN_PATH : IN_QUERY;
             (inPath ? path : tail).append(encode(escaper, text));
         } else if (sandboxFrom < 0) {
             origin.append(text);

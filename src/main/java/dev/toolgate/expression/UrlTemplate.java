@@ -50,12 +50,12 @@ public final class UrlTemplate {
             }
             template.render(facts, new TemplateRun.Output() {
                 @Override
-                public void write(String text, Taint taint) {
+                public void write(String text, CallerInfluence taint) {
                     url.append(text, taint);
                 }
 
                 @Override
-                public Taint begin(Action action) {
+                public CallerInfluence begin(Action action) {
                     if (printing.contains(action)) {
                         url.admitSandbox();
                     }
@@ -75,7 +75,7 @@ public final class UrlTemplate {
                 boolean body = findPrinting(action.body());
                 boolean otherwise = findPrinting(action.otherwise());
                 boolean prints = body || otherwise || action.verb() == Verb.PRINT;
-                if (prints && template.checked().taint(action) != Taint.NONE) {
+                if (prints && template.checked().taint(action) != CallerInfluence.NONE) {
                     printing.add(action);
                 }
                 any |= prints;
@@ -113,7 +113,7 @@ public final class UrlTemplate {
                 return checkOrigin(known);
             }
             if (!WHOLE_HOST.matcher(known).matches()
-                    || (action.verb() == Verb.PRINT && template.checked().taint(action) != Taint.PATH)) {
+                    || (action.verb() == Verb.PRINT && template.checked().taint(action) != CallerInfluence.PATH)) {
                 throw inHost();
             }
             follow(action.body(), known, true);

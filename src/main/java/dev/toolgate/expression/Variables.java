@@ -23,7 +23,7 @@ final class Variables {
                             text("Host", "host", facts -> facts.request().host()),
                             number("Port", "port", facts -> facts.request().port()),
                             text("Path", "path", facts -> facts.request().path())
-                                    .tainted(Taint.PATH),
+                                    .tainted(CallerInfluence.PATH),
                             text("Method", "method", facts -> facts.request().method()),
                             text("Scheme", "scheme", facts -> facts.request().scheme()),
                             field(
@@ -50,7 +50,7 @@ final class Variables {
                                     "QueryParam",
                                     (facts, name) ->
                                             first(facts.request().query().getOrDefault(name, List.of()))))
-                    .tainted(Taint.TEXT),
+                    .tainted(CallerInfluence.TEXT),
             group(
                     "Pod",
                     "pod",
@@ -74,14 +74,14 @@ final class Variables {
                             "header",
                             text("Name", "name", facts -> credential(facts).headerName()),
                             text("Value", "value", facts -> credential(facts).headerValue()))
-                    .tainted(Taint.TEXT));
+                    .tainted(CallerInfluence.TEXT));
 
     private static final Member MATCHED = group(
                     "Matched",
                     "",
                     text("Host", "", facts -> outcome(facts).matched().host()),
                     text("Method", "", facts -> outcome(facts).matched().method()),
-                    text("Path", "", facts -> outcome(facts).matched().path()).tainted(Taint.PATH),
+                    text("Path", "", facts -> outcome(facts).matched().path()).tainted(CallerInfluence.PATH),
                     number("Port", "", facts -> outcome(facts).matched().port()),
                     field(
                             "Headers",
@@ -93,7 +93,7 @@ final class Variables {
                             "",
                             STRINGS,
                             facts -> outcome(facts).matched().queryParams()))
-            .tainted(Taint.TEXT);
+            .tainted(CallerInfluence.TEXT);
 
     private static final List<Member> AUDIT = List.of(
             text("Result", "result", facts -> outcome(facts).result()),
@@ -102,13 +102,13 @@ final class Variables {
                     "response",
                     number("Status", "status", facts -> outcome(facts).status())),
             MATCHED,
-            field("MatchedCriteria", "", MATCHED.shape(), facts -> facts).tainted(Taint.TEXT),
+            field("MatchedCriteria", "", MATCHED.shape(), facts -> facts).tainted(CallerInfluence.TEXT),
             group(
                             "MCP",
                             "mcp",
                             text("Method", "method", facts -> outcome(facts).mcpMethod()),
                             text("Tool", "tool", facts -> outcome(facts).tool()))
-                    .tainted(Taint.TEXT),
+                    .tainted(CallerInfluence.TEXT),
             group(
                     "Decision",
                     "decision",
@@ -148,11 +148,11 @@ final class Variables {
     }
 
     private static Member field(String template, String cel, Shape shape, Function<Facts, Object> reader) {
-        return new Member(template, cel, shape, Taint.NONE, false, (facts, unused) -> reader.apply(facts));
+        return new Member(template, cel, shape, CallerInfluence.NONE, false, (facts, unused) -> reader.apply(facts));
     }
 
     private static Member method(String template, BiFunction<Facts, String, Object> reader) {
-        return new Member(template, "", Shape.Plain.STRING, Taint.NONE, true, reader);
+        return new Member(template, "", Shape.Plain.STRING, CallerInfluence.NONE, true, reader);
     }
 
     private static String first(List<String> values) {

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.manifest.syntax.Location;
 import java.util.Map;
 
 /** A source of a profile's inputs. */

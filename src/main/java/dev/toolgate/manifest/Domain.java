@@ -1,6 +1,7 @@
 package dev.toolgate.manifest;
 
 import com.google.common.base.CharMatcher;
+import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.net.Host;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

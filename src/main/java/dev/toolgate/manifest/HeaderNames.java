@@ -1,6 +1,8 @@
 package dev.toolgate.manifest;
 
 import com.google.common.base.Ascii;
+import dev.toolgate.manifest.syntax.Field;
+import dev.toolgate.manifest.syntax.Format;
 import java.util.Set;
 
 /** Which headers a policy may set. */
@@ -28,7 +30,7 @@ public final class HeaderNames {
     }
 
     /** Reads a name, and gives it in lower case. */
-    static String changeable(Field field, Format format) {
+    public static String changeable(Field field, Format format) {
         String name = Ascii.toLowerCase(field.text(format));
         if (MANAGED.contains(name)) {
             field.fail(name + " is managed by the gateway, and a rule cannot change it");

@@ -1,6 +1,7 @@
 package dev.toolgate.manifest;
 
 import com.google.common.base.Ascii;
+import dev.toolgate.manifest.syntax.Spelling;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -54,7 +55,7 @@ public enum Kind {
     }
 
     /** The kind that was meant, even if misspelt; null for another project's kind or none that is close. */
-    static @Nullable Kind meant(String kind, String apiVersion) {
+    public static @Nullable Kind meant(String kind, String apiVersion) {
         String name = Spelling.nearest(kind, NAMES);
         if (name == null) {
             return null;
@@ -67,11 +68,11 @@ public enum Kind {
     }
 
     /** Whether an unknown kind, such as SecurityPolicy, was surely written as a policy for this gateway. */
-    static boolean soundsLikePolicy(String kind, String apiVersion) {
+    public static boolean soundsLikePolicy(String kind, String apiVersion) {
         return isPolicyGroup(apiVersion) && POLICY_WORD.matcher(kind).find();
     }
 
-    static List<String> names() {
+    public static List<String> names() {
         return NAMES;
     }
 

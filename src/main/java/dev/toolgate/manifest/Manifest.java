@@ -1,5 +1,7 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.manifest.syntax.Location;
+import dev.toolgate.manifest.syntax.Problem;
 import java.util.List;
 
 /** One version of one object. */

@@ -4,5 +4,5 @@ package dev.toolgate.manifest;
 public sealed interface Policy extends Manifest permits SecurityProfile, TrafficPolicy, ToolGuard {
     LabelSelector selector();
 
-    Marks marks();
+    PolicyAnnotations annotations();
 }

@@ -1,5 +1,8 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.manifest.syntax.Field;
+import dev.toolgate.manifest.syntax.Format;
+
 /**
  * Names a Secret or a ConfigMap.
  *
@@ -10,7 +13,7 @@ public record Reference(Kind kind, String namespace, String name) {
         return new ObjectId(kind, namespace.isEmpty() ? caller.namespace() : namespace, name);
     }
 
-    static Reference read(Kind kind, Field field, ObjectId profile) {
+    public static Reference read(Kind kind, Field field, ObjectId profile) {
         Field namespace = field.get("namespace");
         return new Reference(
                 kind,

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.manifest.syntax.Location;
 import java.util.List;
 
 /** One rule of a profile: its actions run when any entry of {@code match} holds. */

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.manifest.syntax.Location;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.List;
 public record SecurityProfile(
         ObjectId id,
         Location location,
-        Marks marks,
+        PolicyAnnotations annotations,
         Instant created,
         int priority,
         LabelSelector selector,

@@ -37,7 +37,7 @@ public sealed interface TextMatch {
     record Regex(Pattern pattern, Pattern ignoringCase) implements TextMatch {
         /** Compiles an expression, or throws an {@link IllegalArgumentException} that says what is wrong. */
         public static Regex compile(String expression) {
-            Repetitions.check(expression);
+            RegexRepeatLimit.check(expression);
             try {
                 return new Regex(Pattern.compile(expression), Pattern.compile(expression, Pattern.CASE_INSENSITIVE));
             } catch (PatternSyntaxException e) {

@@ -2,6 +2,7 @@ package dev.toolgate.manifest;
 
 import com.google.common.base.CaseFormat;
 import dev.toolgate.expression.ArgumentRule;
+import dev.toolgate.manifest.syntax.Location;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record ToolGuard(
         ObjectId id,
         Location location,
-        Marks marks,
+        PolicyAnnotations annotations,
         LabelSelector selector,
         List<Match> match,
         DenyAs denyAs,

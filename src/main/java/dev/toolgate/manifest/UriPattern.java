@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 public record UriPattern(String stem, boolean open) {
     private static final Pattern OPEN_IN_A_HOST = Pattern.compile("(?i)(https?|wss?|ftp)://[^/]+");
 
-    static UriPattern parse(String text) {
+    public static UriPattern parse(String text) {
         boolean open = text.endsWith("*");
         String stem = open ? text.substring(0, text.length() - 1) : text;
         if (text.isEmpty() || stem.contains("*")) {

@@ -22,10 +22,10 @@ final class Envelope {
     private Envelope() {}
 
     /** Reads from an object's opening brace to its closing one. */
-    static Reading read(JsonParser json) {
+    static ParsedBody read(JsonParser json) {
         Envelope envelope = new Envelope();
         envelope.readTop(json);
-        return envelope.reading();
+        return envelope.parsed();
     }
 
     /** Passes over the current value. Jackson would keep the last key of every level, so each is wiped. */
@@ -42,9 +42,9 @@ final class Envelope {
         }
     }
 
-    private Reading reading() {
+    private ParsedBody parsed() {
         if (mayCallTool && (topKeys.areAmbiguous() || paramsKeys.areAmbiguous())) {
-            return new Reading.Ambiguous();
+            return new ParsedBody.Ambiguous();
         }
         String field = McpHeaders.subjectField(method);
         String subject = field == null
@@ -54,7 +54,7 @@ final class Envelope {
                     case "uri" -> uri;
                     default -> taskId;
                 };
-        return new Reading.Message(id, method, subject);
+        return new ParsedBody.Message(id, method, subject);
     }
 
     private void readTop(JsonParser json) {
@@ -62,7 +62,7 @@ final class Envelope {
             json.nextToken();
             if (topKeys.add(key) == FoldedKeys.METHOD) {
                 String value = string(json);
-                mayCallTool |= Reading.Message.TOOLS_CALL.equals(value);
+                mayCallTool |= ParsedBody.Message.TOOLS_CALL.equals(value);
                 method = key.equals("method") ? value : method;
             } else if (key.equals("params")) {
                 readParams(json);

@@ -4,7 +4,7 @@ import java.util.function.Consumer;
 
 /** Cuts a {@code text/event-stream} into pieces that add up to it, each as soon as a client could act on it. */
 public final class EventSplitter {
-    private final Spool held = new Spool();
+    private final ByteAccumulator held = new ByteAccumulator();
     private boolean lineIsEmpty = true;
     private boolean afterCarriageReturn;
     private boolean isComment;

@@ -40,7 +40,7 @@ public final class McpHeaders {
     }
 
     /** The name of a header that says something other than the message does, if there is one. */
-    public @Nullable String disagreeing(Reading.Message message) {
+    public @Nullable String disagreeing(ParsedBody.Message message) {
         String method = values.get("mcp-method");
         if (method != null && !method.equals(message.method())) {
             return "Mcp-Method";
@@ -50,7 +50,7 @@ public final class McpHeaders {
     }
 
     /** The JSON-RPC error for a header that {@link #disagreeing} named. */
-    public static String mismatchError(Reading.Message message, String header) {
+    public static String mismatchError(ParsedBody.Message message, String header) {
         return "{\"jsonrpc\":\"2.0\",\"id\":" + message.id() + ",\"error\":{\"code\":" + HEADER_MISMATCH
                 + ",\"message\":\"" + header + " disagrees with the body\"}}";
     }
@@ -58,7 +58,7 @@ public final class McpHeaders {
     /** The field of {@code params} that {@code Mcp-Name} mirrors for a method. */
     static @Nullable String subjectField(@Nullable String method) {
         return switch (Strings.nullToEmpty(method)) {
-            case Reading.Message.TOOLS_CALL, "prompts/get" -> "name";
+            case ParsedBody.Message.TOOLS_CALL, "prompts/get" -> "name";
             case "resources/read" -> "uri";
             case "tasks/get", "tasks/update", "tasks/cancel" -> "taskId";
             default -> null;

@@ -47,49 +47,50 @@ public final class McpReader {
         this.limits = limits;
     }
 
-    public static Reading read(Headers headers, Body body, BodyLimits limits) {
+    public static ParsedBody read(Headers headers, Body body, BodyLimits limits) {
         if (body.size() == 0) {
-            return new Reading.Empty();
+            return new ParsedBody.Empty();
         }
         if (body.size() > limits.maxBytes()) {
-            return new Reading.TooLarge(limits.maxBytes());
+            return new ParsedBody.TooLarge(limits.maxBytes());
         }
         return ContentHeaders.codings(headers)
                 .map(codings -> new McpReader(body, codings, limits).read(ContentHeaders.allowUtf8(headers)))
-                .orElseGet(() -> new Reading.Unreadable("the body's Content-Encoding is not one the gateway can undo"));
+                .orElseGet(
+                        () -> new ParsedBody.Unreadable("the body's Content-Encoding is not one the gateway can undo"));
     }
 
-    /** A second pass, over a body that {@link #read} found to be a {@link Reading.Message}. */
-    public static Particulars particulars(
-            Headers headers, Body body, BodyLimits limits, Particulars.@Nullable Wanted wanted) {
+    /** A second pass, over a body that {@link #read} found to be a {@link ParsedBody.Message}. */
+    public static CallArguments particulars(
+            Headers headers, Body body, BodyLimits limits, CallArguments.@Nullable Wanted wanted) {
         List<Coding> codings = ContentHeaders.codings(headers).orElseThrow();
         try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
                 JsonParser json = new McpReader(body, codings, limits).open(decoded)) {
-            return ParticularsReader.read(json, wanted);
+            return CallArgumentsReader.read(json, wanted);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private Reading read(boolean utf8) {
+    private ParsedBody read(boolean utf8) {
         try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes())) {
-            Reading reading = parse(decoded);
-            if (reading instanceof Reading.Unreadable && !codings.isEmpty() && isBlankAsSent()) {
-                return new Reading.Empty();
+            ParsedBody parsed = parse(decoded);
+            if (parsed instanceof ParsedBody.Unreadable && !codings.isEmpty() && isBlankAsSent()) {
+                return new ParsedBody.Empty();
             }
-            if (!utf8 && !(reading instanceof Reading.Empty)) {
-                reading = new Reading.Unreadable("the body's charset is not UTF-8");
+            if (!utf8 && !(parsed instanceof ParsedBody.Empty)) {
+                parsed = new ParsedBody.Unreadable("the body's charset is not UTF-8");
             }
-            boolean tooLarge = reading instanceof Reading.Unreadable && decoded.exceedsLimit();
-            return tooLarge ? new Reading.TooLarge(limits.maxBytes()) : reading;
+            boolean tooLarge = parsed instanceof ParsedBody.Unreadable && decoded.exceedsLimit();
+            return tooLarge ? new ParsedBody.TooLarge(limits.maxBytes()) : parsed;
         }
     }
 
     private boolean isBlankAsSent() {
-        return new McpReader(body, List.of(), limits).read(true) instanceof Reading.Empty;
+        return new McpReader(body, List.of(), limits).read(true) instanceof ParsedBody.Empty;
     }
 
-    private Reading parse(DecodedBody decoded) {
+    private ParsedBody parse(DecodedBody decoded) {
         try (JsonParser json = open(decoded)) {
             return parse(json);
         } catch (JacksonException e) {
@@ -99,47 +100,47 @@ public final class McpReader {
         }
     }
 
-    private Reading parse(JsonParser json) {
+    private ParsedBody parse(JsonParser json) {
         try {
             JsonToken first = json.nextToken();
             if (first == null) {
-                return new Reading.Empty();
+                return new ParsedBody.Empty();
             }
             if (!first.isStructStart()) {
-                return new Reading.Unreadable("the body is not a JSON object or array");
+                return new ParsedBody.Unreadable("the body is not a JSON object or array");
             }
-            Reading reading = first == JsonToken.START_OBJECT ? Envelope.read(json) : skipBatch(json);
-            return json.nextToken() == null ? reading : new Reading.Unreadable("the body holds a second JSON value");
+            ParsedBody parsed = first == JsonToken.START_OBJECT ? Envelope.read(json) : skipBatch(json);
+            return json.nextToken() == null ? parsed : new ParsedBody.Unreadable("the body holds a second JSON value");
         } catch (StreamConstraintsException e) {
             return json.streamReadContext().getNestingDepth() > limits.maxDepth()
-                    ? new Reading.Unreadable(
+                    ? new ParsedBody.Unreadable(
                             "the body is nested deeper than the limit of " + limits.maxDepth() + " (--max-json-depth)")
-                    : new Reading.KeyTooLong();
+                    : new ParsedBody.KeyTooLong();
         }
     }
 
     /** Jackson's own messages quote the body, so they go no further. */
-    private static Reading unreadable(@Nullable Throwable cause) {
+    private static ParsedBody unreadable(@Nullable Throwable cause) {
         if (cause instanceof CharacterCodingException) {
-            return new Reading.Unreadable("the body is not valid UTF-8");
+            return new ParsedBody.Unreadable("the body is not valid UTF-8");
         }
-        return new Reading.Unreadable(
+        return new ParsedBody.Unreadable(
                 cause instanceof IOException
                         ? "the body does not decode as its Content-Encoding says"
                         : "the body is not valid JSON");
     }
 
-    private Reading skipBatch(JsonParser json) {
+    private ParsedBody skipBatch(JsonParser json) {
         Envelope.skip(json);
-        return new Reading.Batch() {
+        return new ParsedBody.Batch() {
             @Override
-            public <T> Optional<T> find(Function<Reading, Optional<T>> test) {
+            public <T> Optional<T> find(Function<ParsedBody, Optional<T>> test) {
                 return findMember(test);
             }
         };
     }
 
-    private <T> Optional<T> findMember(Function<Reading, Optional<T>> test) {
+    private <T> Optional<T> findMember(Function<ParsedBody, Optional<T>> test) {
         try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
                 JsonParser json = open(decoded)) {
             // An array inside a batch is a batch too, so brackets are simply passed over.

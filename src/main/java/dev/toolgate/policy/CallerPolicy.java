@@ -7,6 +7,10 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Streams;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.ReplyMode;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
@@ -15,26 +19,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Everything that one snapshot says about one caller. Immutable. */
 public final class CallerPolicy {
-    private final @Nullable Context context;
+    private final @Nullable CallerContext context;
     private final @Nullable Decision refusal;
-    private final Regime enforced;
-    private final @Nullable Regime observed;
-    private final Egress egress;
+    private final PolicySet enforced;
+    private final @Nullable PolicySet observed;
+    private final EgressRules egress;
     private final List<Quarantine> quarantines;
     private final EngineOptions options;
-    private final DestinationGuard guard;
+    private final BlockedAddresses guard;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
     /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
     CallerPolicy(
-            @Nullable Context context,
+            @Nullable CallerContext context,
             @Nullable Decision refusal,
-            Regime enforced,
-            @Nullable Regime observed,
-            Egress egress,
+            PolicySet enforced,
+            @Nullable PolicySet observed,
+            EgressRules egress,
             List<Quarantine> quarantines,
             EngineOptions options,
-            DestinationGuard guard) {
+            BlockedAddresses guard) {
         this.context = context;
         this.refusal = refusal;
         this.enforced = enforced;
@@ -56,19 +60,19 @@ public final class CallerPolicy {
     }
 
     /** What the built-in guard alone says of an address. */
-    public Reach guard(InetAddress address, int port) {
+    public EgressVerdict guard(InetAddress address, int port) {
         Decision refusal = guard.check(address, port);
-        return refusal == null ? Reach.UNRESTRICTED : Reach.refused(refusal, null);
+        return refusal == null ? EgressVerdict.UNRESTRICTED : EgressVerdict.refused(refusal, null);
     }
 
     /** Whether that address may be dialled for the destination. It is null if only a company proxy knows it. */
-    public Reach reach(Destination destination, @Nullable InetAddress address) {
-        Reach guarded = address == null ? Reach.UNRESTRICTED : guard(address, destination.port());
+    public EgressVerdict reach(Destination destination, @Nullable InetAddress address) {
+        EgressVerdict guarded = address == null ? EgressVerdict.UNRESTRICTED : guard(address, destination.port());
         return guarded.refusal() != null ? guarded : egress.judge(destination, address);
     }
 
     /** A refusal here holds for every address, so the name need not be resolved. */
-    public Reach reachAtBest(Destination destination) {
+    public EgressVerdict reachAtBest(Destination destination) {
         return egress.atBest(destination);
     }
 
@@ -98,7 +102,7 @@ public final class CallerPolicy {
                         || (!quarantines.isEmpty() && destination.host().isAddress()));
         // Only inside inspected TLS can the caller be told why the host is unavailable.
         if (plan instanceof TunnelPlan.Relay && unavailable(destination.host()) != null) {
-            return Regime.INSPECT;
+            return PolicySet.INSPECT;
         }
         return observed == null ? plan : watched(plan, observed.forTls(destination, options.inspectAll()));
     }
@@ -121,37 +125,37 @@ public final class CallerPolicy {
     public Evaluation match(Request request, Set<Host> aliases) {
         Decision refusal = refusal(request.authority().host());
         return new Evaluation(
-                refusal == null ? enforced.assess(request, aliases) : Assessment.settled(refusal),
+                refusal == null ? enforced.assess(request, aliases) : HeadVerdict.settled(refusal),
                 observed == null ? null : observed.assess(request, aliases),
                 request.headers(),
                 options);
     }
 
     /** The most that any reply from that host can need. */
-    public Scrutiny scrutiny(Host host, Set<Host> aliases) {
+    public ReplyMode replyMode(Host host, Set<Host> aliases) {
         if (enforced.hasGuardOn(host, aliases)) {
-            return Scrutiny.FILTER;
+            return ReplyMode.FILTER;
         }
-        return observed != null && observed.hasGuardOn(host, aliases) ? Scrutiny.WATCH : Scrutiny.NONE;
+        return observed != null && observed.hasGuardOn(host, aliases) ? ReplyMode.WATCH : ReplyMode.NONE;
     }
 
     /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
-    public @Nullable Listings listings(Request request, Set<Host> aliases) {
+    public @Nullable ListPolicy listings(Request request, Set<Host> aliases) {
         if (context == null || !(enforced.hasGuards() || (observed != null && observed.hasGuards()))) {
             return null;
         }
         // A list can come on a GET stream, but what it may show depends on what can be posted.
         Request call = new Request("POST", request.scheme(), request.authority(), request.target(), request.headers());
-        Assessment assessment = enforced.assess(call, aliases);
-        Guarding watching =
+        HeadVerdict assessment = enforced.assess(call, aliases);
+        GuardEvaluator watching =
                 observed == null ? null : observed.assess(call, aliases).guarding();
         if (assessment.guarding() == null && watching == null) {
             return null;
         }
-        return new Listings(
+        return new ListPolicy(
                 assessment,
                 watching == null ? List.of() : watching.guards(),
-                requireNonNullElse(assessment.guarding(), new Guarding(List.of(), context, call)));
+                requireNonNullElse(assessment.guarding(), new GuardEvaluator(List.of(), context, call)));
     }
 
     /** Observing needs to see requests, so it inspects what no rule has asked to be left alone. */
@@ -175,7 +179,7 @@ public final class CallerPolicy {
         return Streams.concat(
                         egress.domains().flatMap(domain -> domain.exactName().stream()),
                         enforced.names(),
-                        requireNonNullElse(observed, Regime.NONE).names())
+                        requireNonNullElse(observed, PolicySet.NONE).names())
                 .collect(ImmutableSet.toImmutableSet());
     }
 }

@@ -7,6 +7,9 @@ import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.net.WireText;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 record CompiledRule(
         SecurityProfile profile,
         RuleRef ref,
-        List<Clause> clauses,
+        List<RequestMatcher> matchers,
         boolean bypass,
         boolean refuses,
-        @Nullable Answer block,
+        @Nullable LocalReply block,
         @Nullable ToolPolicy tools,
         List<HeaderChange> changes,
         @Nullable TokenTransformation credential,
@@ -33,7 +36,7 @@ record CompiledRule(
                 profile,
                 new RuleRef(profile.id().qualifiedName(), rule.name()),
                 rule.match().stream()
-                        .map(match -> new Clause(match, tools != null))
+                        .map(match -> new RequestMatcher(match, tools != null))
                         .toList(),
                 actions.bypass(),
                 actions.refuses(),
@@ -45,8 +48,8 @@ record CompiledRule(
                 actions.tls());
     }
 
-    private static Answer answer(Actions.Response response) {
-        return Answer.text(response.statusCode(), response.body());
+    private static LocalReply answer(Actions.Response response) {
+        return LocalReply.text(response.statusCode(), response.body());
     }
 
     private static ToolPolicy toolPolicy(Actions.McpToolPolicy policy) {

@@ -1,5 +1,11 @@
 package dev.toolgate.policy;
 
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +22,7 @@ final class Decisions {
 
     /** A refusal in the gateway's words. The record names the rule; the caller is not told it. */
     static Decision refusal(Reason reason, int status, String detail, RuleRef rule) {
-        Answer answer = Decision.refusal(reason, status, detail).answer();
+        LocalReply answer = Decision.refusal(reason, status, detail).answer();
         return new Decision(Result.BLOCKED, reason, detail, rule, null, answer, List.of());
     }
 }

@@ -52,12 +52,12 @@ public final class Ledger {
                 .build();
     }
 
-    boolean hasChanged(Pod caller, Guard guard, String pin) {
+    boolean hasChanged(Pod caller, CompiledToolGuard guard, String pin) {
         return changes(caller, guard, pin).stream().anyMatch(changes.asMap()::containsKey);
     }
 
     /** Notes what a listing showed. Says whether that is news of a change. */
-    boolean listed(Pod caller, Guard guard, String pin, boolean matches) {
+    boolean listed(Pod caller, CompiledToolGuard guard, String pin, boolean matches) {
         boolean news = false;
         for (Change change : changes(caller, guard, pin)) {
             if (matches) {
@@ -115,7 +115,7 @@ public final class Ledger {
         return LongMath.divide(nanos, TimeUnit.SECONDS.toNanos(1), RoundingMode.CEILING);
     }
 
-    private static List<Change> changes(Pod caller, Guard guard, String pin) {
+    private static List<Change> changes(Pod caller, CompiledToolGuard guard, String pin) {
         ObjectId id = guard.manifest().id();
         return List.of(new Change(caller.id(), id, pin), new Change(null, id, pin));
     }

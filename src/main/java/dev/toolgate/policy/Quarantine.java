@@ -3,6 +3,9 @@ package dev.toolgate.policy;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Scope;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.RuleRef;
 
 /** Closes the hosts that an invalid policy names to the Pods it selects, which it was written to restrain. */
 record Quarantine(Scope scope, Decision decision) {

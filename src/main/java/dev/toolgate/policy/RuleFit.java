@@ -21,19 +21,20 @@ public record RuleFit(List<Mismatch> mismatches, boolean inexact) {
         List<RuleIndex.Entry> entries =
                 new RuleIndex(List.of(compiled)).lookup(request.authority().host(), aliases);
         List<Mismatch> mismatches = mismatches(
-                compiled.clauses(),
-                entries.stream().map(RuleIndex.Entry::clause).toList(),
+                compiled.matchers(),
+                entries.stream().map(RuleIndex.Entry::matcher).toList(),
                 request);
-        Target target = new Target(request);
+        RequestTarget target = new RequestTarget(request);
         boolean exact = entries.stream()
-                .anyMatch(entry -> !entry.byAlias() && entry.clause().fit(request, target) == Fit.AS_SENT);
+                .anyMatch(entry -> !entry.byAlias() && entry.matcher().fit(request, target) == MatchStrength.AS_SENT);
         return new RuleFit(mismatches, mismatches.isEmpty() && !exact);
     }
 
     public static RuleFit of(ToolGuard manifest, Request request, Set<Host> aliases) {
-        Guard guard = new Guard(manifest);
-        List<Clause> naming = guard.naming(request.authority().host(), aliases).toList();
-        return new RuleFit(mismatches(guard.clauses(), naming, request), false);
+        CompiledToolGuard guard = new CompiledToolGuard(manifest);
+        List<RequestMatcher> naming =
+                guard.naming(request.authority().host(), aliases).toList();
+        return new RuleFit(mismatches(guard.matchers(), naming, request), false);
     }
 
     public boolean matches() {
@@ -47,15 +48,16 @@ public record RuleFit(List<Mismatch> mismatches, boolean inexact) {
                 .anyMatch(field -> field == Mismatch.Field.HEADERS || field == Mismatch.Field.QUERY_PARAMS);
     }
 
-    private static List<Mismatch> mismatches(List<Clause> clauses, List<Clause> namingHost, Request request) {
-        Target target = new Target(request);
+    private static List<Mismatch> mismatches(
+            List<RequestMatcher> matchers, List<RequestMatcher> namingHost, Request request) {
+        RequestTarget target = new RequestTarget(request);
         List<Mismatch> mismatches = new ArrayList<>();
-        for (Clause clause : clauses) {
-            Mismatch mismatch = namingHost.contains(clause)
-                    ? clause.mismatch(request, target)
+        for (RequestMatcher matcher : matchers) {
+            Mismatch mismatch = namingHost.contains(matcher)
+                    ? matcher.mismatch(request, target)
                     : Mismatch.of(
                             Mismatch.Field.DOMAINS,
-                            clause.domains().stream().map(Domain::text).toList());
+                            matcher.domains().stream().map(Domain::text).toList());
             if (mismatch == null) {
                 return List.of();
             }

@@ -20,7 +20,7 @@ final class RuleIndex {
      *
      * @param byAlias whether it names only another name for the host, which is enough to refuse but not to grant
      */
-    record Entry(int position, CompiledRule rule, Clause clause, boolean byAlias) {}
+    record Entry(int position, CompiledRule rule, RequestMatcher matcher, boolean byAlias) {}
 
     private final Map<String, List<Entry>> byHost = new HashMap<>();
     private final Map<String, List<Entry>> bySuffix = new HashMap<>();
@@ -30,9 +30,9 @@ final class RuleIndex {
     RuleIndex(List<CompiledRule> chain) {
         for (int position = 0; position < chain.size(); position++) {
             CompiledRule rule = chain.get(position);
-            for (Clause clause : rule.clauses()) {
-                Entry entry = new Entry(position, rule, clause, false);
-                clause.domains().forEach(domain -> entriesOf(domain).add(entry));
+            for (RequestMatcher matcher : rule.matchers()) {
+                Entry entry = new Entry(position, rule, matcher, false);
+                matcher.domains().forEach(domain -> entriesOf(domain).add(entry));
             }
         }
     }
@@ -74,8 +74,8 @@ final class RuleIndex {
     private List<Entry> restraints(Host name) {
         return lookup(name).stream()
                 .filter(entry -> entry.rule().refuses() || entry.rule().tls() == Actions.Tls.DENY)
-                .filter(entry -> !entry.clause().domains().contains(Domain.ANY))
-                .map(entry -> new Entry(entry.position(), entry.rule(), entry.clause(), true))
+                .filter(entry -> !entry.matcher().domains().contains(Domain.ANY))
+                .map(entry -> new Entry(entry.position(), entry.rule(), entry.matcher(), true))
                 .toList();
     }
 

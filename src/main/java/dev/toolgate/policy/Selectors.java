@@ -18,9 +18,9 @@ import org.pcollections.PSet;
 
 /** The policies of each kind, by the Pods they select. */
 record Selectors(
-        SelectorIndex<Chains.Link> profiles,
+        SelectorIndex<RuleIndexCache.CompiledProfile> profiles,
         SelectorIndex<TrafficPolicy> traffic,
-        SelectorIndex<Guard> guards,
+        SelectorIndex<CompiledToolGuard> guards,
         SelectorIndex<InvalidObject> invalid,
         PSet<ObjectId> auditing) {
     static final Selectors EMPTY = new Selectors(
@@ -35,10 +35,12 @@ record Selectors(
         ObjectId id = object.id();
         return new Selectors(
                 object instanceof SecurityProfile profile
-                        ? profiles.with(id, profile.selector(), new Chains.Link(profile))
+                        ? profiles.with(id, profile.selector(), new RuleIndexCache.CompiledProfile(profile))
                         : profiles,
                 object instanceof TrafficPolicy policy ? traffic.with(id, policy.selector(), policy) : traffic,
-                object instanceof ToolGuard guard ? guards.with(id, guard.selector(), new Guard(guard)) : guards,
+                object instanceof ToolGuard guard
+                        ? guards.with(id, guard.selector(), new CompiledToolGuard(guard))
+                        : guards,
                 object instanceof InvalidObject broken && !broken.scopes().isEmpty()
                         ? invalid.with(id, LabelSelector.EVERYTHING, broken)
                         : invalid,
@@ -52,9 +54,9 @@ record Selectors(
 
     Stream<Policy> selecting(Pod pod) {
         return Streams.concat(
-                profiles.selecting(pod).stream().map(Chains.Link::profile),
+                profiles.selecting(pod).stream().map(RuleIndexCache.CompiledProfile::profile),
                 traffic.selecting(pod).stream(),
-                guards.selecting(pod).stream().map(Guard::manifest));
+                guards.selecting(pod).stream().map(CompiledToolGuard::manifest));
     }
 
     List<Quarantine> quarantines(Pod pod) {

@@ -10,6 +10,8 @@ import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
@@ -34,8 +36,8 @@ public final class Snapshot {
     /** What one snapshot hands on to the next unchanged. */
     private record Engine(
             EngineOptions options,
-            DestinationGuard guard,
-            Chains chains,
+            BlockedAddresses guard,
+            RuleIndexCache chains,
             @Nullable Decision unknownCallers) {}
 
     private final Engine engine;
@@ -50,7 +52,7 @@ public final class Snapshot {
         this.selectors = selectors;
     }
 
-    public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, DestinationGuard guard) {
+    public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, BlockedAddresses guard) {
         Snapshot snapshot = empty(options, guard, options.allowUnknownCallers() ? null : UNKNOWN_CALLER);
         for (Manifest object : objects) {
             snapshot = snapshot.with(object);
@@ -59,12 +61,13 @@ public final class Snapshot {
     }
 
     /** Stands in until the policy is loaded, and refuses everyone. */
-    public static Snapshot notReady(EngineOptions options, DestinationGuard guard) {
+    public static Snapshot notReady(EngineOptions options, BlockedAddresses guard) {
         return empty(options, guard, NOT_READY);
     }
 
-    private static Snapshot empty(EngineOptions options, DestinationGuard guard, @Nullable Decision unknownCallers) {
-        return new Snapshot(new Engine(options, guard, new Chains(), unknownCallers), Inventory.EMPTY, Selectors.EMPTY);
+    private static Snapshot empty(EngineOptions options, BlockedAddresses guard, @Nullable Decision unknownCallers) {
+        return new Snapshot(
+                new Engine(options, guard, new RuleIndexCache(), unknownCallers), Inventory.EMPTY, Selectors.EMPTY);
     }
 
     /** Puts that version of an object in force. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
@@ -122,9 +125,9 @@ public final class Snapshot {
         return new CallerPolicy(
                 null,
                 refusal,
-                Regime.NONE,
+                PolicySet.NONE,
                 null,
-                new Egress(List.of(), source, inventory),
+                new EgressRules(List.of(), source, inventory),
                 List.of(),
                 engine.options(),
                 engine.guard());
@@ -137,46 +140,48 @@ public final class Snapshot {
 
     /** The policy that such a Pod would have, whether or not it exists. */
     public CallerPolicy policyFor(Pod pod, InetAddress source) {
-        List<Chains.Link> profiles = selectors.profiles().selecting(pod);
-        Context context = new Context(pod, source, inventory, engine.options());
-        List<Chains.Link> enforcing = profiles.stream()
-                .filter(link -> !link.profile().marks().observing())
+        List<RuleIndexCache.CompiledProfile> profiles = selectors.profiles().selecting(pod);
+        CallerContext context = new CallerContext(pod, source, inventory, engine.options());
+        List<RuleIndexCache.CompiledProfile> enforcing = profiles.stream()
+                .filter(compiled -> !compiled.profile().annotations().observing())
                 .toList();
-        Map<Boolean, List<Guard>> guardsByObserving = selectors.guards().selecting(pod).stream()
-                .sorted(Guard.ORDER)
+        Map<Boolean, List<CompiledToolGuard>> guardsByObserving = selectors.guards().selecting(pod).stream()
+                .sorted(CompiledToolGuard.ORDER)
                 .collect(Collectors.partitioningBy(
-                        guard -> guard.manifest().marks().observing()));
-        List<Guard> observing = requireNonNull(guardsByObserving.get(true));
+                        guard -> guard.manifest().annotations().observing()));
+        List<CompiledToolGuard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
                 context,
                 null,
-                regime(context, enforcing, requireNonNull(guardsByObserving.get(false))),
+                policySet(context, enforcing, requireNonNull(guardsByObserving.get(false))),
                 // An observed profile is run in its place among the enforced ones, whose bypass may come first.
                 enforcing.size() == profiles.size() && observing.isEmpty()
                         ? null
-                        : regime(context, profiles, observing),
-                new Egress(trafficPolicies(pod), source, inventory),
+                        : policySet(context, profiles, observing),
+                new EgressRules(trafficPolicies(pod), source, inventory),
                 selectors.quarantines(pod),
                 engine.options(),
                 engine.guard());
     }
 
-    private Regime regime(Context context, List<Chains.Link> profiles, List<Guard> guards) {
-        return new Regime(context, profiles.isEmpty() ? null : engine.chains().of(profiles), guards);
+    private PolicySet policySet(
+            CallerContext context, List<RuleIndexCache.CompiledProfile> profiles, List<CompiledToolGuard> guards) {
+        return new PolicySet(
+                context, profiles.isEmpty() ? null : engine.chains().of(profiles), guards);
     }
 
     /** Those that select the Pod, in the order in which they are asked. */
     public List<ToolGuard> guards(Pod pod) {
         return selectors.guards().selecting(pod).stream()
-                .sorted(Guard.ORDER)
-                .map(Guard::manifest)
+                .sorted(CompiledToolGuard.ORDER)
+                .map(CompiledToolGuard::manifest)
                 .toList();
     }
 
     /** Those that select the Pod, in the order of the chain. */
     public List<SecurityProfile> profiles(Pod pod) {
         return selectors.profiles().selecting(pod).stream()
-                .map(Chains.Link::profile)
+                .map(RuleIndexCache.CompiledProfile::profile)
                 .sorted(SecurityProfile.ORDER)
                 .toList();
     }

@@ -5,8 +5,12 @@ import com.google.common.base.Splitter;
 import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpHeaders;
 import dev.toolgate.mcp.McpVersions;
-import dev.toolgate.mcp.Reading;
+import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Headers;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,17 +23,20 @@ import org.jspecify.annotations.Nullable;
  * @param passUnsupportedVersion let a call go unjudged when its MCP version is missing or unknown
  * @param denial what a denied caller gets
  */
-record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsupportedVersion, Answer denial) {
+record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsupportedVersion, LocalReply denial) {
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
 
     private static final String NO_NAME = "the call has no string in params.name";
     private static final ToolPolicy ANY_READABLE = new ToolPolicy(
-            List.of(new ToolRule(Reading.Message.TOOLS_CALL, Set.of(), true)), false, true, Answer.text(403, ""));
+            List.of(new ToolRule(ParsedBody.Message.TOOLS_CALL, Set.of(), true)),
+            false,
+            true,
+            LocalReply.text(403, ""));
 
     /** A rule with no {@code toolNames} covers every tool. */
     record ToolRule(String method, Set<String> toolNames, boolean allow) {
         boolean covers(String tool) {
-            return method.equals(Reading.Message.TOOLS_CALL) && (toolNames.isEmpty() || toolNames.contains(tool));
+            return method.equals(ParsedBody.Message.TOOLS_CALL) && (toolNames.isEmpty() || toolNames.contains(tool));
         }
     }
 
@@ -38,17 +45,17 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
             Reason reason,
             @Nullable String detail,
             @Nullable McpCall call,
-            @Nullable Answer answer) {
+            @Nullable LocalReply answer) {
         boolean refuses() {
             return answer != null;
         }
     }
 
     /** What a guard asks of every request: that it is one message, which can be read in only one way. */
-    static Verdict judgeForm(Reading reading, Headers headers, EngineOptions options) {
-        Verdict verdict = reading instanceof Reading.Message call && call.isToolCall() && call.subject() == null
+    static Verdict judgeForm(ParsedBody parsed, Headers headers, EngineOptions options) {
+        Verdict verdict = parsed instanceof ParsedBody.Message call && call.isToolCall() && call.subject() == null
                 ? ANY_READABLE.unreadable(NO_NAME, callOf(call), options)
-                : ANY_READABLE.judge(reading, headers, options);
+                : ANY_READABLE.judge(parsed, headers, options);
         return ANY_READABLE.denial.equals(verdict.answer())
                 ? new Verdict(
                         verdict.reason(),
@@ -60,8 +67,8 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
     }
 
     /** Under a guard, a missing or unknown version does not excuse a call from the rules. */
-    Verdict judgeUnderGuard(Reading reading, Headers headers, EngineOptions options) {
-        Verdict verdict = judge(reading, headers, options);
+    Verdict judgeUnderGuard(ParsedBody parsed, Headers headers, EngineOptions options) {
+        Verdict verdict = judge(parsed, headers, options);
         McpCall call = verdict.call();
         return verdict.refuses() || call == null || call.tool() == null ? verdict : judgeTool(call.tool(), call);
     }
@@ -70,55 +77,55 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
         return !judgeTool(tool, null).refuses();
     }
 
-    Verdict judge(Reading reading, Headers headers, EngineOptions options) {
-        Verdict verdict = judgeBody(reading, headers, options);
+    Verdict judge(ParsedBody parsed, Headers headers, EngineOptions options) {
+        Verdict verdict = judgeBody(parsed, headers, options);
         if (verdict.refuses() || !asksToUpgrade(headers)) {
             return verdict;
         }
         return unreadable("an upgraded connection would hide later calls", verdict.call(), options);
     }
 
-    private Verdict judgeBody(Reading reading, Headers headers, EngineOptions options) {
-        if (reading instanceof Reading.Empty) {
+    private Verdict judgeBody(ParsedBody parsed, Headers headers, EngineOptions options) {
+        if (parsed instanceof ParsedBody.Empty) {
             return new Verdict(Reason.RULES_PASSED, null, null, null);
         }
-        if (reading instanceof Reading.TooLarge tooLarge) {
+        if (parsed instanceof ParsedBody.TooLarge tooLarge) {
             return tooLarge("the body is over the limit of " + tooLarge.limit() + " bytes (--max-body-size)");
         }
-        if (reading instanceof Reading.KeyTooLong) {
+        if (parsed instanceof ParsedBody.KeyTooLong) {
             return tooLarge("a JSON key is over the limit of " + BodyLimits.MAX_KEY_LENGTH + " characters");
         }
-        if (reading instanceof Reading.Unreadable unreadable) {
+        if (parsed instanceof ParsedBody.Unreadable unreadable) {
             return unreadable(unreadable.why(), null, options);
         }
         McpHeaders mcpHeaders = new McpHeaders(headers);
         if (mcpHeaders.anyRepeated()) {
-            McpCall call = reading instanceof Reading.Message message ? callOf(message) : null;
+            McpCall call = parsed instanceof ParsedBody.Message message ? callOf(message) : null;
             return new Verdict(Reason.AMBIGUOUS_CALL, "an Mcp-* header is repeated", call, denial);
         }
-        if (reading instanceof Reading.Batch batch) {
+        if (parsed instanceof ParsedBody.Batch batch) {
             return judgeBatch(batch, mcpHeaders, options);
         }
-        return judgeObject(reading, mcpHeaders, options);
+        return judgeObject(parsed, mcpHeaders, options);
     }
 
-    private Verdict judgeBatch(Reading.Batch batch, McpHeaders headers, EngineOptions options) {
+    private Verdict judgeBatch(ParsedBody.Batch batch, McpHeaders headers, EngineOptions options) {
         return batch.find(member ->
                         Optional.of(judgeObject(member, headers, options)).filter(Verdict::refuses))
                 .map(member -> new Verdict(member.reason(), "in a batch, " + member.detail(), member.call(), denial))
                 .orElseGet(() -> unreadable("the body is a batch", null, options));
     }
 
-    private Verdict judgeObject(Reading object, McpHeaders headers, EngineOptions options) {
-        if (!(object instanceof Reading.Message message)) {
+    private Verdict judgeObject(ParsedBody object, McpHeaders headers, EngineOptions options) {
+        if (!(object instanceof ParsedBody.Message message)) {
             String detail = "the call has a repeated or oddly spelt key, which servers read in different ways, or over "
                     + BodyLimits.MAX_COMPARED_KEYS + " keys to compare";
-            return new Verdict(Reason.AMBIGUOUS_CALL, detail, new McpCall(Reading.Message.TOOLS_CALL, null), denial);
+            return new Verdict(Reason.AMBIGUOUS_CALL, detail, new McpCall(ParsedBody.Message.TOOLS_CALL, null), denial);
         }
         McpCall call = callOf(message);
         String header = headers.disagreeing(message);
         if (header != null) {
-            Answer answer = Answer.json(400, McpHeaders.mismatchError(message, header));
+            LocalReply answer = LocalReply.json(400, McpHeaders.mismatchError(message, header));
             return new Verdict(Reason.MCP_HEADER_MISMATCH, header + " disagrees with the body", call, answer);
         }
         if (!message.isToolCall()) {
@@ -154,7 +161,7 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
     }
 
     private static Verdict tooLarge(String detail) {
-        Answer answer = Decision.refusal(Reason.BODY_TOO_LARGE, 413, detail).answer();
+        LocalReply answer = Decision.refusal(Reason.BODY_TOO_LARGE, 413, detail).answer();
         return new Verdict(Reason.BODY_TOO_LARGE, detail, null, answer);
     }
 
@@ -167,7 +174,7 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
         return McpVersions.KNOWN.contains(version) ? null : "the call's MCP-Protocol-Version is not a known one";
     }
 
-    private static @Nullable McpCall callOf(Reading.Message message) {
+    private static @Nullable McpCall callOf(ParsedBody.Message message) {
         String method = message.method();
         return method == null ? null : new McpCall(method, message.isToolCall() ? message.subject() : null);
     }

@@ -1,5 +1,7 @@
 package dev.toolgate.policy;
 
+import dev.toolgate.policy.decision.Decision;
+
 /** What to do with the bytes of a tunnel. */
 public sealed interface TunnelPlan {
     /** Terminate TLS and judge each request. */

@@ -2,10 +2,10 @@ package dev.toolgate.proxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.toolgate.mcp.ByteAccumulator;
 import dev.toolgate.mcp.EventSplitter;
 import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.mcp.ServerEvent;
-import dev.toolgate.mcp.Spool;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.policy.Request;
 import io.netty.buffer.Unpooled;
@@ -16,18 +16,18 @@ import io.netty.handler.codec.http.HttpResponse;
 import org.jspecify.annotations.Nullable;
 
 /** An event stream. What has been passed on always ends between two events, so another can be put in. */
-final class EventReply implements GuardedReply.Reader {
+final class EventReply implements ReplyFilterHandler.Reader {
     private static final int FLUSH_AFTER = 64 * 1024;
 
-    private final GuardedReply reply;
+    private final ReplyFilterHandler reply;
     private final Screening screening;
     private final EventSplitter splitter = new EventSplitter();
-    private final Spool ready = new Spool();
+    private final ByteAccumulator ready = new ByteAccumulator();
     private final @Nullable Inflation inflation;
     private Runnable endSession = () -> {};
     private boolean ended;
 
-    EventReply(GuardedReply reply, Screening screening, HttpResponse head, ReplyFormat format) {
+    EventReply(ReplyFilterHandler reply, Screening screening, HttpResponse head, ReplyFormat format) {
         this.reply = reply;
         this.screening = screening;
         inflation = format.codings().isEmpty() ? null : new Inflation(format.codings(), this::split);

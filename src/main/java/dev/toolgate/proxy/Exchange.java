@@ -2,19 +2,19 @@ package dev.toolgate.proxy;
 
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.CredentialPlan;
 import dev.toolgate.policy.Evaluation;
-import dev.toolgate.policy.Injections;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.TunnelPlan;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.origin.Route;
-import dev.toolgate.proxy.wire.Alarm;
+import dev.toolgate.proxy.wire.Deadline;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.HeadWeight;
 import dev.toolgate.proxy.wire.HttpStream;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -46,14 +46,14 @@ final class Exchange implements HttpStream.Listener {
         OVER
     }
 
-    private final Caller caller;
+    private final ClientConnection caller;
     private final HttpStream stream;
-    private final @Nullable Site site;
-    private final Trace trace;
-    private final Alarm bodyAlarm;
+    private final @Nullable TunnelTarget target;
+    private final DecisionRecorder recorder;
+    private final Deadline bodyDeadline;
     private volatile Stage stage = Stage.NEW;
     private HttpMethod method = HttpMethod.GET;
-    private @Nullable Call call;
+    private @Nullable PendingRequest call;
     private @Nullable Judging judging;
     private @Nullable Forwarding forwarding;
     private boolean halfClosed;
@@ -62,23 +62,23 @@ final class Exchange implements HttpStream.Listener {
     /** The rules that a call matched, and what they were looked up with. */
     private record Judging(CallerPolicy policy, Route route, Evaluation evaluation) {}
 
-    /** @param site null for a request to the proxy itself */
-    Exchange(Caller caller, HttpStream stream, @Nullable Site site) {
+    /** @param target null for a request to the proxy itself */
+    Exchange(ClientConnection caller, HttpStream stream, @Nullable TunnelTarget target) {
         this.caller = caller;
         this.stream = stream;
-        this.site = site;
-        this.trace = new Trace(caller, DecisionRecord.Kind.REQUEST);
-        this.bodyAlarm = new Alarm(caller.loop().executor());
+        this.target = target;
+        this.recorder = new DecisionRecorder(caller, DecisionRecord.Kind.REQUEST);
+        this.bodyDeadline = new Deadline(caller.loop().executor());
     }
 
     @Override
     public void head(HttpMessage message, boolean end) {
         HttpRequest head = (HttpRequest) message;
         method = head.method();
-        caller.backlog().cameOut(0);
+        caller.decoderMemory().cameOut(0);
         try {
-            Request request = site == null ? Requests.proxied(head) : Requests.inside(site, head, trace);
-            trace.request(request);
+            Request request = target == null ? Requests.proxied(head) : Requests.inside(target, head, recorder);
+            recorder.request(request);
             RequestBody body =
                     new RequestBody(stream.channel().alloc(), caller.quota(), HttpUtil.getContentLength(head, -1L));
             if (end) {
@@ -86,36 +86,36 @@ final class Exchange implements HttpStream.Listener {
             }
             long weight = HeadWeight.of(head);
             caller.quota().openStream(weight);
-            call = new Call(caller, stream, head, weight, request, body, end, trace);
+            call = new PendingRequest(caller, stream, head, weight, request, body, end, recorder);
             route(call);
-        } catch (Refusal | RuntimeException e) {
-            broke(Refusal.of(e));
+        } catch (RejectedException | RuntimeException e) {
+            onError(RejectedException.of(e));
         }
     }
 
-    private void route(Call call) {
+    private void route(PendingRequest call) {
         stage = Stage.ROUTING;
-        CallerPolicy policy = trace.lookUpCaller();
-        if (Checkup.isAskedFor(call.request())) {
-            Futures.then(Checkup.answer(call, policy), this::answerUnlessOver, this::broke);
+        CallerPolicy policy = recorder.lookUpCaller();
+        if (DoctorEndpoint.isAskedFor(call.request())) {
+            Futures.then(DoctorEndpoint.answer(call, policy), this::answerUnlessOver, this::onError);
             return;
         }
         Futures.then(
-                caller.loop().router().route(policy, call.request().authority(), trace),
+                caller.loop().router().route(policy, call.request().authority(), recorder),
                 route -> {
                     if (stage == Stage.ROUTING) {
                         match(call, policy, route);
                     }
                 },
-                this::broke);
+                this::onError);
     }
 
-    private void match(Call call, CallerPolicy policy, Route route) throws Refusal {
+    private void match(PendingRequest call, CallerPolicy policy, Route route) throws RejectedException {
         // An https URL has the gateway open the TLS, which must not get round a rule that denies TLS.
-        if (site == null
+        if (target == null
                 && call.request().scheme().equals("https")
                 && policy.forTls(route.destination()) instanceof TunnelPlan.Close denied) {
-            throw new Refusal(denied.decision());
+            throw new RejectedException(denied.decision());
         }
         Evaluation evaluation = policy.match(call.request(), route.destination().aliases());
         if (!evaluation.needsBody()) {
@@ -124,7 +124,7 @@ final class Exchange implements HttpStream.Listener {
         }
         stage = Stage.AWAITING_BODY;
         judging = new Judging(policy, route, evaluation);
-        trace.reached(evaluation::tooLarge); // the refusal by the first rule that needs the body
+        recorder.reached(evaluation::tooLarge); // the refusal by the first rule that needs the body
         if (isTooLarge(call, judging)) {
             return;
         }
@@ -141,7 +141,7 @@ final class Exchange implements HttpStream.Listener {
 
     @Override
     public void content(HttpContent content) {
-        caller.backlog().cameOut(content.content().readableBytes());
+        caller.decoderMemory().cameOut(content.content().readableBytes());
         if (forwarding != null) {
             forwarding.content(content);
             return;
@@ -153,14 +153,14 @@ final class Exchange implements HttpStream.Listener {
                     grew(call, judging);
                 }
             }
-        } catch (Refusal | RuntimeException e) {
-            broke(Refusal.of(e));
+        } catch (RejectedException | RuntimeException e) {
+            onError(RejectedException.of(e));
         } finally {
             content.release();
         }
     }
 
-    private void grew(Call call, Judging judging) {
+    private void grew(PendingRequest call, Judging judging) {
         if (isTooLarge(call, judging) || !call.body().complete()) {
             return;
         }
@@ -173,7 +173,7 @@ final class Exchange implements HttpStream.Listener {
     }
 
     /** Decides at once on a body that is past the limit. */
-    private boolean isTooLarge(Call call, Judging judging) {
+    private boolean isTooLarge(PendingRequest call, Judging judging) {
         boolean tooLarge = call.body().leastSize() > caller.loop().settings().maxBodySize();
         if (tooLarge) {
             decided(call, judging.route(), judging.evaluation().tooLarge());
@@ -181,7 +181,7 @@ final class Exchange implements HttpStream.Listener {
         return tooLarge;
     }
 
-    private void judge(Call call, Judging judging) {
+    private void judge(PendingRequest call, Judging judging) {
         RequestBody body = call.body();
         if (body.size() <= JUDGE_ON_THE_LOOP && !call.head().headers().contains(HttpHeaderNames.CONTENT_ENCODING)) {
             decided(
@@ -191,12 +191,12 @@ final class Exchange implements HttpStream.Listener {
             return;
         }
         stage = Stage.JUDGING;
-        bodyAlarm.cancel();
+        bodyDeadline.cancel();
         Future<Decision> decision = Futures.on(
                 caller.loop().executor(),
                 CompletableFuture.supplyAsync(
                         () -> stage == Stage.OVER
-                                ? Refusal.hungUp().decision()
+                                ? RejectedException.hungUp().decision()
                                 : judging.evaluation()
                                         .decide(body, caller.loop().ledger()),
                         caller.quota().judge()));
@@ -205,14 +205,14 @@ final class Exchange implements HttpStream.Listener {
                 call.release(); // put off until now, as the judge was still reading the body
             } else {
                 stage = Stage.ROUTING;
-                Futures.then(decision, judged -> decided(call, judging.route(), judged), this::broke);
+                Futures.then(decision, judged -> decided(call, judging.route(), judged), this::onError);
             }
         });
     }
 
-    private void decided(Call call, Route route, Decision decision) {
-        trace.reached(() -> decision);
-        Injections injections = Injections.of(decision);
+    private void decided(PendingRequest call, Route route, Decision decision) {
+        recorder.reached(() -> decision);
+        CredentialPlan injections = CredentialPlan.of(decision);
         if (injections == null) {
             act(call, route, decision);
             return;
@@ -225,16 +225,16 @@ final class Exchange implements HttpStream.Listener {
                         act(call, route, completed);
                     }
                 },
-                this::broke);
+                this::onError);
     }
 
-    private void act(Call call, Route route, Decision decision) {
+    private void act(PendingRequest call, Route route, Decision decision) {
         if (!decision.forwards()) {
             answer(caller.loop().sessions().divert(call, decision));
             return;
         }
         stage = Stage.FORWARDING;
-        bodyAlarm.cancel();
+        bodyDeadline.cancel();
         forwarding = new Forwarding(call, route, decision);
         forwarding.start(halfClosed);
         if (caughtUp && !call.body().complete()) {
@@ -247,13 +247,14 @@ final class Exchange implements HttpStream.Listener {
         caughtUp = true;
         if (forwarding != null) {
             forwarding.readComplete();
-        } else if (stage != Stage.OVER && call != null && !call.body().complete() && !bodyAlarm.isSet()) {
-            bodyAlarm.set(caller.loop().limits().bodyTimeout(), this::bodyTimedOut);
+        } else if (stage != Stage.OVER && call != null && !call.body().complete() && !bodyDeadline.isSet()) {
+            bodyDeadline.set(caller.loop().limits().bodyTimeout(), this::bodyTimedOut);
         }
     }
 
     private void bodyTimedOut() {
-        broke(Refusal.blocked(Reason.CALLER_TIMEOUT, 408, "the request's body came too slowly (--body-timeout)"));
+        onError(RejectedException.blocked(
+                Reason.CALLER_TIMEOUT, 408, "the request's body came too slowly (--body-timeout)"));
     }
 
     @Override
@@ -272,7 +273,7 @@ final class Exchange implements HttpStream.Listener {
     }
 
     @Override
-    public void broke(Refusal cause) {
+    public void onError(RejectedException cause) {
         if (forwarding != null) {
             forwarding.fail(cause);
         } else {
@@ -291,7 +292,7 @@ final class Exchange implements HttpStream.Listener {
             call.release();
         }
         stage = Stage.OVER;
-        bodyAlarm.cancel();
-        Answers.send(stream, method, decision, trace);
+        bodyDeadline.cancel();
+        LocalReplyWriter.send(stream, method, decision, recorder);
     }
 }

@@ -1,19 +1,19 @@
 package dev.toolgate.proxy;
 
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
-import dev.toolgate.policy.Scrutiny;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.ReplyMode;
+import dev.toolgate.policy.decision.Result;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Route;
-import dev.toolgate.proxy.wire.Alarm;
+import dev.toolgate.proxy.wire.Deadline;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.HttpStream;
 import dev.toolgate.proxy.wire.OriginConnection;
 import dev.toolgate.proxy.wire.OriginStream;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Statuses;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpContent;
@@ -36,15 +36,15 @@ final class Forwarding {
 
     private static final Duration SILENCE_UNTOLD = Duration.ofSeconds(1);
 
-    private final Call call;
+    private final PendingRequest call;
     private final Route route;
     private final Decision decision;
     private final OriginRequest request;
     private final Upload upload;
-    private final Alarm alarm;
+    private final Deadline deadline;
     private final Runnable review;
-    private final Scrutiny scrutiny;
-    private @Nullable GuardedReply guarded;
+    private final ReplyMode replyMode;
+    private @Nullable ReplyFilterHandler guarded;
     private @Nullable String replyType;
     private @Nullable Attempt attempt;
     private int attempts;
@@ -53,20 +53,20 @@ final class Forwarding {
     private boolean uploadWatched;
     private boolean replying;
     private boolean replied;
-    private boolean over;
+    private boolean closed;
 
-    Forwarding(Call call, Route route, Decision decision) {
+    Forwarding(PendingRequest call, Route route, Decision decision) {
         this.call = call;
         this.route = route;
         this.decision = decision;
         this.request = OriginRequest.of(call, route, decision);
         this.upload = new Upload(call, decision.changes());
-        this.alarm = new Alarm(call.caller().loop().executor());
-        this.review =
-                Revocations.check(call.caller(), route, call.trace(), this::objection, why -> fail(new Refusal(why)));
-        this.scrutiny = Screening.scrutiny(
+        this.deadline = new Deadline(call.caller().loop().executor());
+        this.review = Revocations.check(
+                call.caller(), route, call.recorder(), this::objection, why -> fail(new RejectedException(why)));
+        this.replyMode = Screening.replyMode(
                 call.caller().policy(), call.request(), route.destination().aliases());
-        if (scrutiny == Scrutiny.FILTER) {
+        if (replyMode == ReplyMode.FILTER) {
             GuardedHeaders.askForReadable(request.head().headers());
         }
     }
@@ -76,7 +76,7 @@ final class Forwarding {
         if (now == null && !upload.ended()) {
             now = Revocations.toUnjudged(call.request()).of(policy, destination);
         }
-        return now != null || replyType == null || scrutiny == Scrutiny.FILTER
+        return now != null || replyType == null || replyMode == ReplyMode.FILTER
                 ? now
                 : Revocations.toUnfiltered(call.request(), replyType).of(policy, destination);
     }
@@ -84,26 +84,27 @@ final class Forwarding {
     void start(boolean halfClosed) {
         this.halfClosed = halfClosed;
         attempts++;
-        Caller caller = call.caller();
+        call.recorder().open(decision);
+        ClientConnection caller = call.caller();
         Futures.then(
-                caller.loop().pool().take(caller.address(), route, request.protocol(), () -> over),
+                caller.loop().pool().take(caller.address(), route, request.protocol(), () -> closed),
                 this::connected,
                 this::fail);
     }
 
     private void connected(OriginConnection connection) {
         OriginStream origin = connection.open();
-        if (over) {
+        if (closed) {
             origin.close();
             return;
         }
         if (route.proxy() == null) {
-            call.trace().address(origin.address());
+            call.recorder().address(origin.address());
         }
         attempt = new Attempt(origin);
-        if (scrutiny != Scrutiny.NONE) {
+        if (replyMode != ReplyMode.NONE) {
             Screening screening = new Screening(call, route.destination());
-            guarded = new GuardedReply(call, screening, scrutiny == Scrutiny.FILTER, attempt, attempt.download);
+            guarded = new ReplyFilterHandler(call, screening, replyMode == ReplyMode.FILTER, attempt, attempt.download);
         }
         origin.listen(guarded == null ? attempt : guarded);
         upload.start(origin, request.head(), refusal -> overflowed(origin.channel(), refusal));
@@ -113,7 +114,7 @@ final class Forwarding {
 
     /** Only once all that has come is read does an upload show that it streams. One sent whole is never watched. */
     private void watchUpload() {
-        if (!upload.ended() && caughtUp && attempt != null && !uploadWatched && !over) {
+        if (!upload.ended() && caughtUp && attempt != null && !uploadWatched && !closed) {
             uploadWatched = true;
             call.caller().watch(review);
         }
@@ -126,13 +127,13 @@ final class Forwarding {
                 upload.flush();
                 uploadAdvanced();
             }
-        } catch (Refusal | RuntimeException e) {
-            fail(Refusal.of(e));
+        } catch (RejectedException | RuntimeException e) {
+            fail(RejectedException.of(e));
         }
     }
 
     private void uploadAdvanced() {
-        if (over || !upload.ended()) {
+        if (closed || !upload.ended()) {
             return;
         }
         if (replied) {
@@ -140,12 +141,12 @@ final class Forwarding {
         } else if (halfClosed) {
             halfClosed();
         } else if (!replying) {
-            alarm.set(call.caller().loop().limits().replyTimeout(), this::replyTimedOut);
+            deadline.set(call.caller().loop().limits().replyTimeout(), this::replyTimedOut);
         }
     }
 
     private void replyTimedOut() {
-        fail(Refusal.failed(
+        fail(RejectedException.failed(
                 Reason.ORIGIN_TIMEOUT, 504, route.authority() + " did not begin its reply (--reply-timeout)"));
     }
 
@@ -170,8 +171,8 @@ final class Forwarding {
     }
 
     /** Answers if nothing has been sent yet, and otherwise cuts the reply short so that the caller can tell. */
-    void fail(Refusal cause) {
-        if (over) {
+    void fail(RejectedException cause) {
+        if (closed) {
             return;
         }
         stop();
@@ -179,9 +180,10 @@ final class Forwarding {
             attempt.origin.abort();
         }
         if (!replying) {
-            Answers.send(call.stream(), call.head().method(), cause.decision().after(decision), call.trace());
+            LocalReplyWriter.send(
+                    call.stream(), call.head().method(), cause.decision().after(decision), call.recorder());
         } else if (cause.decision().result() == Result.BLOCKED) {
-            call.trace().recordCut(cause.decision());
+            call.recorder().recordCut(cause.decision());
             call.stream().abort();
         } else {
             call.stream().flush();
@@ -190,11 +192,11 @@ final class Forwarding {
     }
 
     /** The last bytes of an exchange are flushed, and so counted, after it is over. */
-    private void overflowed(Channel sink, Refusal cause) {
-        if (!over) {
+    private void overflowed(Channel sink, RejectedException cause) {
+        if (!closed) {
             fail(cause);
         } else if (sink.isActive()) {
-            call.trace().recordCut(cause.decision());
+            call.recorder().recordCut(cause.decision());
             sink.close();
         }
     }
@@ -208,8 +210,8 @@ final class Forwarding {
     }
 
     private void stop() {
-        over = true;
-        alarm.cancel();
+        closed = true;
+        deadline.cancel();
         call.caller().unwatch(review);
         if (guarded != null) {
             guarded.close();
@@ -220,14 +222,14 @@ final class Forwarding {
     /** One stream to the origin, and the reply that comes on it. */
     private final class Attempt implements HttpStream.Listener {
         private final OriginStream origin;
-        private final Flow download;
+        private final Backpressure download;
         private int status;
         private boolean watched;
         private @Nullable Duration silence;
 
         Attempt(OriginStream origin) {
             this.origin = origin;
-            this.download = new Flow(
+            this.download = new Backpressure(
                     origin.channel(),
                     origin.window(),
                     call.stream().channel(),
@@ -245,7 +247,7 @@ final class Forwarding {
             }
             if (status == 407 && route.proxy() != null && request.protocol() == OriginPool.Protocol.PLAIN) {
                 // Passed on, it would ask the sandbox for credentials that are the gateway's to give.
-                fail(Refusal.failed(
+                fail(RejectedException.failed(
                         Reason.CONNECT_FAILED, 502, "the upstream proxy " + route.proxy() + " answered 407"));
                 return;
             }
@@ -253,8 +255,8 @@ final class Forwarding {
             if (!Statuses.isInterim(head.status())) {
                 replying = true;
                 replyType = head.headers().get(HttpHeaderNames.CONTENT_TYPE);
-                alarm.cancel();
-                call.trace().record(decision, status);
+                deadline.cancel();
+                call.recorder().record(decision, status);
             }
             upload.forget();
             call.stream().send(head, end);
@@ -267,16 +269,16 @@ final class Forwarding {
 
         private void switchProtocols(HttpResponse head) {
             if (!request.upgrades()) {
-                fail(Refusal.failed(Reason.ORIGIN_FAILED, 502, "the origin switched protocols unasked"));
+                fail(RejectedException.failed(Reason.ORIGIN_FAILED, 502, "the origin switched protocols unasked"));
                 return;
             }
             stop();
-            call.trace().record(decision, status);
+            call.recorder().record(decision, status);
             call.stream().send(head, true);
             call.stream().flush();
             call.stream().detach();
-            call.caller().backlog().keep(call.headWeight()); // each new policy judges the request again
-            Relay.start(call.caller(), origin.detach(), call.trace(), route, Revocations.toReply(call.request()));
+            call.caller().decoderMemory().keep(call.headWeight()); // each new policy judges the request again
+            Relay.start(call.caller(), origin.detach(), call.recorder(), route, Revocations.toReply(call.request()));
         }
 
         @Override
@@ -293,7 +295,7 @@ final class Forwarding {
             download.flush();
             replied = true;
             // An origin that accepts a request early may still be reading it. One that turns it down is not.
-            if (!over && (upload.ended() || status >= 300)) {
+            if (!closed && (upload.ended() || status >= 300)) {
                 finish();
             }
         }
@@ -301,10 +303,10 @@ final class Forwarding {
         @Override
         public void readComplete() {
             download.flush();
-            if (!over) {
+            if (!closed) {
                 timeSilence();
             }
-            if (!over && replying && !watched) {
+            if (!closed && replying && !watched) {
                 watched = true;
                 call.caller().watch(review);
             }
@@ -312,11 +314,11 @@ final class Forwarding {
 
         private void timeSilence() {
             if (silence != null) {
-                alarm.set(silence, () -> {
+                deadline.set(silence, () -> {
                     if (download.paused()) {
                         timeSilence();
                     } else {
-                        fail(Refusal.hungUp());
+                        fail(RejectedException.hungUp());
                     }
                 });
             }
@@ -328,11 +330,11 @@ final class Forwarding {
         }
 
         @Override
-        public void broke(Refusal cause) {
+        public void onError(RejectedException cause) {
             if (origin.declined() && attempts < MAX_ATTEMPTS && upload.rewind()) {
                 origin.close();
                 attempt = null;
-                alarm.cancel();
+                deadline.cancel();
                 start(halfClosed);
             } else {
                 fail(cause);

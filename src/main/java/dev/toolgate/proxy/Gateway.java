@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.toolgate.credential.Credentials;
+import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Ledger;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Resolver;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Signal;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.bootstrap.ServerBootstrap;
@@ -57,7 +57,7 @@ public final class Gateway implements Closeable {
             Executors.newCachedThreadPool(new DefaultThreadFactory("toolgate-judge", true));
     private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
-    private final Map<EventLoop, Loop> loops = new HashMap<>();
+    private final Map<EventLoop, LoopContext> loops = new HashMap<>();
     private final Quotas quotas;
     private volatile boolean draining;
 
@@ -65,11 +65,7 @@ public final class Gateway implements Closeable {
      * @param policy the snapshot in force, asked for at each decision
      * @param records takes each decision on an event loop, so it must not block
      */
-    public Gateway(
-            GatewaySettings settings,
-            Supplier<Snapshot> policy,
-            Credentials credentials,
-            Consumer<DecisionRecord> records) {
+    public Gateway(GatewaySettings settings, Supplier<Snapshot> policy, Credentials credentials, DecisionSink records) {
         Limits limits = settings.limits();
         Ledger ledger = new Ledger(Ticker.systemTicker());
         LegacySessions sessions = new LegacySessions();
@@ -82,7 +78,8 @@ public final class Gateway implements Closeable {
             Router router = new Router(loop, resolver, settings.upstreamProxy());
             loops.put(
                     loop,
-                    new Loop(loop, settings, policy, credentials, ledger, sessions, records, router, dialer, pool));
+                    new LoopContext(
+                            loop, settings, policy, credentials, ledger, sessions, records, router, dialer, pool));
         }
         quotas = new Quotas(limits, judges);
     }
@@ -105,13 +102,13 @@ public final class Gateway implements Closeable {
         });
     }
 
-    private InetSocketAddress listen(InetSocketAddress address, Consumer<Caller> service) throws IOException {
+    private InetSocketAddress listen(InetSocketAddress address, Consumer<ClientConnection> service) throws IOException {
         ChannelFuture bound = bootstrap(transport.listeners(), InetSocketAddress::getAddress, service)
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
             throw new IOException(
-                    "cannot listen on " + Authority.of(address) + ": " + Refusal.rootMessage(bound.cause()),
+                    "cannot listen on " + Authority.of(address) + ": " + RejectedException.rootMessage(bound.cause()),
                     bound.cause());
         }
         listeners.add(bound.channel());
@@ -129,7 +126,7 @@ public final class Gateway implements Closeable {
     private ServerBootstrap bootstrap(
             ChannelFactory<ServerChannel> listener,
             Function<InetSocketAddress, InetAddress> identity,
-            Consumer<Caller> service) {
+            Consumer<ClientConnection> service) {
         return new ServerBootstrap()
                 .group(group)
                 .channelFactory(listener)
@@ -145,7 +142,9 @@ public final class Gateway implements Closeable {
     }
 
     private void accept(
-            SocketChannel channel, Function<InetSocketAddress, InetAddress> identity, Consumer<Caller> service) {
+            SocketChannel channel,
+            Function<InetSocketAddress, InetAddress> identity,
+            Consumer<ClientConnection> service) {
         InetSocketAddress from = channel.remoteAddress();
         if (from == null || draining) {
             channel.close();
@@ -155,7 +154,8 @@ public final class Gateway implements Closeable {
         Quota quota = quotas.join(source);
         channel.closeFuture().addListener(closed -> quota.closeConnection());
         connections.add(channel);
-        Caller caller = new Caller(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
+        ClientConnection caller =
+                new ClientConnection(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
         channel.pipeline().addLast(caller);
         if (quota.hasTooManyConnections()) {
             caller.turnAway();

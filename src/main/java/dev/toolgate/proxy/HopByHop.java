@@ -2,7 +2,7 @@ package dev.toolgate.proxy;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
-import dev.toolgate.policy.HeaderChange;
+import dev.toolgate.policy.decision.HeaderChange;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;

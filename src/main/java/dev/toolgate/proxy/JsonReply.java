@@ -1,7 +1,7 @@
 package dev.toolgate.proxy;
 
+import dev.toolgate.mcp.ByteAccumulator;
 import dev.toolgate.mcp.ReplyFormat;
-import dev.toolgate.mcp.Spool;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -9,14 +9,14 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpResponse;
 
 /** A JSON body. Its head waits too, as only the body shows what the head must say. */
-final class JsonReply implements GuardedReply.Reader {
-    private final GuardedReply reply;
+final class JsonReply implements ReplyFilterHandler.Reader {
+    private final ReplyFilterHandler reply;
     private final Screening screening;
     private final HttpResponse head;
     private final ReplyFormat format;
-    private final Spool held = new Spool();
+    private final ByteAccumulator held = new ByteAccumulator();
 
-    JsonReply(GuardedReply reply, Screening screening, HttpResponse head, ReplyFormat format) {
+    JsonReply(ReplyFilterHandler reply, Screening screening, HttpResponse head, ReplyFormat format) {
         this.reply = reply;
         this.screening = screening;
         this.head = head;

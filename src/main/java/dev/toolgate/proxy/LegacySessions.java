@@ -3,9 +3,9 @@ package dev.toolgate.proxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Answer;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Request;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.LocalReply;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,10 +16,10 @@ import java.util.function.Consumer;
  * is another connection and may be on another loop.
  */
 final class LegacySessions {
-    private static final Answer ACCEPTED = Answer.text(202, "");
+    private static final LocalReply ACCEPTED = LocalReply.text(202, "");
 
     private record Endpoint(InetAddress caller, String scheme, Authority authority, String target) {
-        Endpoint(Caller caller, Request post) {
+        Endpoint(ClientConnection caller, Request post) {
             this(caller.address(), post.scheme(), post.authority(), post.target());
         }
     }
@@ -27,7 +27,7 @@ final class LegacySessions {
     private final Map<Endpoint, Consumer<byte[]>> streams = new ConcurrentHashMap<>();
 
     /** Sends the denials of such posts to {@code stream}, on its caller's loop. Returns what ends that. */
-    Runnable open(Caller caller, Request post, Consumer<byte[]> stream) {
+    Runnable open(ClientConnection caller, Request post, Consumer<byte[]> stream) {
         Endpoint endpoint = new Endpoint(caller, post);
         Consumer<byte[]> onItsLoop = message -> caller.loop().executor().execute(() -> stream.accept(message));
         streams.put(endpoint, onItsLoop);
@@ -35,8 +35,8 @@ final class LegacySessions {
     }
 
     /** Puts a JSON-RPC denial on the call's stream, if it has one, and returns what the POST itself then gets. */
-    Decision divert(Call call, Decision denial) {
-        Answer answer = denial.answer();
+    Decision divert(PendingRequest call, Decision denial) {
+        LocalReply answer = denial.answer();
         Consumer<byte[]> stream = streams.get(new Endpoint(call.caller(), call.request()));
         if (stream == null || answer == null || !answer.isJsonRpcReply()) {
             return denial;

@@ -1,6 +1,6 @@
 package dev.toolgate.proxy;
 
-import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.origin.UpstreamProxy;
@@ -15,7 +15,7 @@ import io.netty.handler.codec.http.HttpVersion;
 /** What the origin is asked, and in which protocol. */
 record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, boolean upgrades) {
 
-    static OriginRequest of(Call call, Route route, Decision decision) {
+    static OriginRequest of(PendingRequest call, Route route, Decision decision) {
         HttpRequest arrived = call.head();
         String upgrade = call.bodiless() ? HopByHop.upgrade(arrived) : null;
         HttpHeaders headers = HopByHop.forwarded(arrived.headers(), decision.changes(), upgrade);
@@ -38,7 +38,7 @@ record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, boolean upg
         return new DefaultHttpRequest(HttpVersion.HTTP_1_1, method, target, headers);
     }
 
-    private static OriginPool.Protocol protocol(Call call, boolean upgrades) {
+    private static OriginPool.Protocol protocol(PendingRequest call, boolean upgrades) {
         if (call.request().scheme().equals("https")) {
             return upgrades ? OriginPool.Protocol.TLS_HTTP1 : OriginPool.Protocol.TLS;
         }

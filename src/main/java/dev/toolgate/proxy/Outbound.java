@@ -1,10 +1,10 @@
 package dev.toolgate.proxy;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.net.Courier;
-import dev.toolgate.policy.Decision;
+import dev.toolgate.net.OutboundHttp;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Resolver;
@@ -12,7 +12,7 @@ import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.origin.UpstreamProxy;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
@@ -51,42 +51,44 @@ public final class Outbound implements Closeable {
     }
 
     /** For URLs that a policy gives. */
-    public Courier behind(DestinationGuard guard) {
-        return letter -> send(letter, guard);
+    public OutboundHttp behind(BlockedAddresses guard) {
+        return request -> send(request, guard);
     }
 
     /** For URLs that the operator gives in a flag. */
-    public Courier unguarded() {
-        return letter -> send(letter, null);
+    public OutboundHttp unguarded() {
+        return request -> send(request, null);
     }
 
-    private CompletableFuture<Courier.Outcome> send(Courier.Letter letter, @Nullable DestinationGuard guard) {
-        Errand errand = new Errand(letter, loop);
+    private CompletableFuture<OutboundHttp.Outcome> send(
+            OutboundHttp.Request request, @Nullable BlockedAddresses guard) {
+        OutboundCall call = new OutboundCall(request, loop);
         loop.execute(() -> {
             try {
-                Authority to = errand.begin();
+                Authority to = call.begin();
                 Futures.then(
                         resolver.resolve(to.host(), loop),
-                        addresses -> dial(errand, route(to, addresses, guard)),
+                        addresses -> dial(call, route(to, addresses, guard)),
                         unresolved -> {
                             if (proxyFor(to, List.of()) == null) {
-                                errand.broke(unresolved);
+                                call.onError(unresolved);
                             } else {
-                                dial(errand, new Route(Destination.of(to), List.of(), upstreamProxy));
+                                dial(call, new Route(Destination.of(to), List.of(), upstreamProxy));
                             }
                         });
             } catch (IllegalArgumentException e) {
-                errand.broke(Refusal.badRequest("the URL does not name a host and port"));
+                call.onError(RejectedException.badRequest("the URL does not name a host and port"));
             }
         });
-        return errand.outcome();
+        return call.outcome();
     }
 
-    private Route route(Authority to, List<InetAddress> addresses, @Nullable DestinationGuard guard) throws Refusal {
+    private Route route(Authority to, List<InetAddress> addresses, @Nullable BlockedAddresses guard)
+            throws RejectedException {
         for (InetAddress address : addresses) {
             Decision refusal = guard == null ? null : guard.check(address, to.port());
             if (refusal != null) {
-                throw new Refusal(refusal);
+                throw new RejectedException(refusal);
             }
         }
         return new Route(Destination.of(to), addresses, proxyFor(to, addresses));
@@ -96,11 +98,11 @@ public final class Outbound implements Closeable {
         return upstreamProxy != null && upstreamProxy.carries(to.host(), addresses) ? upstreamProxy : null;
     }
 
-    private void dial(Errand errand, Route route) {
+    private void dial(OutboundCall call, Route route) {
         Futures.then(
-                pool.take(SELF, route, errand.protocol(), errand.outcome()::isDone),
-                connection -> errand.run(connection.open(), route),
-                errand::broke);
+                pool.take(SELF, route, call.protocol(), call.outcome()::isDone),
+                connection -> call.run(connection.open(), route),
+                call::onError);
     }
 
     @Override

@@ -2,9 +2,9 @@ package dev.toolgate.proxy;
 
 import com.google.common.math.LongMath;
 import com.google.common.util.concurrent.MoreExecutors;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -49,11 +49,11 @@ final class Quota {
         return connections.get() == 0 && streams.get() == 0;
     }
 
-    void openStream(long headWeight) throws Refusal {
+    void openStream(long headWeight) throws RejectedException {
         reserve(headWeight);
         if (streams.incrementAndGet() > limits.streamsPerCaller()) {
             closeStream(headWeight);
-            throw Refusal.blocked(
+            throw RejectedException.blocked(
                     Reason.TOO_MANY_STREAMS,
                     429,
                     "this caller has " + limits.streamsPerCaller() + " requests open (--max-streams-per-caller)");
@@ -77,7 +77,7 @@ final class Quota {
         }
     }
 
-    void reserve(long bytes) throws Refusal {
+    void reserve(long bytes) throws RejectedException {
         take(bytes, limits.bodyMemoryPerCaller(), limits.bodyMemory() / 8);
     }
 
@@ -85,16 +85,16 @@ final class Quota {
      * As {@link #reserve}, but it may go a little further. It is for memory whose lack closes a whole connection, so
      * that a request, which can be answered, is refused first.
      */
-    void overdraw(long bytes) throws Refusal {
+    void overdraw(long bytes) throws RejectedException {
         take(bytes, LongMath.saturatedAdd(limits.bodyMemoryPerCaller(), OVERDRAFT), limits.bodyMemory() / 16);
     }
 
-    private void take(long bytes, long share, long keptForTheModest) throws Refusal {
+    private void take(long bytes, long share, long keptForTheModest) throws RejectedException {
         long own = memory.addAndGet(bytes);
         long all = memoryInAll.addAndGet(bytes);
         if (own > share) {
             release(bytes);
-            throw Refusal.blocked(
+            throw RejectedException.blocked(
                     Reason.BODY_MEMORY_FULL,
                     429,
                     "this caller's traffic needs over " + limits.bodyMemoryPerCaller()
@@ -102,7 +102,7 @@ final class Quota {
         }
         if (all > limits.bodyMemory() - (own > MODEST ? keptForTheModest : 0)) {
             release(bytes);
-            throw Refusal.blocked(
+            throw RejectedException.blocked(
                     Reason.BODY_MEMORY_FULL,
                     503,
                     "the gateway's " + limits.bodyMemory() + " bytes for bodies are in use (--max-body-memory)");

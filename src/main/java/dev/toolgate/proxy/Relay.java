@@ -1,10 +1,10 @@
 package dev.toolgate.proxy;
 
-import dev.toolgate.policy.Decision;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Channels;
-import dev.toolgate.proxy.wire.Holding;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.InboundBuffer;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,46 +13,56 @@ import io.netty.channel.socket.ChannelOutputShutdownEvent;
 
 /** Passes bytes both ways untouched, half-closes included, for as long as the policy still allows it. */
 final class Relay {
-    private final Caller caller;
+    private final ClientConnection caller;
     private final Channel origin;
-    private final Trace trace;
+    private final DecisionRecorder recorder;
 
-    private Relay(Caller caller, Channel origin, Trace trace) {
+    private Relay(ClientConnection caller, Channel origin, DecisionRecorder recorder) {
         this.caller = caller;
         this.origin = origin;
-        this.trace = trace;
+        this.recorder = recorder;
     }
 
-    /** Joins two channels whose input waits in a {@link Holding}, and lets it flow. */
-    static void start(Caller caller, Channel origin, Trace trace, Route route, Revocations.Objection objection) {
-        join(caller, origin, trace, route, objection);
-        Holding.release(caller.channel());
+    /** Joins two channels whose input waits in a {@link InboundBuffer}, and lets it flow. */
+    static void start(
+            ClientConnection caller,
+            Channel origin,
+            DecisionRecorder recorder,
+            Route route,
+            Revocations.Objection objection) {
+        join(caller, origin, recorder, route, objection);
+        InboundBuffer.release(caller.channel());
     }
 
     /** As {@link #start}, but the caller's bytes go on waiting. */
-    static void join(Caller caller, Channel origin, Trace trace, Route route, Revocations.Objection objection) {
+    static void join(
+            ClientConnection caller,
+            Channel origin,
+            DecisionRecorder recorder,
+            Route route,
+            Revocations.Objection objection) {
         Channel near = caller.channel();
         if (!near.isActive() || !origin.isActive()) {
             near.close();
             origin.close();
             return;
         }
-        Relay relay = new Relay(caller, origin, trace);
-        Flow up = new Flow(near, 0, origin, caller.quota(), relay::overflowed);
-        Flow down = new Flow(origin, 0, near, caller.quota(), relay::overflowed);
+        Relay relay = new Relay(caller, origin, recorder);
+        Backpressure up = new Backpressure(near, 0, origin, caller.quota(), relay::overflowed);
+        Backpressure down = new Backpressure(origin, 0, near, caller.quota(), relay::overflowed);
         near.pipeline().addLast(relay.new End(origin, up, down));
         origin.pipeline().addLast(relay.new End(near, down, up));
-        caller.watch(Revocations.check(caller, route, trace, objection, relay::cut));
-        Holding.release(origin);
+        caller.watch(Revocations.check(caller, route, recorder, objection, relay::cut));
+        InboundBuffer.release(origin);
     }
 
-    private void overflowed(Refusal refusal) {
+    private void overflowed(RejectedException refusal) {
         cut(refusal.decision());
     }
 
     private void cut(Decision why) {
         if (caller.channel().isActive()) {
-            trace.recordCut(why);
+            recorder.recordCut(why);
         }
         caller.channel().close();
         origin.close();
@@ -60,12 +70,12 @@ final class Relay {
 
     private final class End extends ChannelInboundHandlerAdapter {
         private final Channel peer;
-        private final Flow outward;
-        private final Flow inward;
+        private final Backpressure outward;
+        private final Backpressure inward;
         private boolean inputEnded;
         private boolean outputEnded;
 
-        End(Channel peer, Flow outward, Flow inward) {
+        End(Channel peer, Backpressure outward, Backpressure inward) {
             this.peer = peer;
             this.outward = outward;
             this.inward = inward;
@@ -75,7 +85,7 @@ final class Relay {
         public void channelRead(ChannelHandlerContext context, Object message) {
             int bytes = ((ByteBuf) message).readableBytes();
             if (peer.equals(origin)) {
-                caller.backlog().cameOut(bytes);
+                caller.decoderMemory().cameOut(bytes);
             }
             outward.wrote(bytes, peer.write(message));
         }

@@ -3,7 +3,7 @@ package dev.toolgate.proxy;
 import com.google.common.collect.Lists;
 import dev.toolgate.net.Body;
 import dev.toolgate.proxy.wire.HeadWeight;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufInputStream;
@@ -44,7 +44,7 @@ final class RequestBody implements Body {
     }
 
     /** Copies the content, and leaves it as it was. */
-    void add(HttpContent content) throws Refusal {
+    void add(HttpContent content) throws RejectedException {
         ByteBuf bytes = content.content();
         for (int at = bytes.readerIndex(); at < bytes.writerIndex(); ) {
             ByteBuf block = blockWithRoom(bytes.writerIndex() - at);
@@ -61,7 +61,7 @@ final class RequestBody implements Body {
         }
     }
 
-    private ByteBuf blockWithRoom(int wanted) throws Refusal {
+    private ByteBuf blockWithRoom(int wanted) throws RejectedException {
         if (blocks.isEmpty() || !blocks.get(blocks.size() - 1).isWritable()) {
             long likely = declaredSize > size ? declaredSize - size : Math.max(MIN_BLOCK, size + wanted);
             int capacity = (int) Math.min(likely, MAX_BLOCK);
@@ -71,7 +71,7 @@ final class RequestBody implements Body {
         return blocks.get(blocks.size() - 1);
     }
 
-    private void reserve(long bytes) throws Refusal {
+    private void reserve(long bytes) throws RejectedException {
         quota.reserve(bytes);
         reserved += bytes;
     }

@@ -6,9 +6,9 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.Urls;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
@@ -28,52 +28,54 @@ final class Requests {
     private Requests() {}
 
     /** A request to the proxy itself, whose URL names the destination and replaces {@code Host}. */
-    static Request proxied(HttpRequest head) throws Refusal {
+    static Request proxied(HttpRequest head) throws RejectedException {
         String scheme = takeUrl(head);
         if (scheme == null) {
-            throw Refusal.badRequest("this is a proxy: send CONNECT, or a whole http:// or https:// URL");
+            throw RejectedException.badRequest("this is a proxy: send CONNECT, or a whole http:// or https:// URL");
         }
         String host = head.headers().get(HttpHeaderNames.HOST);
         return request(head, scheme, authority(host, Urls.usualPort(scheme)));
     }
 
     /** A request inside a tunnel. Rules see the tunnel's scheme and port, whatever the request says. */
-    static Request inside(Site site, HttpRequest head, Trace trace) throws Refusal {
-        trace.destination(site.authority());
+    static Request inside(TunnelTarget target, HttpRequest head, DecisionRecorder recorder) throws RejectedException {
+        recorder.destination(target.authority());
         if (head.method().equals(HttpMethod.CONNECT)) {
-            throw Refusal.badRequest("CONNECT is not allowed inside a tunnel");
+            throw RejectedException.badRequest("CONNECT is not allowed inside a tunnel");
         }
         boolean wholeServer = head.uri().equals("*") && head.method().equals(HttpMethod.OPTIONS);
         if (takeUrl(head) == null && !head.uri().startsWith("/") && !wholeServer) {
-            throw Refusal.badRequest("the request's target is neither a path nor a URL");
+            throw RejectedException.badRequest("the request's target is neither a path nor a URL");
         }
         if (!head.headers().contains(HttpHeaderNames.HOST)) {
-            head.headers().set(HttpHeaderNames.HOST, site.authority().toString());
+            head.headers().set(HttpHeaderNames.HOST, target.authority().toString());
         }
         Host host = authority(
                         head.headers().get(HttpHeaderNames.HOST),
-                        site.authority().port())
+                        target.authority().port())
                 .host();
-        boolean belongs = site.serves(host);
-        Request request = request(head, site.scheme(), site.authority());
+        boolean belongs = target.serves(host);
+        Request request = request(head, target.scheme(), target.authority());
         if (!belongs) {
-            trace.request(request);
-            throw Refusal.blocked(
-                    Reason.HOST_MISMATCH, 421, "Host names " + host + ", but the tunnel leads to " + site.authority());
+            recorder.request(request);
+            throw RejectedException.blocked(
+                    Reason.HOST_MISMATCH,
+                    421,
+                    "Host names " + host + ", but the tunnel leads to " + target.authority());
         }
         return request;
     }
 
     /** The target of a CONNECT. */
-    static Authority tunnel(HttpRequest head) throws Refusal {
+    static Authority tunnel(HttpRequest head) throws RejectedException {
         return authority(head.uri(), 0);
     }
 
     /** Splits an absolute URL into {@code Host} and a path, and returns its scheme; null if there is no such URL. */
-    private static @Nullable String takeUrl(HttpRequest head) throws Refusal {
+    private static @Nullable String takeUrl(HttpRequest head) throws RejectedException {
         String target = head.uri();
         if (NOT_IN_TARGET.matchesAnyOf(target)) {
-            throw Refusal.badRequest("the request's target holds a space or a control character");
+            throw RejectedException.badRequest("the request's target holds a space or a control character");
         }
         String scheme = startsWith(target, "http://") ? "http" : startsWith(target, "https://") ? "https" : null;
         if (scheme != null) {
@@ -90,7 +92,7 @@ final class Requests {
         return target.regionMatches(true, 0, prefix, 0, prefix.length());
     }
 
-    private static Authority authority(String text, int defaultPort) throws Refusal {
+    private static Authority authority(String text, int defaultPort) throws RejectedException {
         try {
             Authority authority = Authority.parse(text, defaultPort);
             if (authority.port() != 0) {
@@ -99,7 +101,8 @@ final class Requests {
         } catch (IllegalArgumentException e) {
             // Its message quotes the text, which may hold a password.
         }
-        throw Refusal.badRequest("the destination must be a host name or address and a port, with no user name");
+        throw RejectedException.badRequest(
+                "the destination must be a host name or address and a port, with no user name");
     }
 
     private static Request request(HttpRequest head, String scheme, Authority authority) {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
 import dev.toolgate.policy.Evaluation;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
-import dev.toolgate.policy.Scrutiny;
 import dev.toolgate.policy.TunnelPlan;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.ReplyMode;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.wire.Futures;
 import java.net.InetAddress;
@@ -51,7 +51,7 @@ final class Revocations {
 
     /** An event stream cannot be filtered from the middle, so its client has to open it again. */
     static Objection toUnfiltered(Request request, String replyType) {
-        return (policy, destination) -> Screening.scrutiny(policy, request, destination.aliases()) == Scrutiny.FILTER
+        return (policy, destination) -> Screening.replyMode(policy, request, destination.aliases()) == ReplyMode.FILTER
                         && GuardedHeaders.namesEvents(List.of(replyType))
                 ? Decision.refusal(Reason.UNFILTERABLE_REPLY, 403, "its lists must now be filtered")
                 : null;
@@ -71,13 +71,18 @@ final class Revocations {
     }
 
     /** A check to run after each change of policy. It calls {@code revoke} if the route may no longer be used. */
-    static Runnable check(Caller caller, Route route, Trace trace, Objection objection, Consumer<Decision> revoke) {
+    static Runnable check(
+            ClientConnection caller,
+            Route route,
+            DecisionRecorder recorder,
+            Objection objection,
+            Consumer<Decision> revoke) {
         return () -> {
             CallerPolicy policy = caller.policy();
             Futures.then(
                     caller.loop().router().withAliases(policy, route.destination()),
                     destination -> {
-                        Decision now = unreachable(policy, destination, route, trace.address());
+                        Decision now = unreachable(policy, destination, route, recorder.address());
                         now = now == null ? objection.of(policy, destination) : now;
                         if (now != null) {
                             revoke.accept(revoked(now));

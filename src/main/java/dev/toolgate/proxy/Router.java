@@ -3,15 +3,15 @@ package dev.toolgate.proxy;
 import com.google.common.collect.Sets;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.Reach;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.origin.Resolver;
 import dev.toolgate.proxy.origin.Route;
 import dev.toolgate.proxy.origin.UpstreamProxy;
 import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
@@ -33,30 +33,31 @@ final class Router {
     }
 
     /** All that can be asked of a tunnel to an address while its caller may still give a name. */
-    static void admit(CallerPolicy policy, InetAddress address, int port, Trace trace) throws Refusal {
+    static void admit(CallerPolicy policy, InetAddress address, int port, DecisionRecorder recorder)
+            throws RejectedException {
         require(policy.refusal());
-        trace.address(address);
-        require(policy.guard(address, port), trace);
+        recorder.address(address);
+        require(policy.guard(address, port), recorder);
     }
 
     /** Resolves the name once, and keeps the addresses that the caller may reach. */
-    Future<Route> route(CallerPolicy policy, Authority authority, Trace trace) {
+    Future<Route> route(CallerPolicy policy, Authority authority, DecisionRecorder recorder) {
         Promise<Route> route = loop.newPromise();
         InetAddress address = authority.host().address();
         try {
             if (address == null) {
                 require(policy.refusal());
                 // A name that no address could make reachable is never looked up: DNS carries data out too.
-                require(policy.reachAtBest(Destination.of(authority)), trace);
-                resolve(policy, Destination.of(authority), trace, route);
+                require(policy.reachAtBest(Destination.of(authority)), recorder);
+                resolve(policy, Destination.of(authority), recorder, route);
             } else {
-                admit(policy, address, authority.port(), trace);
+                admit(policy, address, authority.port(), recorder);
                 Futures.then(
                         withAliases(policy, Destination.of(authority)),
-                        destination -> route.setSuccess(permitted(policy, destination, List.of(address), trace)),
+                        destination -> route.setSuccess(permitted(policy, destination, List.of(address), recorder)),
                         route::setFailure);
             }
-        } catch (Refusal refusal) {
+        } catch (RejectedException refusal) {
             route.setFailure(refusal);
         }
         return route;
@@ -78,10 +79,11 @@ final class Router {
         return known;
     }
 
-    private void resolve(CallerPolicy policy, Destination destination, Trace trace, Promise<Route> route) {
+    private void resolve(
+            CallerPolicy policy, Destination destination, DecisionRecorder recorder, Promise<Route> route) {
         Futures.then(
                 resolver.resolve(destination.host(), loop),
-                addresses -> route.setSuccess(permitted(policy, destination, addresses, trace)),
+                addresses -> route.setSuccess(permitted(policy, destination, addresses, recorder)),
                 refusal -> {
                     // Behind a company proxy, outside names often resolve nowhere else.
                     if (refusal.decision().reason() != Reason.DNS_FAILED || proxyFor(destination, List.of()) == null) {
@@ -89,16 +91,17 @@ final class Router {
                         return;
                     }
                     try {
-                        require(policy.reach(destination, null), trace);
+                        require(policy.reach(destination, null), recorder);
                         route.setSuccess(new Route(destination, List.of(), upstreamProxy));
-                    } catch (Refusal rejected) {
+                    } catch (RejectedException rejected) {
                         route.setFailure(rejected);
                     }
                 });
     }
 
-    private Route permitted(CallerPolicy policy, Destination destination, List<InetAddress> addresses, Trace trace)
-            throws Refusal {
+    private Route permitted(
+            CallerPolicy policy, Destination destination, List<InetAddress> addresses, DecisionRecorder recorder)
+            throws RejectedException {
         UpstreamProxy proxy = proxyFor(destination, addresses);
         List<InetAddress> permitted = new ArrayList<>(addresses.size());
         for (InetAddress address : addresses) {
@@ -106,31 +109,32 @@ final class Router {
                 permitted.add(address);
             } else if (proxy != null) {
                 // A company proxy picks its own address for the name, so every one of them must pass.
-                judge(policy, destination, address, trace);
+                judge(policy, destination, address, recorder);
             }
         }
-        judge(policy, destination, (permitted.isEmpty() ? addresses : permitted).get(0), trace);
+        judge(policy, destination, (permitted.isEmpty() ? addresses : permitted).get(0), recorder);
         return new Route(destination, permitted, proxy);
     }
 
-    private static void judge(CallerPolicy policy, Destination destination, InetAddress address, Trace trace)
-            throws Refusal {
-        Reach reach = policy.reach(destination, address);
-        trace.address(address);
-        trace.reach(reach);
+    private static void judge(
+            CallerPolicy policy, Destination destination, InetAddress address, DecisionRecorder recorder)
+            throws RejectedException {
+        EgressVerdict reach = policy.reach(destination, address);
+        recorder.address(address);
+        recorder.reach(reach);
         require(reach.refusal());
     }
 
-    private static void require(Reach reach, Trace trace) throws Refusal {
+    private static void require(EgressVerdict reach, DecisionRecorder recorder) throws RejectedException {
         if (reach.refusal() != null) {
-            trace.reach(reach);
-            throw new Refusal(reach.refusal());
+            recorder.reach(reach);
+            throw new RejectedException(reach.refusal());
         }
     }
 
-    private static void require(@Nullable Decision refusal) throws Refusal {
+    private static void require(@Nullable Decision refusal) throws RejectedException {
         if (refusal != null) {
-            throw new Refusal(refusal);
+            throw new RejectedException(refusal);
         }
     }
 

@@ -10,12 +10,12 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.Urls;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.Listings;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.ListPolicy;
 import dev.toolgate.policy.Request;
-import dev.toolgate.policy.Scrutiny;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.ReplyMode;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponse;
 import java.net.URI;
@@ -45,25 +45,25 @@ final class Screening {
         byte[] read() throws UnfilterableException;
     }
 
-    private final Call call;
+    private final PendingRequest call;
     private final Destination destination;
     private final Set<Host> aliases;
     private @Nullable Request endpoint;
 
-    Screening(Call call, Destination destination) {
+    Screening(PendingRequest call, Destination destination) {
         this.call = call;
         this.destination = destination;
         this.aliases = destination.aliases();
     }
 
     /** A stream that the client opens for itself may turn out to carry the replies of any endpoint on its host. */
-    static Scrutiny scrutiny(CallerPolicy policy, Request request, Set<Host> aliases) {
-        Scrutiny ofHost = policy.scrutiny(request.authority().host(), aliases);
-        if (ofHost == Scrutiny.NONE || opensStream(request)) {
+    static ReplyMode replyMode(CallerPolicy policy, Request request, Set<Host> aliases) {
+        ReplyMode ofHost = policy.replyMode(request.authority().host(), aliases);
+        if (ofHost == ReplyMode.NONE || opensStream(request)) {
             return ofHost;
         }
-        Listings listings = policy.listings(request, aliases);
-        return listings == null ? Scrutiny.NONE : listings.filters() ? Scrutiny.FILTER : Scrutiny.WATCH;
+        ListPolicy listings = policy.listings(request, aliases);
+        return listings == null ? ReplyMode.NONE : listings.filters() ? ReplyMode.FILTER : ReplyMode.WATCH;
     }
 
     static boolean opensStream(Request request) {
@@ -85,7 +85,7 @@ final class Screening {
 
     /** Judges by the policy of this moment, however old the stream is. */
     Outcome screen(Message message) {
-        Listings listings = listings();
+        ListPolicy listings = listings();
         List<Decision> news = new ArrayList<>();
         if (listings == null) {
             // A policy that now refuses the request has no listings either, and that must not show the whole list.
@@ -108,13 +108,13 @@ final class Screening {
         }
     }
 
-    private @Nullable Listings listings() {
+    private @Nullable ListPolicy listings() {
         CallerPolicy policy = call.caller().policy();
         Request request = call.request();
-        Listings ofEndpoint = endpoint == null
+        ListPolicy ofEndpoint = endpoint == null
                 ? null
                 : policy.listings(endpoint, endpoint.authority().equals(request.authority()) ? aliases : Set.of());
-        Listings own = policy.listings(request, aliases);
+        ListPolicy own = policy.listings(request, aliases);
         if (ofEndpoint == null || own == null) {
             return own == null ? ofEndpoint : own;
         }

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.TunnelPlan;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.origin.Link;
 import dev.toolgate.proxy.origin.Route;
-import dev.toolgate.proxy.wire.Alarm;
+import dev.toolgate.proxy.wire.Deadline;
 import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.Holding;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.InboundBuffer;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.channel.Channel;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +23,14 @@ final class Tunnel {
     /** How long a silent caller is given before the origin is dialled, in case that speaks first. */
     private static final Duration CALLERS_TURN = Duration.ofMillis(250);
 
-    private final Caller caller;
+    private final ClientConnection caller;
     private final Channel channel;
     private final Authority target;
-    private final Trace trace;
+    private final DecisionRecorder recorder;
     private final int status;
-    private final Alarm alarm;
+    private final Deadline deadline;
 
-    private @Nullable Spare spare;
+    private @Nullable PreDialedConnection preDialed;
     /** Why the destination may not be reached, unless the caller still gives a name. */
     private @Nullable Decision rejection;
 
@@ -40,14 +40,19 @@ final class Tunnel {
     private boolean greeted;
 
     /** @param status what the caller was told: 200 after a CONNECT, and 0 if it was captured */
-    Tunnel(Caller caller, Authority target, @Nullable Spare spare, Trace trace, int status) {
+    Tunnel(
+            ClientConnection caller,
+            Authority target,
+            @Nullable PreDialedConnection preDialed,
+            DecisionRecorder recorder,
+            int status) {
         this.caller = caller;
         this.channel = caller.channel();
         this.target = target;
-        this.spare = spare;
-        this.trace = trace;
+        this.preDialed = preDialed;
+        this.recorder = recorder;
         this.status = status;
-        this.alarm = new Alarm(channel.eventLoop());
+        this.deadline = new Deadline(channel.eventLoop());
     }
 
     void start() {
@@ -55,32 +60,32 @@ final class Tunnel {
         if (!channel.isActive()) {
             return;
         }
-        alarm.set(CALLERS_TURN, this::awaitGreeting);
-        OpeningReader.read(channel, this::callerSpoke, this::opened);
-        if (spare != null) {
-            awaitGreeting(spare);
+        deadline.set(CALLERS_TURN, this::awaitGreeting);
+        ProtocolSniffer.read(channel, this::callerSpoke, this::opened);
+        if (preDialed != null) {
+            awaitGreeting(preDialed);
         }
     }
 
     private void callerSpoke() {
         callerSpoke = true;
         rejection = null;
-        alarm.set(
+        deadline.set(
                 caller.loop().limits().headTimeout(),
                 () -> close(Decision.refusal(
                         Reason.CALLER_TIMEOUT, 408, "the tunnel's first bytes came too slowly (--head-timeout)")));
     }
 
     private void awaitGreeting() {
-        alarm.set(
+        deadline.set(
                 caller.loop().limits().idleTimeout(),
                 () -> close(requireNonNullElse(
                         rejection,
                         Decision.refusal(
                                 Reason.CALLER_TIMEOUT, 408, "neither side of the tunnel spoke (--idle-timeout)"))));
-        if (spare == null) {
+        if (preDialed == null) {
             Futures.then(
-                    caller.loop().router().route(trace.lookUpCaller(), target, trace),
+                    caller.loop().router().route(recorder.lookUpCaller(), target, recorder),
                     this::dialAhead,
                     refusal -> rejection = callerSpoke ? null : refusal.decision());
         }
@@ -97,60 +102,61 @@ final class Tunnel {
                     if (callerSpoke || !channel.isActive()) {
                         link.channel().close();
                     } else {
-                        spare = new Spare(route, link);
-                        awaitGreeting(spare);
+                        preDialed = new PreDialedConnection(route, link);
+                        awaitGreeting(preDialed);
                     }
                 },
                 refusal -> {});
     }
 
-    private void awaitGreeting(Spare dialled) {
-        Holding holding = dialled.link().channel().pipeline().get(Holding.class);
-        if (holding == null) {
-            dropSpare();
+    private void awaitGreeting(PreDialedConnection dialled) {
+        InboundBuffer buffer = dialled.link().channel().pipeline().get(InboundBuffer.class);
+        if (buffer == null) {
+            dropPreDialed();
             return;
         }
-        holding.onArrival(() -> channel.eventLoop().execute(() -> {
-            if (!dialled.equals(spare)) {
+        buffer.onArrival(() -> channel.eventLoop().execute(() -> {
+            if (!dialled.equals(preDialed)) {
                 return;
             }
-            if (!holding.hasBytes() || Opening.isHttp2Settings(holding.peek())) {
-                dropSpare();
+            if (!buffer.hasBytes() || SniffedProtocol.isHttp2Settings(buffer.peek())) {
+                dropPreDialed();
             } else if (!callerSpoke) {
                 greeted(dialled);
             }
         }));
     }
 
-    private void greeted(Spare dialled) {
-        TunnelPlan plan = trace.lookUpCaller().forOpaque(dialled.route().destination());
+    private void greeted(PreDialedConnection dialled) {
+        TunnelPlan plan = recorder.lookUpCaller().forOpaque(dialled.route().destination());
         if (plan instanceof TunnelPlan.Relay relay) {
-            spare = null;
+            preDialed = null;
             greeted = true;
-            alarm.cancel();
+            deadline.cancel();
             recordRelay(relay.decision(), dialled.route(), dialled.link());
-            Relay.join(caller, dialled.link().channel(), trace, dialled.route(), Revocations.toRelay(false));
+            Relay.join(caller, dialled.link().channel(), recorder, dialled.route(), Revocations.toRelay(false));
         } else if (plan instanceof TunnelPlan.Close close) {
             close(close.decision());
         }
     }
 
-    private void opened(Opening opening) {
+    private void opened(SniffedProtocol sniffed) {
         callerSpoke = true;
-        alarm.cancel();
+        deadline.cancel();
         if (!channel.isActive()) {
             return;
         }
         try {
-            switch (opening.kind()) {
-                case TLS -> tls(named(opening.serverName()));
-                case HTTP1, HTTP2 -> plainHttp(opening.kind() == Opening.Kind.HTTP2);
+            switch (sniffed.kind()) {
+                case TLS -> tls(named(sniffed.serverName()));
+                case HTTP1, HTTP2 -> plainHttp(sniffed.kind() == SniffedProtocol.Kind.HTTP2);
                 case OTHER -> opaque();
                 case NOTHING -> {
                     // A caller may half-close at once, and only listen.
                     if (greeted
-                            || (spare != null
-                                    && caller.policy().forOpaque(spare.route().destination())
+                            || (preDialed != null
+                                    && caller.policy()
+                                                    .forOpaque(preDialed.route().destination())
                                             instanceof TunnelPlan.Relay)) {
                         opaque();
                     } else {
@@ -158,13 +164,13 @@ final class Tunnel {
                     }
                 }
             }
-        } catch (Refusal | RuntimeException e) {
-            close(Refusal.of(e).decision());
+        } catch (RejectedException | RuntimeException e) {
+            close(RejectedException.of(e).decision());
         }
     }
 
     /** The destination, now that the hello has or has not given a name. */
-    private Authority named(@Nullable String serverName) throws Refusal {
+    private Authority named(@Nullable String serverName) throws RejectedException {
 
         if (serverName == null) {
             return target;
@@ -173,17 +179,17 @@ final class Tunnel {
         try {
             host = Host.parse(serverName);
         } catch (IllegalArgumentException e) {
-            throw Refusal.blocked(Reason.SNI_MISMATCH, 421, "the TLS server name is not a host name");
+            throw RejectedException.blocked(Reason.SNI_MISMATCH, 421, "the TLS server name is not a host name");
         }
         if (!host.equals(target.host()) && (host.isAddress() || !target.host().isAddress())) {
-            throw Refusal.blocked(
+            throw RejectedException.blocked(
                     Reason.SNI_MISMATCH, 421, "TLS names " + host + ", but the tunnel leads to " + target);
         }
         return new Authority(host, target.port());
     }
 
     private void tls(Authority destination) {
-        trace.destination(destination);
+        recorder.destination(destination);
         routeAgain(destination, true);
     }
 
@@ -193,9 +199,9 @@ final class Tunnel {
 
     /** The first bytes may have come late, or named the destination, so the first two questions are asked anew. */
     private void routeAgain(Authority destination, boolean tls) {
-        CallerPolicy policy = trace.lookUpCaller();
+        CallerPolicy policy = recorder.lookUpCaller();
         Futures.then(
-                caller.loop().router().route(policy, destination, greeted ? trace.fork() : trace),
+                caller.loop().router().route(policy, destination, greeted ? recorder.fork() : recorder),
                 current -> follow(
                         tls ? policy.forTls(current.destination()) : policy.forOpaque(current.destination()),
                         current,
@@ -203,32 +209,32 @@ final class Tunnel {
                 this::refuse);
     }
 
-    private void follow(TunnelPlan plan, Route current, boolean tls) throws Refusal {
+    private void follow(TunnelPlan plan, Route current, boolean tls) throws RejectedException {
         if (plan instanceof TunnelPlan.Close close) {
             close(close.decision());
         } else if (greeted) {
             requireRelay(plan instanceof TunnelPlan.Relay && current.authority().equals(target));
-            Holding.release(channel);
+            InboundBuffer.release(channel);
         } else if (plan instanceof TunnelPlan.Relay relay) {
             relay(relay.decision(), current, tls);
         } else {
-            dropSpare();
-            trace.handOver();
-            Inspection.start(caller, current);
+            dropPreDialed();
+            recorder.handOver();
+            TlsInterceptor.start(caller, current);
         }
     }
 
-    private void plainHttp(boolean http2) throws Refusal {
+    private void plainHttp(boolean http2) throws RejectedException {
         requireRelay(!greeted);
-        dropSpare();
-        trace.handOver();
-        caller.serve(Site.plain(target), http2);
-        Holding.release(channel);
+        dropPreDialed();
+        recorder.handOver();
+        caller.serve(TunnelTarget.plain(target), http2);
+        InboundBuffer.release(channel);
     }
 
-    private static void requireRelay(boolean possible) throws Refusal {
+    private static void requireRelay(boolean possible) throws RejectedException {
         if (!possible) {
-            throw Refusal.blocked(
+            throw RejectedException.blocked(
                     Reason.NOT_INSPECTABLE,
                     403,
                     "the caller began what must be inspected, after the origin had spoken first");
@@ -238,48 +244,48 @@ final class Tunnel {
     private void relay(Decision decision, Route current, boolean tls) {
         Futures.Step<Link> start = link -> {
             recordRelay(decision, current, link);
-            Relay.start(caller, link.channel(), trace, current, Revocations.toRelay(tls));
+            Relay.start(caller, link.channel(), recorder, current, Revocations.toRelay(tls));
         };
-        if (spare != null && spare.serves(current)) {
-            Link link = spare.link();
-            spare = null;
+        if (preDialed != null && preDialed.serves(current)) {
+            Link link = preDialed.link();
+            preDialed = null;
             Futures.then(channel.eventLoop().newSucceededFuture(link), start, this::refuse);
         } else {
-            dropSpare();
+            dropPreDialed();
             Futures.then(caller.loop().dialer().dial(current), start, this::refuse);
         }
     }
 
     private void recordRelay(Decision decision, Route route, Link link) {
         if (route.proxy() == null) {
-            trace.address(link.address());
+            recorder.address(link.address());
         }
-        trace.record(decision, status);
+        recorder.record(decision, status);
     }
 
-    private void refuse(Refusal refusal) {
+    private void refuse(RejectedException refusal) {
         close(refusal.decision());
     }
 
     private void close(Decision decision) {
         if (greeted) {
-            trace.recordCut(decision);
+            recorder.recordCut(decision);
         } else {
-            trace.record(decision, 0);
+            recorder.record(decision, 0);
         }
         channel.close();
     }
 
     private void abandoned() {
-        alarm.cancel();
-        dropSpare();
-        trace.record(requireNonNullElse(rejection, Refusal.hungUp().decision()), 0);
+        deadline.cancel();
+        dropPreDialed();
+        recorder.record(requireNonNullElse(rejection, RejectedException.hungUp().decision()), 0);
     }
 
-    private void dropSpare() {
-        if (spare != null) {
-            spare.close();
-            spare = null;
+    private void dropPreDialed() {
+        if (preDialed != null) {
+            preDialed.close();
+            preDialed = null;
         }
     }
 }

@@ -1,8 +1,8 @@
 package dev.toolgate.proxy;
 
-import dev.toolgate.policy.HeaderChange;
+import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.proxy.wire.OriginStream;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpRequest;
@@ -18,24 +18,24 @@ import org.jspecify.annotations.Nullable;
 final class Upload {
     private static final int MAX_KEPT = 1024 * 1024;
 
-    private final Call call;
+    private final PendingRequest call;
     private final List<HeaderChange> changes;
     private @Nullable Sink sink;
     private boolean kept = true;
     private boolean ended;
 
-    private record Sink(OriginStream stream, Flow flow) {}
+    private record Sink(OriginStream stream, Backpressure backpressure) {}
 
-    Upload(Call call, List<HeaderChange> changes) {
+    Upload(PendingRequest call, List<HeaderChange> changes) {
         this.call = call;
         this.changes = changes;
     }
 
-    void start(OriginStream origin, HttpRequest head, Consumer<Refusal> refused) {
+    void start(OriginStream origin, HttpRequest head, Consumer<RejectedException> refused) {
         Channel source = call.stream().channel();
         Sink started = new Sink(
                 origin,
-                new Flow(
+                new Backpressure(
                         source,
                         call.stream().window(),
                         origin.channel(),
@@ -51,13 +51,13 @@ final class Upload {
             forget();
         }
         flush();
-        if (!started.flow().paused() && !ended) {
+        if (!started.backpressure().paused() && !ended) {
             source.config().setAutoRead(true);
         }
     }
 
     /** Takes over the content. */
-    void add(HttpContent content) throws Refusal {
+    void add(HttpContent content) throws RejectedException {
         try {
             if (sink == null) {
                 call.hold(content, false);
@@ -80,18 +80,18 @@ final class Upload {
             ended = true;
         }
         int bytes = content.content().readableBytes();
-        to.flow().wrote(bytes, to.stream().send(content));
+        to.backpressure().wrote(bytes, to.stream().send(content));
     }
 
     void flush() {
         if (sink != null) {
-            sink.flow().flush();
+            sink.backpressure().flush();
         }
     }
 
     void originWritabilityChanged() {
         if (sink != null) {
-            sink.flow().sinkWritabilityChanged();
+            sink.backpressure().sinkWritabilityChanged();
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.toolgate.source;
 
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.syntax.Problem;
 import java.util.List;
 import java.util.Map;
 

@@ -2,8 +2,8 @@ package dev.toolgate.source;
 
 import com.google.common.base.Ascii;
 import com.google.common.io.MoreFiles;
-import dev.toolgate.manifest.ManifestFile;
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Problem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;

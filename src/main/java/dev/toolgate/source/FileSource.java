@@ -5,10 +5,9 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.manifest.Problem;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.manifest.syntax.Problem;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,14 +43,14 @@ public final class FileSource implements PolicySource {
                     .build());
     private volatile Published published;
 
-    private FileSource(PolicyFiles files, EngineOptions options, DestinationGuard guard) {
+    private FileSource(PolicyFiles files, EngineOptions options, BlockedAddresses guard) {
         this.files = files;
         this.store = new ObjectStore(options, guard);
         published = compile();
     }
 
     /** Loads the files once. Nothing is watched until {@link #watch}. */
-    public static FileSource open(List<Path> paths, EngineOptions options, DestinationGuard guard)
+    public static FileSource open(List<Path> paths, EngineOptions options, BlockedAddresses guard)
             throws InvalidPolicyException {
         FileSource source = new FileSource(new PolicyFiles(paths), options, guard);
         List<Problem> problems = source.published.problems();

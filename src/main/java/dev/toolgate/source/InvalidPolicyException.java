@@ -1,6 +1,6 @@
 package dev.toolgate.source;
 
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.syntax.Problem;
 import java.util.List;
 import java.util.stream.Collectors;
 

@@ -6,10 +6,9 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
-import dev.toolgate.manifest.Problem;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.manifest.syntax.Problem;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +28,7 @@ public final class ObjectStore {
     private int pods;
     private int observing;
 
-    public ObjectStore(EngineOptions options, DestinationGuard guard) {
+    public ObjectStore(EngineOptions options, BlockedAddresses guard) {
         snapshot = Snapshot.of(List.of(), options, guard);
     }
 
@@ -83,7 +82,7 @@ public final class ObjectStore {
 
     private void count(@Nullable Manifest object, int change) {
         policies += object instanceof Policy ? change : 0;
-        observing += object instanceof Policy policy && policy.marks().observing() ? change : 0;
+        observing += object instanceof Policy policy && policy.annotations().observing() ? change : 0;
         invalid += object instanceof InvalidObject ? change : 0;
         pods += object instanceof Pod ? change : 0;
     }

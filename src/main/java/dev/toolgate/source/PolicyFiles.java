@@ -2,8 +2,8 @@ package dev.toolgate.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.toolgate.manifest.ManifestFile;
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.source.FileScan.Absent;
 import dev.toolgate.source.FileScan.Present;
 import dev.toolgate.source.FileScan.Stamp;

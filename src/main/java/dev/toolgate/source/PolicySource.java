@@ -1,6 +1,5 @@
 package dev.toolgate.source;
 
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import java.io.Closeable;
 import java.time.Duration;

@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.io.Closer;
 import com.google.common.reflect.Reflection;
 import dev.toolgate.admin.console.Console;
-import dev.toolgate.admin.console.Exposure;
+import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.PolicyHealth;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.source.FileSource;
+import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -50,8 +50,9 @@ class AdminServerTest {
 
     @BeforeEach
     void start() throws Exception {
-        DestinationGuard guard = new DestinationGuard(List.of(), address -> false);
-        console = new Console(FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new Exposure(LOOPBACK, false));
+        BlockedAddresses guard = new BlockedAddresses(List.of(), address -> false);
+        console = new Console(
+                FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new ConsoleAccess(LOOPBACK, false));
         server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
     }
 
@@ -162,14 +163,14 @@ class AdminServerTest {
         CountDownLatch asked = new CountDownLatch(1);
         CountDownLatch probed = new CountDownLatch(1);
         PolicySource files =
-                FileSource.open(List.of(), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+                FileSource.open(List.of(), EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), address -> false));
         PolicySource slow = Reflection.newProxy(PolicySource.class, (proxy, method, arguments) -> {
             asked.countDown();
             probed.await();
             return method.invoke(files, arguments);
         });
         server.close();
-        console = new Console(slow, new Exposure(LOOPBACK, false));
+        console = new Console(slow, new ConsoleAccess(LOOPBACK, false));
         server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
 
         try (Socket browser = new Socket(LOOPBACK, server.address().getPort())) {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ObjectArrays;
-import dev.toolgate.manifest.ManifestFile;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.read.ManifestFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -7,14 +7,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Answer;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.HeaderChange;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.RuleRef;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -216,7 +216,7 @@ class DecisionLogTest {
                 "why",
                 new RuleRef("ns/tools", "read-only"),
                 new McpCall("tools/call", tool),
-                Answer.text(403, "no"),
+                LocalReply.text(403, "no"),
                 List.of(new HeaderChange("authorization", "secret")));
         return new DecisionRecord(
                 id,

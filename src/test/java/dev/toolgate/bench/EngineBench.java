@@ -5,22 +5,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Preconditions;
 import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Manifest;
-import dev.toolgate.manifest.ManifestFile;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Decision;
 import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.DestinationGuard;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -98,7 +98,7 @@ public class EngineBench {
                     Set.of(address(i)),
                     new Location("", 0)));
         }
-        snapshot = Snapshot.of(objects, EngineOptions.DEFAULTS, new DestinationGuard(List.of(), listener -> false));
+        snapshot = Snapshot.of(objects, EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), listener -> false));
         IntStream.range(0, pods).forEach(i -> snapshot.policyFor(address(i)));
         body = Body.of(Scenario.call("read_file", sizes.get(1)));
         Preconditions.checkState(decide().reason() == Reason.TOOL_ALLOWED);

@@ -3,6 +3,8 @@ package dev.toolgate.manifest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.stage.Stage;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -2,6 +2,8 @@ package dev.toolgate.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Problem;
 import java.util.List;
 import java.util.stream.Stream;
 

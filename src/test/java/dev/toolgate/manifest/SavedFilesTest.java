@@ -8,6 +8,8 @@ import static dev.toolgate.manifest.Samples.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Location;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;

@@ -41,13 +41,13 @@ public final class Bodies {
     }
 
     /** A short body is decoded whole and a long one streamed, so each case is also tried with spaces after it. */
-    static Reading read(byte[] body, String... headers) {
+    static ParsedBody read(byte[] body, String... headers) {
         Headers head = Headers.of(headers);
-        Reading reading = McpReader.read(head, Body.of(body), BodyLimits.DEFAULTS);
-        if (body.length < 4096 && head.all("content-encoding").isEmpty() && !(reading instanceof Reading.Batch)) {
+        ParsedBody parsed = McpReader.read(head, Body.of(body), BodyLimits.DEFAULTS);
+        if (body.length < 4096 && head.all("content-encoding").isEmpty() && !(parsed instanceof ParsedBody.Batch)) {
             Body padded = Body.of(Bytes.concat(body, json(" ".repeat(4096))));
-            assertThat(McpReader.read(head, padded, BodyLimits.DEFAULTS)).isEqualTo(reading);
+            assertThat(McpReader.read(head, padded, BodyLimits.DEFAULTS)).isEqualTo(parsed);
         }
-        return reading;
+        return parsed;
     }
 }

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ContentCodingTest {
     private static final String ENCODING = "Content-Encoding";
     private static final byte[] CALL = json(Bodies.call("read_file"));
-    private static final Reading READ_FILE = new Reading.Message("1", "tools/call", "read_file");
+    private static final ParsedBody READ_FILE = new ParsedBody.Message("1", "tools/call", "read_file");
     private static final int LIMIT = 100_000;
 
     static Stream<Arguments> readable() throws IOException {
@@ -73,7 +73,7 @@ class ContentCodingTest {
     @ParameterizedTest
     @MethodSource("unreadable")
     void whatDoesNotDecodeWholeIsUnreadable(String coding, byte[] body) {
-        assertThat(read(body, ENCODING, coding)).isInstanceOf(Reading.Unreadable.class);
+        assertThat(read(body, ENCODING, coding)).isInstanceOf(ParsedBody.Unreadable.class);
     }
 
     @Test
@@ -81,14 +81,14 @@ class ContentCodingTest {
         for (var coded : Map.of("gzip", gzip(CALL), "deflate", deflate(CALL)).entrySet()) {
             for (int length = 1; length < coded.getValue().length; length++) {
                 assertThat(read(Arrays.copyOf(coded.getValue(), length), ENCODING, coded.getKey()))
-                        .isInstanceOf(Reading.Unreadable.class);
+                        .isInstanceOf(ParsedBody.Unreadable.class);
             }
         }
     }
 
     @Test
     void whiteSpaceIsNoBodyEvenIfItClaimsToBeCompressed() {
-        assertThat(read(json(" \n"), ENCODING, "gzip")).isEqualTo(new Reading.Empty());
+        assertThat(read(json(" \n"), ENCODING, "gzip")).isEqualTo(new ParsedBody.Empty());
     }
 
     static Stream<Arguments> tooLarge() throws IOException {
@@ -106,7 +106,7 @@ class ContentCodingTest {
     @ParameterizedTest
     @MethodSource("tooLarge")
     void tooLargeWinsOverUnreadable(String coding, byte[] body) {
-        assertThat(readLimited(coding, body)).isEqualTo(new Reading.TooLarge(LIMIT));
+        assertThat(readLimited(coding, body)).isEqualTo(new ParsedBody.TooLarge(LIMIT));
     }
 
     @Test
@@ -115,7 +115,7 @@ class ContentCodingTest {
         assertThat(readLimited("gzip", gzip(padded(LIMIT)))).isEqualTo(READ_FILE);
     }
 
-    private static Reading readLimited(String coding, byte[] body) {
+    private static ParsedBody readLimited(String coding, byte[] body) {
         return McpReader.read(Headers.of(ENCODING, coding), Body.of(body), new BodyLimits(LIMIT, 10));
     }
 

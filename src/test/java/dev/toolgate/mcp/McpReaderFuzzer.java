@@ -35,27 +35,27 @@ public final class McpReaderFuzzer {
     private McpReaderFuzzer() {}
 
     public static void fuzzerTestOneInput(byte[] body) throws IOException {
-        Reading plain = read(body, "identity");
+        ParsedBody plain = read(body, "identity");
         agreesWithTheServer(plain, body);
-        if (!(plain instanceof Reading.Unreadable)) {
+        if (!(plain instanceof ParsedBody.Unreadable)) {
             assertThat(messages(read(Bodies.gzip(body), "gzip"))).isEqualTo(messages(plain));
         }
         for (String coding : List.of("gzip", "deflate")) {
-            Reading reading = read(body, coding);
-            if (!messages(reading).isEmpty()) {
-                unpack(body, coding).ifPresent(unpacked -> agreesWithTheServer(reading, unpacked));
+            ParsedBody parsed = read(body, coding);
+            if (!messages(parsed).isEmpty()) {
+                unpack(body, coding).ifPresent(unpacked -> agreesWithTheServer(parsed, unpacked));
             }
         }
     }
 
-    private static void agreesWithTheServer(Reading reading, byte[] body) {
+    private static void agreesWithTheServer(ParsedBody parsed, byte[] body) {
         JsonNode tree = parse(body);
-        assertThat(reading instanceof Reading.Batch).isEqualTo(tree.isArray());
+        assertThat(parsed instanceof ParsedBody.Batch).isEqualTo(tree.isArray());
         List<JsonNode> objects = objects(tree);
-        List<Reading> messages = messages(reading);
+        List<ParsedBody> messages = messages(parsed);
         assertThat(messages).hasSameSizeAs(objects);
         for (int i = 0; i < objects.size(); i++) {
-            if (messages.get(i) instanceof Reading.Message message) {
+            if (messages.get(i) instanceof ParsedBody.Message message) {
                 JsonNode object = objects.get(i);
                 assertThat(message.method()).isEqualTo(object.path("method").stringValue(null));
                 if (message.isToolCall()) {
@@ -71,19 +71,19 @@ public final class McpReaderFuzzer {
         }
     }
 
-    private static Reading read(byte[] body, String coding) {
+    private static ParsedBody read(byte[] body, String coding) {
         return McpReader.read(Headers.of("content-encoding", coding), Body.of(body), LIMITS);
     }
 
-    private static List<Reading> messages(Reading reading) {
-        List<Reading> messages = new ArrayList<>();
-        if (reading instanceof Reading.Batch batch) {
+    private static List<ParsedBody> messages(ParsedBody parsed) {
+        List<ParsedBody> messages = new ArrayList<>();
+        if (parsed instanceof ParsedBody.Batch batch) {
             batch.find(member -> {
                 messages.add(member);
                 return Optional.empty();
             });
-        } else if (reading instanceof Reading.Message || reading instanceof Reading.Ambiguous) {
-            messages.add(reading);
+        } else if (parsed instanceof ParsedBody.Message || parsed instanceof ParsedBody.Ambiguous) {
+            messages.add(parsed);
         }
         return messages;
     }

@@ -35,14 +35,15 @@ class McpReaderPropertiesTest {
     @StatisticsReport(onFailureOnly = true)
     void agreesWithATreeParse(@ForAll("bodies") String body, @ForAll boolean compressed) throws IOException {
         byte[] bytes = body.getBytes(UTF_8);
-        Reading reading = compressed ? Bodies.read(Bodies.gzip(bytes), "Content-Encoding", "gzip") : Bodies.read(bytes);
-        assertThat(summary(reading)).isEqualTo(expected(body));
+        ParsedBody parsed =
+                compressed ? Bodies.read(Bodies.gzip(bytes), "Content-Encoding", "gzip") : Bodies.read(bytes);
+        assertThat(summary(parsed)).isEqualTo(expected(body));
 
-        String kind = reading instanceof Reading.Message message && message.subject() != null
+        String kind = parsed instanceof ParsedBody.Message message && message.subject() != null
                 ? "named"
-                : reading instanceof Reading.Batch
+                : parsed instanceof ParsedBody.Batch
                         ? "batch"
-                        : reading.getClass().getSimpleName();
+                        : parsed.getClass().getSimpleName();
         Statistics.collect(kind);
         Statistics.coverage(coverage -> Stream.of("named", "batch", "Message", "Ambiguous", "Unreadable")
                 .forEach(each -> coverage.check(each).count(count -> count >= 30)));
@@ -108,8 +109,8 @@ class McpReaderPropertiesTest {
         return item.list().ofMaxSize(3).map(items -> "[" + String.join(",", items) + "]");
     }
 
-    private static Object summary(Reading reading) {
-        if (reading instanceof Reading.Batch batch) {
+    private static Object summary(ParsedBody parsed) {
+        if (parsed instanceof ParsedBody.Batch batch) {
             List<Object> members = new ArrayList<>();
             batch.find(member -> {
                 members.add(summary(member));
@@ -117,21 +118,21 @@ class McpReaderPropertiesTest {
             });
             return members;
         }
-        return reading instanceof Reading.Message message
+        return parsed instanceof ParsedBody.Message message
                 ? message.method() + " of " + message.subject()
-                : reading.getClass();
+                : parsed.getClass();
     }
 
     private static Object expected(String body) {
         try (JsonParser json = JSON.createParser(body)) {
             if (!JSON.readTree(body).isContainer()) {
-                return Reading.Unreadable.class;
+                return ParsedBody.Unreadable.class;
             }
             json.nextToken();
             Node root = Node.parse(json);
             return root.token() == JsonToken.START_ARRAY ? members(root).toList() : expected(root);
         } catch (JacksonException e) {
-            return Reading.Unreadable.class;
+            return ParsedBody.Unreadable.class;
         }
     }
 
@@ -146,7 +147,7 @@ class McpReaderPropertiesTest {
         boolean call = message.children().stream()
                 .anyMatch(field -> fold(field.key()).equals("method") && "tools/call".equals(field.string()));
         if (call && (hasLooseKeys(message) || hasLooseKeys(params))) {
-            return Reading.Ambiguous.class;
+            return ParsedBody.Ambiguous.class;
         }
         String method = message.last("method").string();
         String subject = switch (String.valueOf(method)) {

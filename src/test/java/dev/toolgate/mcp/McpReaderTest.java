@@ -26,12 +26,12 @@ import tools.jackson.core.TokenStreamContext;
 import tools.jackson.databind.json.JsonMapper;
 
 class McpReaderTest {
-    private static final Reading READ_FILE = new Reading.Message("1", "tools/call", "read_file");
+    private static final ParsedBody READ_FILE = new ParsedBody.Message("1", "tools/call", "read_file");
 
     @ParameterizedTest
     @ValueSource(strings = {"", " \r\n\t", "\uFEFF"})
     void whiteSpaceIsNoBody(String body) {
-        assertThat(read(json(body))).isEqualTo(new Reading.Empty());
+        assertThat(read(json(body))).isEqualTo(new ParsedBody.Empty());
     }
 
     @ParameterizedTest
@@ -61,7 +61,7 @@ class McpReaderTest {
                 "{'Method':'tools/call'}"
             })
     void aCallThatServersReadDifferentlyIsAmbiguous(String body) {
-        assertThat(read(json(body))).isEqualTo(new Reading.Ambiguous());
+        assertThat(read(json(body))).isEqualTo(new ParsedBody.Ambiguous());
     }
 
     @ParameterizedTest
@@ -87,7 +87,7 @@ class McpReaderTest {
     void anythingButOneObjectOrArrayIsUnreadableAndNeverQuoted(String body) {
         assertThat(read(json(body)))
                 .isInstanceOfSatisfying(
-                        Reading.Unreadable.class, it -> assertThat(it.why()).doesNotContain("secret"));
+                        ParsedBody.Unreadable.class, it -> assertThat(it.why()).doesNotContain("secret"));
     }
 
     @ParameterizedTest
@@ -95,13 +95,13 @@ class McpReaderTest {
     void malformedUtf8IsUnreadableEvenInASkippedString(String hex) {
         String bytes = new String(HexFormat.of().parseHex(hex), ISO_8859_1);
         assertThat(read(("{\"a\":[\"" + bytes + "\"]}").getBytes(ISO_8859_1)))
-                .isEqualTo(new Reading.Unreadable("the body is not valid UTF-8"));
+                .isEqualTo(new ParsedBody.Unreadable("the body is not valid UTF-8"));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
     void wideEncodingsAreNotDetected(String charset) {
-        assertThat(read("{}".getBytes(Charset.forName(charset)))).isInstanceOf(Reading.Unreadable.class);
+        assertThat(read("{}".getBytes(Charset.forName(charset)))).isInstanceOf(ParsedBody.Unreadable.class);
     }
 
     @ParameterizedTest
@@ -118,14 +118,14 @@ class McpReaderTest {
             application/json; charset*0=utf-7                | false
             """)
     void everyCharsetNamedMustBeUtf8(String contentType, boolean readable) {
-        Reading reading =
+        ParsedBody parsed =
                 read(json(call("read_file")), "Content-Type", contentType, "Content-Type", "application/json");
-        assertThat(reading).isInstanceOf(readable ? Reading.Message.class : Reading.Unreadable.class);
+        assertThat(parsed).isInstanceOf(readable ? ParsedBody.Message.class : ParsedBody.Unreadable.class);
     }
 
     @Test
     void depthIsLimitedAndTheRefusalNamesTheFlag() {
-        assertThat(read(json("[".repeat(1000) + "]".repeat(1000)))).isInstanceOf(Reading.Batch.class);
+        assertThat(read(json("[".repeat(1000) + "]".repeat(1000)))).isInstanceOf(ParsedBody.Batch.class);
         assertThat(read(json("[".repeat(1001) + "]".repeat(1001))).toString()).contains("1000", "--max-json-depth");
     }
 
@@ -139,7 +139,7 @@ class McpReaderTest {
     void ofAHugeNameOnlyTheStartIsKeptAndAHugeIdIsNotEchoed() {
         String huge = "x".repeat(BodyLimits.MAX_KEY_LENGTH);
         assertThat(read(json("{'id':'" + huge + "','params':{'name':'" + huge + "y'},'method':'tools/call'}")))
-                .isEqualTo(new Reading.Message(null, "tools/call", huge));
+                .isEqualTo(new ParsedBody.Message(null, "tools/call", huge));
     }
 
     static Stream<Named<Supplier<String>>> hugeValues() {
@@ -162,14 +162,14 @@ class McpReaderTest {
         String open =
                 "{'id':1,'method':'tools/call','params':{'name':'read_file'," + keys(BodyLimits.MAX_COMPARED_KEYS - 2);
         assertThat(read(json(open + "}}"))).isEqualTo(READ_FILE);
-        assertThat(read(json(open + ",'K77':0}}"))).isEqualTo(new Reading.Ambiguous());
+        assertThat(read(json(open + ",'K77':0}}"))).isEqualTo(new ParsedBody.Ambiguous());
     }
 
     @Test
     void aCallWithTooManyKeysToCompareIsAmbiguousButOtherJsonIsNot() {
         String keys = keys(BodyLimits.MAX_COMPARED_KEYS);
-        assertThat(read(json("{" + keys + ",'method':'tools/call'}"))).isEqualTo(new Reading.Ambiguous());
-        assertThat(read(json("{" + keys + ",'method':'ping'}"))).isEqualTo(new Reading.Message(null, "ping", null));
+        assertThat(read(json("{" + keys + ",'method':'tools/call'}"))).isEqualTo(new ParsedBody.Ambiguous());
+        assertThat(read(json("{" + keys + ",'method':'ping'}"))).isEqualTo(new ParsedBody.Message(null, "ping", null));
     }
 
     @Test
@@ -186,10 +186,10 @@ class McpReaderTest {
     @Test
     void aLongRunOfDigitsIsJudgedLikeAnyOtherText() {
         String digits = "7".repeat(3 * BodyLimits.MAX_KEY_LENGTH);
-        assertThat(read(json("{'" + digits + "':1}"))).isEqualTo(new Reading.KeyTooLong());
-        assertThat(read(json("[" + digits + "x]"))).isInstanceOf(Reading.Unreadable.class);
+        assertThat(read(json("{'" + digits + "':1}"))).isEqualTo(new ParsedBody.KeyTooLong());
+        assertThat(read(json("[" + digits + "x]"))).isInstanceOf(ParsedBody.Unreadable.class);
         assertThat(read(json(call(digits))))
-                .isEqualTo(new Reading.Message("1", "tools/call", digits.substring(0, BodyLimits.MAX_KEY_LENGTH)));
+                .isEqualTo(new ParsedBody.Message("1", "tools/call", digits.substring(0, BodyLimits.MAX_KEY_LENGTH)));
     }
 
     @Test
@@ -206,9 +206,9 @@ class McpReaderTest {
 
     @Test
     void theLastMemberOfAHugeBatchIsFound() {
-        Reading.Batch batch =
-                (Reading.Batch) read(json("[" + "{},1,".repeat(1_000_000) + "[" + call("read_file") + "]]"));
-        Optional<Reading> found = batch.find(member -> Optional.of(member).filter(READ_FILE::equals));
+        ParsedBody.Batch batch =
+                (ParsedBody.Batch) read(json("[" + "{},1,".repeat(1_000_000) + "[" + call("read_file") + "]]"));
+        Optional<ParsedBody> found = batch.find(member -> Optional.of(member).filter(READ_FILE::equals));
         assertThat(found).isPresent();
     }
 

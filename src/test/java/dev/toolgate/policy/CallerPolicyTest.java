@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

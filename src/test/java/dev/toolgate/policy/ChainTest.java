@@ -10,6 +10,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Body;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.RuleRef;
 import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -66,7 +73,13 @@ class ChainTest {
         assertThat(evaluation.needsBody()).isFalse();
         assertThat(evaluation.decide(Body.EMPTY))
                 .isEqualTo(new Decision(
-                        Result.BLOCKED, Reason.BLOCK, null, ref("block"), null, Answer.text(451, "closed"), List.of()));
+                        Result.BLOCKED,
+                        Reason.BLOCK,
+                        null,
+                        ref("block"),
+                        null,
+                        LocalReply.text(451, "closed"),
+                        List.of()));
     }
 
     @Test

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Cidr;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.util.HexFormat;
@@ -13,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DestinationGuardTest {
-    private static final DestinationGuard GUARD = new DestinationGuard(List.of(), address -> false);
+    private static final BlockedAddresses GUARD = new BlockedAddresses(List.of(), address -> false);
 
     @ParameterizedTest
     @ValueSource(
@@ -63,8 +65,8 @@ class DestinationGuardTest {
     @Test
     void anAllowedRangeOpensOnlyItselfAndNeverTheGatewaysListeners() {
         InetSocketAddress listener = new InetSocketAddress(Addresses.parse("127.0.0.1"), 3128);
-        DestinationGuard guard =
-                new DestinationGuard(List.of(Cidr.parse("127.0.0.0/16"), Cidr.parse("0.0.0.0/8")), listener::equals);
+        BlockedAddresses guard =
+                new BlockedAddresses(List.of(Cidr.parse("127.0.0.0/16"), Cidr.parse("0.0.0.0/8")), listener::equals);
 
         assertThat(guard.check(Addresses.parse("127.0.0.1"), 80)).isNull();
         assertThat(guard.check(Addresses.parse("127.1.0.1"), 80).reason()).isEqualTo(Reason.GUARDED_ADDRESS);

@@ -5,10 +5,12 @@ import static dev.toolgate.policy.Policies.policy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.ManifestFile;
+import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,7 +44,7 @@ class EgressTest {
         return traffic("name: t, namespace: team", "selector: {}", "{action: allow, " + rule + "}");
     }
 
-    private static Reach reach(String yaml, String authority, String address) {
+    private static EgressVerdict reach(String yaml, String authority, String address) {
         return policy(yaml).reach(Destination.of(Authority.parse(authority)), Addresses.parse(address));
     }
 

@@ -9,8 +9,12 @@ import static dev.toolgate.stage.Stage.call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.ManifestFile;
+import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Body;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -133,7 +137,7 @@ class GuardTest {
 
         Decision asResult = send(policy(ALLOW_LIST + guard("")), denied);
         assertThat(asResult.result()).isEqualTo(Result.BLOCKED);
-        assertThat(asResult.answer()).isEqualTo(Answer.json(200, """
+        assertThat(asResult.answer()).isEqualTo(LocalReply.json(200, """
                 {"jsonrpc":"2.0","id":"7","result":{"resultType":"complete","isError":true,\
                 "content":[{"type":"text","text":"denied by policy: no tool rule allows this tool"}]}}"""));
         assertThat(send(policy(requiring("false").replace("tools:", "denyAs: JsonRpcError, tools:")), call("x"))
@@ -205,7 +209,7 @@ class GuardTest {
     @Test
     void aChangedToolIsHiddenAndDeniedUntilAListingMatchesAgain() {
         CallerPolicy policy = policy(guard("tools: [{names: [read], pin: '" + PIN + "'}]"));
-        Listings listings = policy.listings(POST, Set.of());
+        ListPolicy listings = policy.listings(POST, Set.of());
         List<Decision> news = new ArrayList<>();
 
         assertThat(listings.showsTool("read", () -> "sha256:other", ledger, news::add))
@@ -220,7 +224,7 @@ class GuardTest {
 
     @Test
     void aListShowsWhatCouldEverBeCalled() {
-        Listings listings = policy(ALLOW_LIST + requiring("tool != \"fetch\""))
+        ListPolicy listings = policy(ALLOW_LIST + requiring("tool != \"fetch\""))
                 .listings(request("GET", "mcp.test", "/mcp"), Set.of());
 
         assertThat(Stream.of("read", "fetch", "delete")

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Body;
 import dev.toolgate.net.WireText;
+import dev.toolgate.policy.decision.Reason;
 import java.util.function.Function;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,20 +92,20 @@ class MatchingTest {
         "Regex, ^/mcp$, /MCP/, LOOSE",
         "Regex, ^/mcp$, /mcp2, NONE"
     })
-    void theMoreAnActionGrantsTheCloserThePathMustFit(String type, String value, String target, Fit fit) {
+    void theMoreAnActionGrantsTheCloserThePathMustFit(String type, String value, String target, MatchStrength fit) {
         String match = "domains: [a.test], paths: [{type: " + type + ", value: '" + value + "'}]";
         Function<String, Evaluation> with =
                 actions -> policy(profile(rule("r", match, actions))).match(request("GET", "a.test", target));
 
         assertThat(with.apply("bypass: true").decide(Body.EMPTY).reason() == Reason.BYPASS)
-                .isEqualTo(fit == Fit.AS_SENT);
+                .isEqualTo(fit == MatchStrength.AS_SENT);
         assertThat(with.apply("block: {}").decide(Body.EMPTY).reason() == Reason.BLOCK)
-                .isEqualTo(fit.atLeast(Fit.CANONICAL));
+                .isEqualTo(fit.atLeast(MatchStrength.CANONICAL));
         assertThat(with.apply(TOOLS + ", headerManipulation: {remove: [a]}")
                         .decide(Body.EMPTY)
                         .changes())
-                .hasSize(fit.atLeast(Fit.CANONICAL) ? 1 : 0);
-        assertThat(with.apply(TOOLS).needsBody()).isEqualTo(fit.atLeast(Fit.LOOSE));
+                .hasSize(fit.atLeast(MatchStrength.CANONICAL) ? 1 : 0);
+        assertThat(with.apply(TOOLS).needsBody()).isEqualTo(fit.atLeast(MatchStrength.LOOSE));
     }
 
     @ParameterizedTest

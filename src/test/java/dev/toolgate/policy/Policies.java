@@ -3,11 +3,12 @@ package dev.toolgate.policy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.ManifestFile;
+import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
+import dev.toolgate.policy.decision.Decision;
 import java.net.InetAddress;
 import java.util.List;
 
@@ -41,7 +42,7 @@ final class Policies {
     static Snapshot snapshot(String yaml, EngineOptions options) {
         ManifestFile file = ManifestFile.ofYaml("test.yaml", yaml.getBytes(UTF_8));
         assertThat(file.problems()).isEmpty();
-        return Snapshot.of(file.objects(), options, new DestinationGuard(List.of(), address -> false));
+        return Snapshot.of(file.objects(), options, new BlockedAddresses(List.of(), address -> false));
     }
 
     static CallerPolicy policy(String yaml) {

@@ -2,6 +2,7 @@ package dev.toolgate.policy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.policy.decision.HeaderChange;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.FluentIterable;
 import dev.toolgate.manifest.Manifest;
-import dev.toolgate.manifest.ManifestFile;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Addresses;
 import java.net.InetAddress;
 import java.util.HashMap;
@@ -62,10 +62,10 @@ class SnapshotPropertyTest {
     }
 
     private static Manifest generate(Random random) {
-        String metadata = "name: n" + random.nextInt(4) + ", namespace: " + letter(random);
+        String metadata = "name: n" + random.nextInt(4) + ", namespace: " + request(random);
         String yaml = random.nextBoolean()
                 ? "{apiVersion: v1, kind: Pod, metadata: {%s, labels: {app: %s, tier: %s}}, status: {podIP: 10.0.0.%d}}"
-                        .formatted(metadata, letter(random), letter(random), random.nextInt(4))
+                        .formatted(metadata, request(random), request(random), random.nextInt(4))
                 : Policies.object(
                         random.nextBoolean() ? "TrafficPolicy" : "GlobalTrafficPolicy",
                         metadata,
@@ -73,7 +73,7 @@ class SnapshotPropertyTest {
         return ManifestFile.ofYaml("t.yaml", yaml.getBytes(UTF_8)).objects().get(0);
     }
 
-    private static String letter(Random random) {
+    private static String request(Random random) {
         return random.nextBoolean() ? "a" : "b";
     }
 }

@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Body;
+import dev.toolgate.policy.decision.Decision;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BiConsumer;

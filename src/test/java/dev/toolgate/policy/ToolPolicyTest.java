@@ -11,6 +11,9 @@ import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import dev.toolgate.policy.ToolPolicy.ToolRule;
 import dev.toolgate.policy.ToolPolicy.Verdict;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +25,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class ToolPolicyTest {
-    private static final Answer DENIAL = Answer.text(451, "no");
+    private static final LocalReply DENIAL = LocalReply.text(451, "no");
     private static final String VERSION = "MCP-Protocol-Version";
     private static final List<ToolRule> RULES = List.of(
             new ToolRule("resources/read", Set.of(), false),
@@ -82,7 +85,8 @@ class ToolPolicyTest {
         "Mcp-Name, =?base64?="
     })
     void aHeaderThatDisagreesGetsTheProtocolsError(String header, String value) {
-        Answer answer = judge(DENY_LIST, STRICT, call("read"), header, value).answer();
+        LocalReply answer =
+                judge(DENY_LIST, STRICT, call("read"), header, value).answer();
         JsonNode error = JsonMapper.shared().readTree(answer.body());
         assertThat(answer.status()).isEqualTo(400);
         assertThat(error.at("/error/code").intValue()).isEqualTo(-32020);
@@ -92,7 +96,7 @@ class ToolPolicyTest {
     @ParameterizedTest
     @ValueSource(strings = {"7", "\"7\"", "\"a\\\"\\n\"", "null"})
     void theErrorEchoesTheIdWithItsType(String id) {
-        Answer answer = judge(DENY_LIST, STRICT, "{'id':" + id + "}", "Mcp-Method", "ping")
+        LocalReply answer = judge(DENY_LIST, STRICT, "{'id':" + id + "}", "Mcp-Method", "ping")
                 .answer();
         assertThat(JsonMapper.shared().readTree(answer.body()).get("id")).hasToString(id);
     }
@@ -132,7 +136,7 @@ class ToolPolicyTest {
 
     @Test
     void aBodyOverTheLimitIsToldTheLimitAndItsFlag() {
-        Answer answer = judge(DENY_LIST, STRICT, call("x".repeat(200))).answer();
+        LocalReply answer = judge(DENY_LIST, STRICT, call("x".repeat(200))).answer();
         assertThat(answer.status()).isEqualTo(413);
         assertThat(answer.body()).contains("200 bytes", "--max-body-size");
     }
@@ -140,7 +144,7 @@ class ToolPolicyTest {
     @Test
     void anEndlessKeyIsRefusedRatherThanTakenForUnreadable() {
         String body = "{'" + "k".repeat(BodyLimits.MAX_KEY_LENGTH + 1) + "':1}";
-        Answer answer = judge(DENY_LIST, EngineOptions.DEFAULTS, body).answer();
+        LocalReply answer = judge(DENY_LIST, EngineOptions.DEFAULTS, body).answer();
         assertThat(answer.status()).isEqualTo(413);
         assertThat(answer.body()).contains("1048576 characters");
     }

@@ -10,7 +10,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.stage.Console;
 import dev.toolgate.stage.Http2Peer;
 import dev.toolgate.stage.Message;
@@ -139,7 +139,7 @@ class GreedTest {
     }
 
     @Test
-    void hangingUpWhileABodyIsJudgedEarnsNoSecondShare() throws Refusal {
+    void hangingUpWhileABodyIsJudgedEarnsNoSecondShare() throws RejectedException {
         Duration any = Duration.ofSeconds(1);
         Quotas quotas = new Quotas(new Limits(1, 1, 1, 1, 1, 1, any, any, any, any, any), Runnable::run);
         Quota first = quotas.join(Stage.LOOPBACK);

@@ -8,7 +8,7 @@ import com.google.common.base.CharMatcher;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.Request;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -36,7 +36,7 @@ public final class HostFuzzer {
         Request request;
         try {
             request = Requests.proxied(head);
-        } catch (Refusal refusal) {
+        } catch (RejectedException refusal) {
             assertThat(refusal.decision().answer().status()).isEqualTo(400);
             return;
         }

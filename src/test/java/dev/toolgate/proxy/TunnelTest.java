@@ -151,24 +151,24 @@ class TunnelTest {
     static Stream<Arguments> openings() {
         return Stream.of(
                 Arguments.of("\u0016", null),
-                Arguments.of("\u0016\u0003", Opening.Kind.TLS),
+                Arguments.of("\u0016\u0003", SniffedProtocol.Kind.TLS),
                 Arguments.of("PO", null),
                 Arguments.of("\r\n", null),
                 Arguments.of("POST /mcp HT", null),
                 Arguments.of("PRI * HTTP/2", null),
-                Arguments.of("PRI * HTTP/2.0\r\n", Opening.Kind.HTTP2),
-                Arguments.of("\r\nPOST\t/mcp  http/1.1\n", Opening.Kind.HTTP1),
-                Arguments.of("PROPFIND / HTTP/1.1\r\n", Opening.Kind.HTTP1),
-                Arguments.of("GET /" + "a".repeat(Opening.MAX_LOOK), Opening.Kind.HTTP1),
-                Arguments.of("GET key\r\n", Opening.Kind.OTHER),
-                Arguments.of("ping", Opening.Kind.OTHER),
-                Arguments.of("\0\0\0\b", Opening.Kind.OTHER));
+                Arguments.of("PRI * HTTP/2.0\r\n", SniffedProtocol.Kind.HTTP2),
+                Arguments.of("\r\nPOST\t/mcp  http/1.1\n", SniffedProtocol.Kind.HTTP1),
+                Arguments.of("PROPFIND / HTTP/1.1\r\n", SniffedProtocol.Kind.HTTP1),
+                Arguments.of("GET /" + "a".repeat(SniffedProtocol.MAX_LOOK), SniffedProtocol.Kind.HTTP1),
+                Arguments.of("GET key\r\n", SniffedProtocol.Kind.OTHER),
+                Arguments.of("ping", SniffedProtocol.Kind.OTHER),
+                Arguments.of("\0\0\0\b", SniffedProtocol.Kind.OTHER));
     }
 
     @ParameterizedTest
     @MethodSource("openings")
-    void firstBytesTellTheProtocolOrAreWaitedOn(String bytes, Opening.Kind kind) {
-        assertThat(Opening.classify(bytes)).isEqualTo(kind);
+    void firstBytesTellTheProtocolOrAreWaitedOn(String bytes, SniffedProtocol.Kind kind) {
+        assertThat(SniffedProtocol.classify(bytes)).isEqualTo(kind);
     }
 
     @Test

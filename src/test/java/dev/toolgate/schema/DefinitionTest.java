@@ -2,8 +2,8 @@ package dev.toolgate.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.ManifestFile;
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.schema.Schema.Property;
 import java.util.List;
 import java.util.Map;

@@ -10,11 +10,10 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.Answer;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Request;
+import dev.toolgate.policy.decision.LocalReply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -255,7 +254,7 @@ class FileSourceTest {
 
     private void open(Path... paths) throws InvalidPolicyException {
         source = FileSource.open(
-                List.of(paths), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+                List.of(paths), EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), address -> false));
         answers.add(answer());
     }
 
@@ -276,7 +275,7 @@ class FileSourceTest {
     }
 
     private String answer() {
-        Answer answer = source.snapshot()
+        LocalReply answer = source.snapshot()
                 .policyFor(Addresses.parse("10.0.0.1"))
                 .match(new Request("GET", "https", Authority.parse("a.test:443"), "/", Headers.of()))
                 .decide(Body.EMPTY)

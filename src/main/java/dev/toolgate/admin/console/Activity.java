@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.McpCall;
 import java.util.Map;
 
 /** All that the console remembers. The event loops add to it, so it formats nothing, and every part has a fixed size. */

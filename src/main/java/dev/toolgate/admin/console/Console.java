@@ -6,9 +6,9 @@ import com.google.common.collect.Multiset;
 import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.explain.Explanation;
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -54,13 +54,13 @@ public final class Console implements Consumer<DecisionRecord> {
     record Explained(Line line, JsonNode explanation) {}
 
     private final PolicySource source;
-    private final Exposure exposure;
+    private final ConsoleAccess exposure;
     private final Activity activity = new Activity();
     private final LoadingCache<Snapshot, Multiset<ObjectId>> selections =
-            Caffeine.newBuilder().weakKeys().build(Standings::countPods);
+            Caffeine.newBuilder().weakKeys().build(PolicyStatuses::countPods);
     private final long started = System.currentTimeMillis();
 
-    public Console(PolicySource source, Exposure exposure) {
+    public Console(PolicySource source, ConsoleAccess exposure) {
         this.source = source;
         this.exposure = exposure;
     }
@@ -85,32 +85,32 @@ public final class Console implements Consumer<DecisionRecord> {
     public FullHttpResponse answer(HttpRequest request) throws IOException {
         String refusal = exposure.refusal(request.headers().getAll(HttpHeaderNames.HOST));
         if (refusal != null) {
-            return Reply.text(HttpResponseStatus.FORBIDDEN, refusal);
+            return ConsoleResponses.text(HttpResponseStatus.FORBIDDEN, refusal);
         }
         QueryStringDecoder target = new QueryStringDecoder(request.uri());
         String path = target.rawPath();
         if (SHORTCUTS.contains(path)) {
             // Relative, so that it holds behind a proxy that adds a prefix.
-            return Reply.redirect(PATH.substring(1));
+            return ConsoleResponses.redirect(PATH.substring(1));
         }
         if (isStatic(path)) {
-            return Reply.file(path.equals(PATH) ? "index.html" : path.substring(PATH.length()));
+            return ConsoleResponses.file(path.equals(PATH) ? "index.html" : path.substring(PATH.length()));
         }
         if (path.startsWith(DECISION)) {
             return explain(path.substring(DECISION.length()));
         }
         return switch (path) {
-            case API + "overview" -> Reply.json(overview());
+            case API + "overview" -> ConsoleResponses.json(overview());
             case API + "decisions" -> search(target);
-            case API + "tools" -> Reply.json(activity.grid().read());
-            case API + "policies" -> Reply.json(standings());
-            default -> Reply.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
+            case API + "tools" -> ConsoleResponses.json(activity.grid().read());
+            case API + "policies" -> ConsoleResponses.json(standings());
+            default -> ConsoleResponses.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
         };
     }
 
-    private Standings standings() {
+    private PolicyStatuses standings() {
         Snapshot snapshot = source.snapshot();
-        return Standings.of(snapshot, selections.get(snapshot), source.faults());
+        return PolicyStatuses.of(snapshot, selections.get(snapshot), source.faults());
     }
 
     private Overview overview() {
@@ -126,9 +126,9 @@ public final class Console implements Consumer<DecisionRecord> {
 
     private FullHttpResponse search(QueryStringDecoder target) {
         try {
-            return Reply.json(Search.of(target.parameters()).in(activity.recent()));
+            return ConsoleResponses.json(Search.of(target.parameters()).in(activity.recent()));
         } catch (IllegalArgumentException e) {
-            return Reply.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
+            return ConsoleResponses.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
         }
     }
 
@@ -137,11 +137,11 @@ public final class Console implements Consumer<DecisionRecord> {
                 .entries()
                 .filter(entry -> entry.record().id().equals(id))
                 .findAny()
-                .map(entry -> Reply.json(new Explained(
+                .map(entry -> ConsoleResponses.json(new Explained(
                         Line.of(entry),
                         Explanation.of(entry.record(), source.snapshot(), new Hints(entry.labels(), Map.of()))
                                 .json())))
-                .orElseGet(() -> Reply.text(
+                .orElseGet(() -> ConsoleResponses.text(
                         HttpResponseStatus.NOT_FOUND,
                         "this gateway does not hold that decision in memory; look for it in the decision log"));
     }

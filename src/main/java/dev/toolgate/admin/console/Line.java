@@ -2,10 +2,10 @@ package dev.toolgate.admin.console;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 record Line(
         String id,
         long time,
-        Outcome outcome,
+        Category outcome,
         String workload,
         String caller,
         @Nullable String method,
@@ -37,7 +37,7 @@ record Line(
     static Line of(Recent.Entry entry) {
         DecisionRecord record = entry.record();
         Decision decision = record.decision();
-        Decision.WouldDeny observed = entry.outcome() == Outcome.WOULD_DENY ? decision.wouldDeny() : null;
+        Decision.WouldDeny observed = entry.outcome() == Category.WOULD_DENY ? decision.wouldDeny() : null;
         RuleRef rule = observed == null ? decision.rule() : observed.rule();
         McpCall call = decision.mcp();
         Authority destination = record.destination();

@@ -2,7 +2,7 @@ package dev.toolgate.admin.console;
 
 import com.google.common.collect.Maps;
 import dev.toolgate.audit.LogEntry;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
@@ -19,7 +19,7 @@ final class Recent {
     /** {@code labels} are the Pod's at the time, so that the call can be explained after the Pod has gone. */
     record Entry(
             long number,
-            Outcome outcome,
+            Category outcome,
             String workload,
             @Nullable Map<String, String> labels,
             DecisionRecord record) {}
@@ -30,14 +30,14 @@ final class Recent {
     }
 
     private final AtomicLong added = new AtomicLong();
-    private final Map<Outcome, Ring> rings =
-            Maps.immutableEnumMap(Maps.toMap(EnumSet.allOf(Outcome.class), outcome -> new Ring()));
+    private final Map<Category, Ring> rings =
+            Maps.immutableEnumMap(Maps.toMap(EnumSet.allOf(Category.class), outcome -> new Ring()));
 
     /** Keeps no more of the record than the log does: its text is cut, and nothing that can hold a credential is left. */
     Entry add(DecisionRecord whole, String workload, @Nullable Map<String, String> labels) {
         Entry entry = new Entry(
                 added.incrementAndGet(),
-                Outcome.of(whole.decision()),
+                Category.of(whole.decision()),
                 workload,
                 labels,
                 LogEntry.of(whole).record());

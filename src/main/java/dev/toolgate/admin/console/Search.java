@@ -19,7 +19,7 @@ record Search(
     private static final int MAX_WORDS = 8;
     private static final Set<String> PARAMETERS = Set.of("outcome", "workload", "tool", "q");
     private static final List<String> OUTCOMES =
-            Stream.of(Outcome.values()).map(Outcome::toString).toList();
+            Stream.of(Category.values()).map(Category::toString).toList();
 
     /** {@code lines} are the newest of those that matched, of the {@code kept} that remain of {@code total}. */
     record Found(List<Line> lines, int matched, int kept, long total) {}

@@ -11,13 +11,13 @@ final class Timeline {
     private static final long STEP = 5000;
     private static final int STEPS = 720;
 
-    record Step(long start, Map<Outcome, Long> counts) {}
+    record Step(long start, Map<Category, Long> counts) {}
 
     private record Slot(long step, Tally tally) {}
 
     private final AtomicReferenceArray<@Nullable Slot> slots = new AtomicReferenceArray<>(STEPS);
 
-    void add(long now, Outcome outcome) {
+    void add(long now, Category outcome) {
         long step = now / STEP;
         int index = Math.floorMod(step, STEPS);
         Slot slot = slots.get(index);

@@ -18,9 +18,9 @@ final class ToolGrid {
     record View(List<RowView> rows, long forgotten, int maxTools) {}
 
     /** {@code others} are the calls of tools that came after the row was full. */
-    record RowView(String workload, List<Cell> cells, Map<Outcome, Long> others) {}
+    record RowView(String workload, List<Cell> cells, Map<Category, Long> others) {}
 
-    record Cell(String tool, Map<Outcome, Long> counts) {}
+    record Cell(String tool, Map<Category, Long> counts) {}
 
     private static final class Row {
         final Map<String, Tally> tools = new ConcurrentHashMap<>();
@@ -50,7 +50,7 @@ final class ToolGrid {
             .evictionListener((workload, row, cause) -> forgotten.increment())
             .build();
 
-    void add(String workload, String tool, Outcome outcome) {
+    void add(String workload, String tool, Category outcome) {
         rows.get(workload, name -> new Row()).of(tool).add(outcome);
     }
 

@@ -1,10 +1,10 @@
 package dev.toolgate.analysis.cases;
 
-import dev.toolgate.analysis.Question;
-import dev.toolgate.analysis.Verdict;
+import dev.toolgate.analysis.Prediction;
+import dev.toolgate.analysis.SimulatedCall;
 import dev.toolgate.analysis.explain.Explanation;
 import dev.toolgate.analysis.explain.Ruling;
-import dev.toolgate.manifest.Location;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.policy.Snapshot;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 public record Case(
         String name,
         Location location,
-        Question question,
-        Verdict expected,
+        SimulatedCall question,
+        Prediction expected,
         @Nullable String reason,
         @Nullable String rule) {
-    public Report.Entry run(Snapshot snapshot) {
+    public TestReport.Entry run(Snapshot snapshot) {
         Explanation explanation = Explanation.of(question, snapshot);
         Ruling result = explanation.result();
         boolean passed = explanation.verdict() == expected
@@ -28,10 +28,10 @@ public record Case(
                 && (reason == null || reason.equals(result.reason()))
                 && (rule == null || rule.equals(result.rule()));
         String wanted = expected + (reason == null ? "" : " for " + reason) + (rule == null ? "" : " by rule " + rule);
-        return new Report.Entry(
+        return new TestReport.Entry(
                 name,
                 location.toString(),
-                passed ? Report.Status.PASSED : Report.Status.FAILED,
+                passed ? TestReport.Status.PASSED : TestReport.Status.FAILED,
                 passed ? null : "expected " + wanted + ", but it is " + explanation.summary(),
                 1,
                 passed ? null : explanation);

@@ -11,21 +11,21 @@ import javax.xml.stream.XMLStreamWriter;
 /** Reports in the XML that CI systems read: a suite for each, and a test case for each of its entries. */
 public final class JUnitXml {
     private final XMLStreamWriter xml;
-    private final Set<Report.Status> failing;
+    private final Set<TestReport.Status> failing;
 
-    private JUnitXml(XMLStreamWriter xml, Set<Report.Status> failing) {
+    private JUnitXml(XMLStreamWriter xml, Set<TestReport.Status> failing) {
         this.xml = xml;
         this.failing = failing;
     }
 
     /** An entry that neither passed nor is {@code failing} is shown as skipped. */
-    public static String of(List<Report> reports, Set<Report.Status> failing) {
+    public static String of(List<TestReport> reports, Set<TestReport.Status> failing) {
         StringWriter text = new StringWriter();
         try {
             XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
             xml.writeStartDocument("UTF-8", "1.0");
             xml.writeStartElement("testsuites");
-            for (Report report : reports) {
+            for (TestReport report : reports) {
                 new JUnitXml(xml, failing).suite(report);
             }
             xml.writeEndDocument();
@@ -36,13 +36,13 @@ public final class JUnitXml {
         return text + "\n";
     }
 
-    private void suite(Report report) throws XMLStreamException {
-        List<Report.Entry> entries = report.entries();
+    private void suite(TestReport report) throws XMLStreamException {
+        List<TestReport.Entry> entries = report.entries();
         long failures = entries.stream()
                 .filter(entry -> failing.contains(entry.status()))
                 .count();
         long passed = entries.stream()
-                .filter(entry -> entry.status() == Report.Status.PASSED)
+                .filter(entry -> entry.status() == TestReport.Status.PASSED)
                 .count();
         start("testsuite");
         attribute("name", report.name());
@@ -50,11 +50,11 @@ public final class JUnitXml {
         attribute("failures", failures);
         attribute("errors", 0);
         attribute("skipped", entries.size() - passed - failures);
-        for (Report.Entry entry : entries) {
+        for (TestReport.Entry entry : entries) {
             start("testcase");
             attribute("classname", report.name());
             attribute("name", entry.name());
-            if (entry.status() != Report.Status.PASSED) {
+            if (entry.status() != TestReport.Status.PASSED) {
                 start(failing.contains(entry.status()) ? "failure" : "skipped");
                 attribute("message", String.valueOf(entry.message()));
                 xml.writeCharacters(Text.printable(entry.source()) + "\n");

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
 import dev.toolgate.analysis.Hints;
-import dev.toolgate.analysis.Outcome;
-import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.Prediction;
 import dev.toolgate.analysis.Recorded;
-import dev.toolgate.analysis.Verdict;
+import dev.toolgate.analysis.SimulatedCall;
+import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.analysis.explain.Ruling;
-import dev.toolgate.policy.DecisionRecord;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -26,8 +26,8 @@ public final class Replay implements Consumer<DecisionRecord> {
 
     private final Snapshot snapshot;
     private final Hints hints;
-    private final Map<List<String>, Report.Entry> differences = new LinkedHashMap<>();
-    private final Map<Report.Status, Integer> listed = new EnumMap<>(Report.Status.class);
+    private final Map<List<String>, TestReport.Entry> differences = new LinkedHashMap<>();
+    private final Map<TestReport.Status, Integer> listed = new EnumMap<>(TestReport.Status.class);
     private long same;
     private long changed;
     private long unknown;
@@ -41,22 +41,22 @@ public final class Replay implements Consumer<DecisionRecord> {
 
     @Override
     public void accept(DecisionRecord record) {
-        Verdict then = Recorded.verdict(record);
-        if (then == Verdict.UNKNOWN) {
+        Prediction then = Recorded.verdict(record);
+        if (then == Prediction.UNKNOWN) {
             skipped++;
             return;
         }
-        Question question = requireNonNull(Recorded.question(record, snapshot, hints));
-        Outcome now = Outcome.of(question, snapshot);
+        SimulatedCall question = requireNonNull(Recorded.question(record, snapshot, hints));
+        SimulationResult now = SimulationResult.of(question, snapshot);
         if (now.verdict() == then) {
             same++;
-        } else if (now.verdict() == Verdict.UNKNOWN) {
+        } else if (now.verdict() == Prediction.UNKNOWN) {
             unknown++;
-            keep(record, question, Report.Status.UNKNOWN, "was " + then + "; " + String.join("; ", now.unknowns()));
+            keep(record, question, TestReport.Status.UNKNOWN, "was " + then + "; " + String.join("; ", now.unknowns()));
         } else {
             changed++;
             String why = Ruling.of(requireNonNull(now.decision())).sentence();
-            keep(record, question, Report.Status.CHANGED, "was " + then + ", now " + now.verdict() + ": " + why);
+            keep(record, question, TestReport.Status.CHANGED, "was " + then + ", now " + now.verdict() + ": " + why);
         }
     }
 
@@ -65,12 +65,12 @@ public final class Replay implements Consumer<DecisionRecord> {
         return same + changed + unknown;
     }
 
-    public Report report() {
-        List<Report.Entry> entries = new ArrayList<>(differences.values());
-        entries.sort(Comparator.comparing(Report.Entry::status));
+    public TestReport report() {
+        List<TestReport.Entry> entries = new ArrayList<>(differences.values());
+        entries.sort(Comparator.comparing(TestReport.Entry::status));
         if (same > 0) {
-            entries.add(
-                    new Report.Entry("calls that are decided as before", "", Report.Status.PASSED, null, same, null));
+            entries.add(new TestReport.Entry(
+                    "calls that are decided as before", "", TestReport.Status.PASSED, null, same, null));
         }
         ImmutableMap.Builder<String, Long> counts = ImmutableMap.<String, Long>builder()
                 .put("unchanged", same)
@@ -80,18 +80,18 @@ public final class Replay implements Consumer<DecisionRecord> {
         if (unlisted > 0) {
             counts.put("unlisted", unlisted);
         }
-        return new Report("replay", entries, counts.buildOrThrow());
+        return new TestReport("replay", entries, counts.buildOrThrow());
     }
 
-    private void keep(DecisionRecord record, Question question, Report.Status status, String message) {
+    private void keep(DecisionRecord record, SimulatedCall question, TestReport.Status status, String message) {
         String name = question.caller() + ": " + question + Recorded.subject(record.decision());
         List<String> key = List.of(name, message);
-        Report.Entry first = differences.get(key);
+        TestReport.Entry first = differences.get(key);
         if (first != null) {
-            differences.put(key, new Report.Entry(name, first.source(), status, message, first.calls() + 1, null));
+            differences.put(key, new TestReport.Entry(name, first.source(), status, message, first.calls() + 1, null));
         } else if (listed.getOrDefault(status, 0) < MAX_LISTED) {
             listed.merge(status, 1, Integer::sum);
-            differences.put(key, new Report.Entry(name, record.id(), status, message, 1, null));
+            differences.put(key, new TestReport.Entry(name, record.id(), status, message, 1, null));
         } else {
             unlisted++;
         }

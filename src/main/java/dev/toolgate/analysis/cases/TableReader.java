@@ -2,19 +2,19 @@ package dev.toolgate.analysis.cases;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.toolgate.analysis.Caller;
 import dev.toolgate.analysis.Described;
-import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.Prediction;
+import dev.toolgate.analysis.SimulatedCall;
+import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.analysis.Url;
-import dev.toolgate.analysis.Verdict;
-import dev.toolgate.manifest.Document;
-import dev.toolgate.manifest.Field;
-import dev.toolgate.manifest.Format;
+import dev.toolgate.manifest.read.Document;
+import dev.toolgate.manifest.syntax.Field;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Reason;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -31,7 +31,7 @@ public final class TableReader {
             Stream.of(Reason.values()).map(Reason::code).toArray(String[]::new);
 
     private final Snapshot snapshot;
-    private final Map<String, Optional<Caller>> callers = new LinkedHashMap<>();
+    private final Map<String, Optional<SimulatedCaller>> callers = new LinkedHashMap<>();
     private final Map<Host, List<InetAddress>> addresses;
 
     private TableReader(Snapshot snapshot, Map<Host, List<InetAddress>> addresses) {
@@ -65,34 +65,35 @@ public final class TableReader {
                 .toList();
     }
 
-    private Optional<Caller> caller(Field field) {
+    private Optional<SimulatedCaller> caller(Field field) {
         String by = field.only("pod", "namespace", "labels", "address").exactlyOne("pod", "labels", "address");
         if (by.equals("labels")) {
             String namespace = field.require("namespace").text(Format.NAMESPACE);
-            return Optional.of(Caller.labelled(namespace, Document.labels(field.get("labels"))));
+            return Optional.of(SimulatedCaller.labelled(namespace, Document.labels(field.get("labels"))));
         }
         if (field.get("namespace").isPresent()) {
             field.get("namespace").fail("goes with labels; a Pod is named as NAMESPACE/NAME");
         }
         return by.equals("pod")
-                ? field.get("pod").parsed(name -> Caller.of(Caller.named(name, snapshot), snapshot))
-                : field.get("address").parsed(address -> Caller.at(Addresses.parse(address), snapshot));
+                ? field.get("pod").parsed(name -> SimulatedCaller.of(SimulatedCaller.named(name, snapshot), snapshot))
+                : field.get("address").parsed(address -> SimulatedCaller.at(Addresses.parse(address), snapshot));
     }
 
     private Optional<Case> row(Field row) {
         row.only("name", "caller", "url", "method", "headers", "tool", "arguments", "body", "expect", "reason", "rule");
         Field who = callers.size() == 1 ? row.get("caller") : row.require("caller");
-        Optional<Caller> caller =
+        Optional<SimulatedCaller> caller =
                 callers.getOrDefault(who.oneOf(callers.keySet().toArray(String[]::new)), Optional.empty());
-        Verdict expected =
-                row.require("expect").oneOf("allowed", "denied").equals("allowed") ? Verdict.ALLOWED : Verdict.DENIED;
+        Prediction expected = row.require("expect").oneOf("allowed", "denied").equals("allowed")
+                ? Prediction.ALLOWED
+                : Prediction.DENIED;
         String reason = row.get("reason").isPresent() ? row.get("reason").oneOf(REASONS) : null;
         String rule = optional(row.get("rule"));
         String name = row.get("name").nonEmptyText(MAX_NAME);
         String tool = optional(row.get("tool"));
         Optional<Described> call = row.require("url").parsed(Url::parse).flatMap(url -> call(row, url, tool));
         return caller.flatMap(known -> call.map(described -> {
-            Question question = described.by(known, addresses);
+            SimulatedCall question = described.by(known, addresses);
             String usualName = known + ": " + question + (tool == null ? "" : ", tool " + tool);
             return new Case(name.isEmpty() ? usualName : name, row.location(), question, expected, reason, rule);
         }));

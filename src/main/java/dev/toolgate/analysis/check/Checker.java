@@ -1,8 +1,8 @@
 package dev.toolgate.analysis.check;
 
 import dev.toolgate.manifest.InvalidObject;
-import dev.toolgate.manifest.Location;
-import dev.toolgate.manifest.Problem;
+import dev.toolgate.manifest.syntax.Location;
+import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Inventory;
 import java.util.List;
@@ -12,7 +12,7 @@ public final class Checker {
     private Checker() {}
 
     /** Checks what loaded. {@code source} names where it came from. */
-    public static Report check(Inventory inventory, EngineOptions options, String source) {
+    public static CheckReport check(Inventory inventory, EngineOptions options, String source) {
         List<Problem> problems = inventory
                 .all(InvalidObject.class)
                 .flatMap(object -> object.problems().stream())
@@ -20,7 +20,7 @@ public final class Checker {
         if (!problems.isEmpty()) {
             return invalid(problems);
         }
-        Known known = new Known(inventory, options);
+        CheckContext known = new CheckContext(inventory, options);
         Findings findings = new Findings();
         new PolicyChecks(known, findings).run();
         new ToolChecks(known, findings).run();
@@ -29,15 +29,15 @@ public final class Checker {
         new TrafficChecks(known, findings).run();
         new GuardChecks(known, findings).run();
         new OtherHosts(known, findings).run();
-        return new Report(
+        return new CheckReport(
                 known.policies.isEmpty() ? List.of(noPolicy(source)) : findings.list(),
                 known.policies.size(),
                 known.podList.size());
     }
 
     /** Reports only the errors: with an object missing, the other findings would mislead. */
-    public static Report invalid(List<Problem> problems) {
-        return new Report(problems.stream().map(Checker::error).toList(), 0, 0);
+    public static CheckReport invalid(List<Problem> problems) {
+        return new CheckReport(problems.stream().map(Checker::error).toList(), 0, 0);
     }
 
     private static Finding error(Problem problem) {

@@ -22,12 +22,12 @@ import java.util.stream.Collectors;
 final class CredentialChecks {
     private record Fault(String what, String fix) {}
 
-    private final Known known;
+    private final CheckContext known;
     private final Findings findings;
     private final Set<String> secretNames;
     private final Map<Callers, List<String>> namespaces = new HashMap<>();
 
-    CredentialChecks(Known known, Findings findings) {
+    CredentialChecks(CheckContext known, Findings findings) {
         this.known = known;
         this.findings = findings;
         secretNames = known.inventory
@@ -37,7 +37,7 @@ final class CredentialChecks {
     }
 
     void run() {
-        for (List<Route> routes : known.rules) {
+        for (List<RuleTarget> routes : known.rules) {
             TokenTransformation token = routes.get(0).actions().token();
             if (token != null) {
                 wildcards(routes);
@@ -48,8 +48,8 @@ final class CredentialChecks {
         known.policies(SecurityProfile.class).forEach(this::inputs);
     }
 
-    private void wildcards(List<Route> routes) {
-        Route rule = routes.get(0);
+    private void wildcards(List<RuleTarget> routes) {
+        RuleTarget rule = routes.get(0);
         List<String> wildcards = rule.rule().match().stream()
                 .flatMap(match -> match.domains().stream())
                 .map(Domain::text)
@@ -66,10 +66,10 @@ final class CredentialChecks {
         }
     }
 
-    private void plainHttp(List<Route> routes) {
-        List<Place> hosts = routes.stream()
+    private void plainHttp(List<RuleTarget> routes) {
+        List<DestinationSet> hosts = routes.stream()
                 .filter(this::takesPlainHttp)
-                .map(Route::place)
+                .map(RuleTarget::place)
                 .distinct()
                 .toList();
         if (!hosts.isEmpty()) {
@@ -83,7 +83,7 @@ final class CredentialChecks {
         }
     }
 
-    private boolean takesPlainHttp(Route route) {
+    private boolean takesPlainHttp(RuleTarget route) {
         Match own = route.match();
         Match plain = new Match(
                 own.domains(),
@@ -97,7 +97,7 @@ final class CredentialChecks {
                 && !known.isCovered(route, plain, other -> other.blocks() && other.position() <= route.position());
     }
 
-    private void secret(Route rule, TokenTransformation token) {
+    private void secret(RuleTarget rule, TokenTransformation token) {
         if (token.source() instanceof TokenTransformation.FromSecret from) {
             fault(rule.profile(), from.secret())
                     .ifPresent(fault -> rule.report(

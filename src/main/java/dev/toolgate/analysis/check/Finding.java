@@ -1,7 +1,7 @@
 package dev.toolgate.analysis.check;
 
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.syntax.Location;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.toolgate.analysis.check;
 
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.syntax.Location;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,7 +15,8 @@ final class Findings {
     private final Set<Finding> found = new LinkedHashSet<>();
 
     void add(Code code, Policy policy, Location location, String message, String consequence, String fix) {
-        boolean silenced = code.canBeSilenced() && policy.marks().silenced().contains(code.toString());
+        boolean silenced =
+                code.canBeSilenced() && policy.annotations().silenced().contains(code.toString());
         found.add(new Finding(code, location, policy.id(), message, consequence, fix, silenced));
     }
 

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** The parts of a ToolGuard that have no effect. */
-record GuardChecks(Known known, Findings findings) {
+record GuardChecks(CheckContext known, Findings findings) {
 
     void run() {
         for (ToolGuard guard : known.policies(ToolGuard.class)) {
-            if (!restricts(guard) && Watch.of(guard).noneMatch(watch -> meetsToolPolicy(watch, tools -> true))) {
+            if (!restricts(guard) && GuardTarget.of(guard).noneMatch(watch -> meetsToolPolicy(watch, tools -> true))) {
                 findings.add(
                         Code.GUARD_RESTRICTS_NOTHING,
                         guard,
@@ -44,7 +44,7 @@ record GuardChecks(Known known, Findings findings) {
 
     /** A host with no tool policy allows every tool. */
     private void pin(ToolGuard guard, ToolGuard.Tool entry, String tool) {
-        if (Watch.of(guard)
+        if (GuardTarget.of(guard)
                 .allMatch(watch -> meetsToolPolicy(watch, tools -> true)
                         && !meetsToolPolicy(watch, tools -> tools.allows(tool)))) {
             findings.add(
@@ -57,7 +57,7 @@ record GuardChecks(Known known, Findings findings) {
         }
     }
 
-    private boolean meetsToolPolicy(Watch watch, Predicate<ToolList> wanted) {
+    private boolean meetsToolPolicy(GuardTarget watch, Predicate<ToolList> wanted) {
         return known.toolPolicies
                 .meeting(
                         Callers.of(watch.guard()),

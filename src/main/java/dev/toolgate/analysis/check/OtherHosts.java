@@ -12,26 +12,27 @@ import java.util.Optional;
 final class OtherHosts {
     private static final List<Integer> WEB_PORTS = List.of(443, 80);
 
-    private final Known known;
+    private final CheckContext known;
     private final Findings findings;
     private final ScopeIndex<Section> restricting = new ScopeIndex<>();
     private final ScopeIndex<Section> rejectingAll = new ScopeIndex<>();
     private final ScopeIndex<Section> allowingAll = new ScopeIndex<>();
     private final KnownPods unrestricted;
 
-    OtherHosts(Known known, Findings findings) {
+    OtherHosts(CheckContext known, Findings findings) {
         this.known = known;
         this.findings = findings;
         for (Section section : Section.of(known.policies(TrafficPolicy.class), true)) {
-            restricting.add(section.callers(), Place.EVERYWHERE, section);
+            restricting.add(section.callers(), DestinationSet.EVERYWHERE, section);
             if (WEB_PORTS.stream().anyMatch(port -> decidesAll(section, true, port))) {
-                allowingAll.add(section.callers(), Place.EVERYWHERE, section);
+                allowingAll.add(section.callers(), DestinationSet.EVERYWHERE, section);
             } else if (WEB_PORTS.stream().allMatch(port -> decidesAll(section, false, port))) {
-                rejectingAll.add(section.callers(), Place.EVERYWHERE, section);
+                rejectingAll.add(section.callers(), DestinationSet.EVERYWHERE, section);
             }
         }
         unrestricted = new KnownPods(known.podList.stream()
-                .filter(pod -> restricting.covering(pod, Place.EVERYWHERE).isEmpty())
+                .filter(pod ->
+                        restricting.covering(pod, DestinationSet.EVERYWHERE).isEmpty())
                 .toList());
     }
 
@@ -57,14 +58,15 @@ final class OtherHosts {
     }
 
     private Optional<String> whyOpen(Callers callers) {
-        boolean restricted =
-                restricting.covering(callers, Place.EVERYWHERE, any -> true).isPresent()
-                        || (known.pods.anyAmong(callers) && !unrestricted.anyAmong(callers));
+        boolean restricted = restricting
+                        .covering(callers, DestinationSet.EVERYWHERE, any -> true)
+                        .isPresent()
+                || (known.pods.anyAmong(callers) && !unrestricted.anyAmong(callers));
         if (!restricted) {
             return Optional.of("no TrafficPolicy closes other hosts for all of its Pods");
         }
         return allowingAll
-                .meeting(callers, Place.EVERYWHERE, open -> !isOverruled(open, callers))
+                .meeting(callers, DestinationSet.EVERYWHERE, open -> !isOverruled(open, callers))
                 .map(open -> open.policy().id() + " allows every host");
     }
 
@@ -72,7 +74,7 @@ final class OtherHosts {
         return rejectingAll
                 .covering(
                         callers,
-                        Place.EVERYWHERE,
+                        DestinationSet.EVERYWHERE,
                         closed -> TrafficPolicy.ORDER.compare(closed.policy(), open.policy()) < 0)
                 .isPresent();
     }
@@ -81,7 +83,7 @@ final class OtherHosts {
         return section.lines().stream()
                 .anyMatch(line -> line.rule().allow() == allow
                         && (allow || line.always())
-                        && line.places().stream().anyMatch(place -> place.holds(Place.ANY_NAME))
-                        && section.decides(line, Place.ANY_NAME, TrafficRule.Protocol.TCP, port));
+                        && line.places().stream().anyMatch(place -> place.holds(DestinationSet.ANY_NAME))
+                        && section.decides(line, DestinationSet.ANY_NAME, TrafficRule.Protocol.TCP, port));
     }
 }

@@ -3,18 +3,18 @@ package dev.toolgate.analysis.check;
 import com.google.common.collect.Sets;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Kind;
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.syntax.Location;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What any kind of policy can get wrong: its annotations, and whom it selects. */
-record PolicyChecks(Known known, Findings findings) {
+record PolicyChecks(CheckContext known, Findings findings) {
     private static final Set<String> SILENCEABLE = Stream.of(Code.values())
             .filter(Code::canBeSilenced)
             .map(Code::toString)
@@ -44,7 +44,7 @@ record PolicyChecks(Known known, Findings findings) {
     }
 
     private void annotations(Policy policy) {
-        if (policy.marks().observing()) {
+        if (policy.annotations().observing()) {
             findings.add(
                     Code.OBSERVE_MODE,
                     policy,
@@ -53,7 +53,7 @@ record PolicyChecks(Known known, Findings findings) {
                     "What it would deny is logged and reaches the server. It grants and changes nothing.",
                     "Remove the annotation toolgate.dev/mode to enforce it.");
         }
-        for (String code : new TreeSet<>(Sets.difference(policy.marks().silenced(), SILENCEABLE))) {
+        for (String code : new TreeSet<>(Sets.difference(policy.annotations().silenced(), SILENCEABLE))) {
             findings.add(
                     Code.UNKNOWN_CODE,
                     policy,

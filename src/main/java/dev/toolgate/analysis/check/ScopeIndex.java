@@ -37,7 +37,7 @@ final class ScopeIndex<T> {
     private final Map<Shelf, Integer> crowding = new HashMap<>();
     private final Map<String, Set<String>> labelsByNamespace = new HashMap<>();
 
-    void add(Callers callers, Place place, T value) {
+    void add(Callers callers, DestinationSet place, T value) {
         Optional<LabelSelector.Requirement> rarest = callers.insistences()
                 .min(Comparator.comparingInt(label -> label.values().stream()
                         .mapToInt(one -> crowding.getOrDefault(new Shelf(ANY, label.key(), one), 0))
@@ -59,7 +59,7 @@ final class ScopeIndex<T> {
     }
 
     /** A value that is about some of those callers and some of that place. */
-    Optional<T> meeting(Callers callers, Place place, Predicate<T> wanted) {
+    Optional<T> meeting(Callers callers, DestinationSet place, Predicate<T> wanted) {
         List<Shelf> candidates = new ArrayList<>();
         for (String namespace : callers.namespace().isEmpty() ? List.of(ANY) : List.of(callers.namespace(), "")) {
             for (String label : labelsByNamespace.getOrDefault(namespace, Set.of())) {
@@ -75,7 +75,7 @@ final class ScopeIndex<T> {
     }
 
     /** A value that is about all of those callers and all of that place. */
-    Optional<T> covering(Callers callers, Place place, Predicate<T> wanted) {
+    Optional<T> covering(Callers callers, DestinationSet place, Predicate<T> wanted) {
         Map<String, String> sample = new TreeMap<>();
         callers.insistences().forEach(own -> own.values().forEach(value -> sample.put(own.key(), value)));
         return find(
@@ -86,7 +86,7 @@ final class ScopeIndex<T> {
     }
 
     /** A value that is about that Pod and all of that place. */
-    Optional<T> covering(Pod pod, Place place) {
+    Optional<T> covering(Pod pod, DestinationSet place) {
         return find(
                 shelvesOf(pod.namespace(), Callers.labels(pod)),
                 place,
@@ -103,7 +103,8 @@ final class ScopeIndex<T> {
         return found;
     }
 
-    private Optional<T> find(List<Shelf> candidates, Place place, boolean alsoInside, Predicate<Entry<T>> wanted) {
+    private Optional<T> find(
+            List<Shelf> candidates, DestinationSet place, boolean alsoInside, Predicate<Entry<T>> wanted) {
         String key = place.key();
         for (Shelf shelf : candidates) {
             NavigableMap<String, List<Entry<T>>> places = shelves.get(shelf);

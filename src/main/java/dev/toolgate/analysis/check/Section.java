@@ -15,7 +15,7 @@ record Section(TrafficPolicy policy, List<Line> lines) {
      * @param places the far ends that the rule names
      * @param always whether it has no condition on the near end
      */
-    record Line(TrafficRule rule, List<Place> places, boolean always) {}
+    record Line(TrafficRule rule, List<DestinationSet> places, boolean always) {}
 
     /** Those of the policies that have that direction, in the order in which they are asked. */
     static List<Section> of(List<TrafficPolicy> policies, boolean egress) {
@@ -35,8 +35,8 @@ record Section(TrafficPolicy policy, List<Line> lines) {
         return new Line(
                 rule,
                 far.isEmpty()
-                        ? List.of(Place.EVERYWHERE)
-                        : far.stream().map(Place::of).toList(),
+                        ? List.of(DestinationSet.EVERYWHERE)
+                        : far.stream().map(DestinationSet::of).toList(),
                 (egress ? rule.from() : rule.to()).isEmpty());
     }
 
@@ -45,7 +45,7 @@ record Section(TrafficPolicy policy, List<Line> lines) {
     }
 
     /** Whether the rule matches that port, and no earlier rule takes the whole place from it. */
-    boolean decides(Line line, Place place, TrafficRule.Protocol protocol, int port) {
+    boolean decides(Line line, DestinationSet place, TrafficRule.Protocol protocol, int port) {
         return line.rule().covers(protocol, port)
                 && lines.stream()
                         .takeWhile(earlier ->

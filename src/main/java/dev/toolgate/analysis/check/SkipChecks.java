@@ -10,21 +10,21 @@ import java.util.stream.Stream;
 
 /** Finds a {@code bypass} or TLS Passthrough that keeps a later tool policy or block from running. */
 final class SkipChecks {
-    private final Known known;
+    private final CheckContext known;
     private final Findings findings;
 
     // The chain is walked from its end, so these hold only what comes later.
-    private final ScopeIndex<Route> later = new ScopeIndex<>();
-    private final ScopeIndex<Route> laterGlobal = new ScopeIndex<>();
+    private final ScopeIndex<RuleTarget> later = new ScopeIndex<>();
+    private final ScopeIndex<RuleTarget> laterGlobal = new ScopeIndex<>();
 
-    SkipChecks(Known known, Findings findings) {
+    SkipChecks(CheckContext known, Findings findings) {
         this.known = known;
         this.findings = findings;
     }
 
     void run() {
-        for (List<Route> routes : Lists.reverse(known.rules)) {
-            Route rule = routes.get(0);
+        for (List<RuleTarget> routes : Lists.reverse(known.rules)) {
+            RuleTarget rule = routes.get(0);
             if (!rule.isEnforced()) {
                 continue;
             }
@@ -36,7 +36,8 @@ final class SkipChecks {
                 }
             }
             if (rule.actions().bypass() || rule.actions().tls() == Actions.Tls.PASSTHROUGH) {
-                List<Route> reached = routes.stream().filter(this::isReached).toList();
+                List<RuleTarget> reached =
+                        routes.stream().filter(this::isReached).toList();
                 if (isGlobal(rule) || !report(reached, laterGlobal, Code.GLOBAL_OUTRANKED)) {
                     report(reached, later, Code.RULE_SKIPPED);
                 }
@@ -45,16 +46,16 @@ final class SkipChecks {
     }
 
     /** An earlier block ends the chain, and an earlier rule that must see the requests has TLS inspected. */
-    private boolean isReached(Route route) {
+    private boolean isReached(RuleTarget route) {
         boolean bypass = route.actions().bypass();
         return !known.isCovered(
                 route, requests(route), other -> other.position() < route.position() && (!bypass || other.blocks()));
     }
 
-    private boolean report(List<Route> routes, ScopeIndex<Route> index, Code code) {
-        for (Route route : routes) {
+    private boolean report(List<RuleTarget> routes, ScopeIndex<RuleTarget> index, Code code) {
+        for (RuleTarget route : routes) {
             Match requests = requests(route);
-            Optional<Route> skipped = index.meeting(
+            Optional<RuleTarget> skipped = index.meeting(
                     route.callers(),
                     route.place(),
                     other -> Matches.meet(requests, other.match()) && !isInspectedAnyway(route, other));
@@ -67,7 +68,7 @@ final class SkipChecks {
     }
 
     /** A guard has its hosts' TLS inspected, and then the later rules run. It does not undo a bypass. */
-    private boolean isInspectedAnyway(Route route, Route skipped) {
+    private boolean isInspectedAnyway(RuleTarget route, RuleTarget skipped) {
         Predicate<Match> inspects =
                 guard -> Matches.covers(Matches.on(guard.schemes(), guard.ports()), requests(route));
         return !route.actions().bypass()
@@ -76,7 +77,7 @@ final class SkipChecks {
                                 known.isGuarded(one.callers(), route.place().and(skipped.place()), inspects));
     }
 
-    private void report(Route route, Route skipped, Code code) {
+    private void report(RuleTarget route, RuleTarget skipped, Code code) {
         String action = route.actions().bypass() ? "bypass" : "TLS Passthrough";
         String restraint = skipped.actions().block() != null ? "block" : "tool policy";
         String target = "rule " + skipped.rule().name() + " of "
@@ -100,13 +101,13 @@ final class SkipChecks {
                 fix);
     }
 
-    private static Match requests(Route route) {
+    private static Match requests(RuleTarget route) {
         return route.actions().bypass()
                 ? route.match()
                 : Matches.on(List.of("https"), route.match().ports());
     }
 
-    private static boolean isGlobal(Route route) {
+    private static boolean isGlobal(RuleTarget route) {
         return route.profile().id().kind().isGlobal();
     }
 }

@@ -5,22 +5,22 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.toolgate.manifest.Actions;
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
-import dev.toolgate.mcp.Reading;
+import dev.toolgate.manifest.syntax.Location;
+import dev.toolgate.mcp.ParsedBody;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The mistakes inside one {@code mcpToolPolicy}, and the ways round it on its own host. */
-record ToolChecks(Known known, Findings findings) {
+record ToolChecks(CheckContext known, Findings findings) {
 
     void run() {
-        for (List<Route> routes : known.rules) {
-            Route first = routes.get(0);
+        for (List<RuleTarget> routes : known.rules) {
+            RuleTarget first = routes.get(0);
             Actions.McpToolPolicy policy = first.actions().mcpToolPolicy();
             if (policy != null) {
                 ToolList tools = ToolList.of(policy);
@@ -50,7 +50,7 @@ record ToolChecks(Known known, Findings findings) {
     }
 
     private void toolRule(SecurityProfile profile, ToolList tools, Actions.McpRule rule) {
-        if (!rule.method().equals(Reading.Message.TOOLS_CALL)) {
+        if (!rule.method().equals(ParsedBody.Message.TOOLS_CALL)) {
             findings.add(
                     Code.OTHER_METHOD,
                     profile,
@@ -99,8 +99,8 @@ record ToolChecks(Known known, Findings findings) {
                 "The first rule that covers a tool decides: move this one up, or name each tool once.");
     }
 
-    private void defaults(List<Route> routes, ToolList tools) {
-        Route rule = routes.get(0);
+    private void defaults(List<RuleTarget> routes, ToolList tools) {
+        RuleTarget rule = routes.get(0);
         boolean allowByDefault = tools.policy().allowByDefault();
         if (allowByDefault && tools.allowsUnnamed()) {
             rule.report(
@@ -133,14 +133,14 @@ record ToolChecks(Known known, Findings findings) {
     }
 
     /** A guard denies what cannot be read. It does not make a profile judge a call of an unknown version. */
-    private boolean deniesUnreadable(List<Route> routes) {
+    private boolean deniesUnreadable(List<RuleTarget> routes) {
         return routes.stream()
                 .allMatch(route ->
                         known.isGuarded(route.callers(), route.place(), guard -> Matches.covers(guard, route.match())));
     }
 
-    private void openRoutes(List<Route> routes) {
-        for (Route route : routes) {
+    private void openRoutes(List<RuleTarget> routes) {
+        for (RuleTarget route : routes) {
             List<String> gaps = gaps(route);
             if (!gaps.isEmpty()) {
                 route.report(
@@ -154,7 +154,7 @@ record ToolChecks(Known known, Findings findings) {
         }
     }
 
-    private List<String> gaps(Route route) {
+    private List<String> gaps(RuleTarget route) {
         Match match = route.match();
         List<String> schemes = Matches.schemes(match);
         List<String> gaps = new ArrayList<>();
@@ -174,7 +174,7 @@ record ToolChecks(Known known, Findings findings) {
     }
 
     /** A guard closes nothing here: it has no list of allowed tools, and does not apply the profile's. */
-    private boolean isOpen(Route route, List<String> schemes, List<Integer> ports) {
+    private boolean isOpen(RuleTarget route, List<String> schemes, List<Integer> ports) {
         return schemes.stream().anyMatch(scheme -> {
             Match posts =
                     new Match(List.of(), List.of(), List.of("POST"), ports, List.of(scheme), List.of(), List.of());
@@ -182,7 +182,7 @@ record ToolChecks(Known known, Findings findings) {
         });
     }
 
-    private static boolean closes(Route other, Route route) {
+    private static boolean closes(RuleTarget other, RuleTarget route) {
         Actions.McpToolPolicy tools = other.actions().mcpToolPolicy();
         return other.blocks()
                 || (tools != null
@@ -191,10 +191,10 @@ record ToolChecks(Known known, Findings findings) {
                                 || !ToolList.of(tools).allowsUnnamed()));
     }
 
-    private void formPosts(List<Route> routes) {
-        List<Place> hosts = routes.stream()
+    private void formPosts(List<RuleTarget> routes) {
+        List<DestinationSet> hosts = routes.stream()
                 .filter(route -> Matches.hasEveryPath(route.match()) && Matches.takesPost(route.match()))
-                .map(Route::place)
+                .map(RuleTarget::place)
                 .distinct()
                 .toList();
         if (!hosts.isEmpty()) {

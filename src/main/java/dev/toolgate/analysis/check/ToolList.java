@@ -1,7 +1,7 @@
 package dev.toolgate.analysis.check;
 
 import dev.toolgate.manifest.Actions;
-import dev.toolgate.mcp.Reading;
+import dev.toolgate.mcp.ParsedBody;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ record ToolList(Actions.McpToolPolicy policy, Map<String, Actions.McpRule> named
     static ToolList of(Actions.McpToolPolicy policy) {
         Map<String, Actions.McpRule> named = new LinkedHashMap<>();
         for (Actions.McpRule rule : policy.rules()) {
-            if (rule.method().equals(Reading.Message.TOOLS_CALL)) {
+            if (rule.method().equals(ParsedBody.Message.TOOLS_CALL)) {
                 if (rule.toolNames().isEmpty()) {
                     return new ToolList(policy, named, rule);
                 }

@@ -17,10 +17,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** TrafficPolicies that contradict each other, or name a Service that is not there. */
-record TrafficChecks(Known known, Findings findings) {
+record TrafficChecks(CheckContext known, Findings findings) {
 
     /** One peer of one rule. */
-    private record Claim(Section section, Section.Line line, Place place) {
+    private record Claim(Section section, Section.Line line, DestinationSet place) {
         boolean allows() {
             return line.rule().allow();
         }
@@ -94,7 +94,7 @@ record TrafficChecks(Known known, Findings findings) {
     }
 
     private static boolean bothDecide(Claim a, Claim b) {
-        Place place = a.place().and(b.place());
+        DestinationSet place = a.place().and(b.place());
         return IntStream.concat(
                         IntStream.of(1),
                         IntStream.concat(a.section().edges(), b.section().edges()))

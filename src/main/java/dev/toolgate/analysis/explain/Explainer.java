@@ -1,22 +1,22 @@
 package dev.toolgate.analysis.explain;
 
-import dev.toolgate.analysis.Caller;
 import dev.toolgate.analysis.ChainRule;
-import dev.toolgate.analysis.Gap;
-import dev.toolgate.analysis.Outcome;
-import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.MissingInput;
+import dev.toolgate.analysis.Prediction;
 import dev.toolgate.analysis.Recorded;
-import dev.toolgate.analysis.Verdict;
+import dev.toolgate.analysis.SimulatedCall;
+import dev.toolgate.analysis.SimulatedCaller;
+import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.Injections;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reach;
+import dev.toolgate.policy.CredentialPlan;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.McpCall;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,20 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Lays an outcome out beside the policies that led to it. */
 final class Explainer {
-    private final Question question;
+    private final SimulatedCall question;
     private final Snapshot snapshot;
-    private final Outcome outcome;
+    private final SimulationResult outcome;
 
-    Explainer(Question question, Snapshot snapshot) {
+    Explainer(SimulatedCall question, Snapshot snapshot) {
         this.question = question;
         this.snapshot = snapshot;
-        this.outcome = Outcome.of(question, snapshot);
+        this.outcome = SimulationResult.of(question, snapshot);
     }
 
     static Explanation withoutDestination(DecisionRecord record) {
         String pod = record.pod() == null ? null : record.namespace() + "/" + record.pod();
         return new Explanation(
-                Verdict.DENIED,
+                Prediction.DENIED,
                 new Explanation.Who(pod, Addresses.text(record.source()), Map.of()),
                 "no destination",
                 List.of(),
@@ -53,11 +53,11 @@ final class Explainer {
     }
 
     Explanation explain(@Nullable DecisionRecord record) {
-        Caller caller = question.caller();
+        SimulatedCaller caller = question.caller();
         // Without the Pod's labels, every answer would be about some other caller.
-        boolean known = !question.gaps().contains(Gap.LABELS);
+        boolean known = !question.gaps().contains(MissingInput.LABELS);
         Pod pod = known ? caller.pod() : null;
-        Reach reach = known ? outcome.reach() : null;
+        EgressVerdict reach = known ? outcome.reach() : null;
         Decision decision = known ? outcome.decision() : null;
         return new Explanation(
                 outcome.verdict(),
@@ -84,21 +84,22 @@ final class Explainer {
                 .toList();
     }
 
-    private List<String> notes(@Nullable DecisionRecord record, @Nullable Reach reach, @Nullable Decision decision) {
+    private List<String> notes(
+            @Nullable DecisionRecord record, @Nullable EgressVerdict reach, @Nullable Decision decision) {
         List<String> notes = new ArrayList<>();
-        Verdict then = record == null ? null : Recorded.verdict(record);
-        if (then == Verdict.UNKNOWN) {
+        Prediction then = record == null ? null : Recorded.verdict(record);
+        if (then == Prediction.UNKNOWN) {
             notes.add("the recorded call ended by a limit, a failure or the gateway's state, which is not asked again");
-        } else if (then != null && outcome.verdict() != Verdict.UNKNOWN && then != outcome.verdict()) {
+        } else if (then != null && outcome.verdict() != Prediction.UNKNOWN && then != outcome.verdict()) {
             notes.add("the call was " + then + " at the time, under other policies or flags than these");
         }
-        if (question.caller().source().equals(Caller.NOWHERE)) {
+        if (question.caller().source().equals(SimulatedCaller.NOWHERE)) {
             notes.add("the caller has no address; the gateway knows a Pod only by its address");
         }
         if (reach != null && reach.refusal() == null && outcome.address() == null) {
             notes.add("the name was not resolved, and is taken to have a public address that no rule lists");
         }
-        Injections injections = decision == null ? null : Injections.of(decision);
+        CredentialPlan injections = decision == null ? null : CredentialPlan.of(decision);
         if (injections != null && !injections.queries().isEmpty()) {
             notes.add("the credential provider was not asked, and is taken to answer");
         }

@@ -2,11 +2,11 @@ package dev.toolgate.analysis.explain;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.toolgate.analysis.Hints;
-import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.Prediction;
 import dev.toolgate.analysis.Recorded;
-import dev.toolgate.analysis.Verdict;
-import dev.toolgate.policy.DecisionRecord;
+import dev.toolgate.analysis.SimulatedCall;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param notes what was assumed
  */
 public record Explanation(
-        Verdict verdict,
+        Prediction verdict,
         Who caller,
         String call,
         List<Selection> policies,
@@ -44,13 +44,13 @@ public record Explanation(
     /** {@code pod} is {@code namespace/name}, or null for an address that belongs to no single Pod. */
     public record Who(@Nullable String pod, String source, Map<String, String> labels) {}
 
-    public static Explanation of(Question question, Snapshot snapshot) {
+    public static Explanation of(SimulatedCall question, Snapshot snapshot) {
         return new Explainer(question, snapshot).explain(null);
     }
 
     /** Asks the snapshot about a recorded call, and sets the answer beside the recorded one. */
     public static Explanation of(DecisionRecord record, Snapshot snapshot, Hints hints) {
-        Question question = Recorded.question(record, snapshot, hints);
+        SimulatedCall question = Recorded.question(record, snapshot, hints);
         return question == null
                 ? Explainer.withoutDestination(record)
                 : new Explainer(question, snapshot).explain(record);

@@ -2,18 +2,18 @@ package dev.toolgate.analysis.explain;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.analysis.ChainRule;
-import dev.toolgate.analysis.Gap;
-import dev.toolgate.analysis.Outcome;
-import dev.toolgate.analysis.Question;
+import dev.toolgate.analysis.MissingInput;
+import dev.toolgate.analysis.SimulatedCall;
+import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.manifest.Actions;
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.ToolGuard;
-import dev.toolgate.policy.Decision;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.policy.Mismatch;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +57,7 @@ public record RuleLine(
             List<Mismatch> mismatches,
             @Nullable String note) {}
 
-    static RuleLine of(ChainRule link, Question question, Outcome outcome) {
+    static RuleLine of(ChainRule link, SimulatedCall question, SimulationResult outcome) {
         Request request = question.request();
         boolean aboutTls = link.rule().actions().tls() != null;
         Finding finding;
@@ -80,7 +80,7 @@ public record RuleLine(
                 finding);
     }
 
-    static RuleLine of(ToolGuard guard, Question question, Outcome outcome, Decision decision) {
+    static RuleLine of(ToolGuard guard, SimulatedCall question, SimulationResult outcome, Decision decision) {
         Request request = question.request();
         RuleRef by = decision.rule();
         // The engine names a guard's parts guard, guard.tools[0] and so on.
@@ -98,11 +98,11 @@ public record RuleLine(
                 finding);
     }
 
-    private static Finding finding(RuleFit fit, Question question) {
+    private static Finding finding(RuleFit fit, SimulatedCall question) {
         if (fit.matches()) {
             return new Finding(State.MATCHED, List.of(), fit.inexact() ? INEXACT : null);
         }
-        return question.gaps().contains(Gap.HEADERS_AND_QUERY) && fit.turnsOnHeadersOrQuery()
+        return question.gaps().contains(MissingInput.HEADERS_AND_QUERY) && fit.turnsOnHeadersOrQuery()
                 ? new Finding(State.UNKNOWN, fit.mismatches(), "the log holds no headers and no query")
                 : new Finding(State.NO_MATCH, fit.mismatches(), null);
     }
@@ -114,7 +114,7 @@ public record RuleLine(
                 rule,
                 location.toString(),
                 actions,
-                policy.marks().observing(),
+                policy.annotations().observing(),
                 finding.state(),
                 decided,
                 finding.mismatches(),

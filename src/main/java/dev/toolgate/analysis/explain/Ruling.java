@@ -1,10 +1,10 @@
 package dev.toolgate.analysis.explain;
 
-import dev.toolgate.policy.Answer;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.HeaderChange;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.RuleRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ public record Ruling(
     public static Ruling of(Decision decision) {
         RuleRef rule = decision.rule();
         McpCall call = decision.mcp();
-        Answer answer = decision.answer();
+        LocalReply answer = decision.answer();
         return new Ruling(
                 decision.result().code(),
                 decision.reason().code(),

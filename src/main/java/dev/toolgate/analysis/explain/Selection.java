@@ -38,7 +38,9 @@ public record Selection(
             all.add(of(
                     policy,
                     true,
-                    policy.marks().observing() ? "it only observes: it denies, grants and changes nothing" : null));
+                    policy.annotations().observing()
+                            ? "it only observes: it denies, grants and changes nothing"
+                            : null));
         }
         snapshot.inventory()
                 .all(Manifest.class)

@@ -1,10 +1,10 @@
 package dev.toolgate.analysis.explain;
 
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.Reach;
-import dev.toolgate.policy.RuleRef;
 import dev.toolgate.policy.TunnelPlan;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.RuleRef;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ public record Stage(
         @Nullable String address,
         @Nullable String policy,
         @Nullable String rule) {
-    static Stage of(Reach reach, @Nullable InetAddress address) {
+    static Stage of(EgressVerdict reach, @Nullable InetAddress address) {
         Decision refusal = reach.refusal();
         String allowed = reach.rule() == null ? "no TrafficPolicy restricts this caller" : "a TrafficPolicy allows it";
         return refusal == null

@@ -4,13 +4,13 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
+import dev.toolgate.analysis.Prediction;
 import dev.toolgate.analysis.Recorded;
-import dev.toolgate.analysis.Verdict;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.Result;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Result;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 public final class Learner implements Consumer<DecisionRecord> {
     private static final int MAX_NAMED = 5;
 
-    private final Choice choice;
+    private final PodSelection choice;
     private final SortedMap<Authority, Usage> granted = new TreeMap<>(
             Comparator.comparing((Authority destination) -> destination.host().text())
                     .thenComparingInt(Authority::port));
@@ -34,7 +34,7 @@ public final class Learner implements Consumer<DecisionRecord> {
     private final SortedSet<String> pods = new TreeSet<>();
     private final SortedSet<String> missed = new TreeSet<>();
 
-    public Learner(Choice choice) {
+    public Learner(PodSelection choice) {
         this.choice = choice;
     }
 
@@ -54,7 +54,7 @@ public final class Learner implements Consumer<DecisionRecord> {
         pods.add(pod);
         Decision decision = record.decision();
         String call = destination + Recorded.subject(decision);
-        if (Recorded.verdict(record) != Verdict.ALLOWED) {
+        if (Recorded.verdict(record) != Prediction.ALLOWED) {
             if (decision.result() != Result.ANSWERED) {
                 notGranted.add(call + ": " + decision.reason().code());
             }
@@ -68,12 +68,13 @@ public final class Learner implements Consumer<DecisionRecord> {
         granted.computeIfAbsent(destination, unused -> new Usage()).add(record, tool);
     }
 
-    public Lesson lesson(String name) {
+    public LearnedPolicy lesson(String name) {
         checkArgument(
                 !pods.isEmpty(),
                 "the log has no call from the chosen Pods%s",
                 missed.isEmpty() ? "" : "; Pods that are gone must be named, such as " + some(missed));
-        return new Lesson(choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
+        return new LearnedPolicy(
+                choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
     }
 
     private List<String> warnings() {
@@ -87,18 +88,18 @@ public final class Learner implements Consumer<DecisionRecord> {
         }
         granted.forEach((destination, usage) -> {
             if (usage.otherBodies() > 0) {
-                warnings.add(destination + ": " + Lesson.count(usage.otherBodies(), "request")
+                warnings.add(destination + ": " + LearnedPolicy.count(usage.otherBodies(), "request")
                         + " had a body that was not MCP, or that no tool policy read; tools are limited "
                         + (usage.endpoints().isEmpty() ? "nowhere on this host" : "only at the paths listed"));
             }
             if (usage.tunnels() > 0) {
-                warnings.add(destination + ": " + Lesson.count(usage.tunnels(), "tunnel")
+                warnings.add(destination + ": " + LearnedPolicy.count(usage.tunnels(), "tunnel")
                         + " went uninspected; what was called inside is not known, and "
                         + (usage.endpoints().isEmpty() ? "stays unlimited" : "is not granted"));
             }
             usage.faults()
                     .forEachEntry((fault, calls) -> warnings.add(destination + ": this policy denies "
-                            + Lesson.count(calls, "malformed call") + " (" + fault + ")"));
+                            + LearnedPolicy.count(calls, "malformed call") + " (" + fault + ")"));
         });
         return warnings;
     }

@@ -6,8 +6,8 @@ import com.google.common.base.Ascii;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.Audit;
-import dev.toolgate.net.Courier;
-import dev.toolgate.policy.Trail;
+import dev.toolgate.net.OutboundHttp;
+import dev.toolgate.policy.decision.AuditTrigger;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -20,33 +20,33 @@ import org.jspecify.annotations.Nullable;
  * @param key its {@code Idempotency-Key}
  * @param receiver the audit entry and the site it calls; each is delivered to apart from the others
  */
-public record Event(String key, Instant time, String receiver, Courier.Letter letter) {
+public record Event(String key, Instant time, String receiver, OutboundHttp.Request request) {
     private static final int MAX_HEADER = 4096;
 
     /** Null if the entry's {@code when} does not hold. */
-    static @Nullable Event of(Trail.Occasion occasion, String key, Instant time) throws ExpressionException {
-        Audit audit = occasion.audit();
-        Facts facts = occasion.facts();
+    static @Nullable Event of(AuditTrigger trigger, String key, Instant time) throws ExpressionException {
+        Audit audit = trigger.audit();
+        Facts facts = trigger.facts();
         if (!audit.when().of(facts)) {
             return null;
         }
-        List<Courier.Header> headers = new ArrayList<>();
+        List<OutboundHttp.Header> headers = new ArrayList<>();
         for (Audit.Header header : audit.headers()) {
-            headers.add(
-                    new Courier.Header(header.name(), headerValue(header.value().of(facts))));
+            headers.add(new OutboundHttp.Header(
+                    header.name(), headerValue(header.value().of(facts))));
         }
         if (audit.contentType() != null
                 && headers.stream().noneMatch(header -> header.name().equals("content-type"))) {
-            headers.add(new Courier.Header("content-type", audit.contentType()));
+            headers.add(new OutboundHttp.Header("content-type", audit.contentType()));
         }
-        headers.add(new Courier.Header("idempotency-key", key));
-        Courier.Letter letter = new Courier.Letter(
+        headers.add(new OutboundHttp.Header("idempotency-key", key));
+        OutboundHttp.Request request = new OutboundHttp.Request(
                 audit.method(), audit.url().of(facts), headers, audit.body().of(facts), audit.timeout());
-        return new Event(key, time, entryOf(occasion) + " " + letter.site(), letter);
+        return new Event(key, time, entryOf(trigger) + " " + request.site(), request);
     }
 
-    static String entryOf(Trail.Occasion occasion) {
-        return occasion.rule().profile() + "#" + occasion.audit().name();
+    static String entryOf(AuditTrigger trigger) {
+        return trigger.rule().profile() + "#" + trigger.audit().name();
     }
 
     /** It is mended rather than refused, or a sandbox could suppress its own event with a line break. */

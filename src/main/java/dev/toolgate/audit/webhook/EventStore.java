@@ -136,7 +136,7 @@ public final class EventStore implements Closeable {
                 event.key(),
                 event.time().toEpochMilli(),
                 event.receiver(),
-                LetterJson.write(event.letter()),
+                RequestJson.write(event.request()),
                 due.toEpochMilli());
     }
 
@@ -206,7 +206,7 @@ public final class EventStore implements Closeable {
                 row.getString("key"),
                 Instant.ofEpochMilli(row.getLong("time")),
                 row.getString("receiver"),
-                LetterJson.read(row.getString("request")));
+                RequestJson.read(row.getString("request")));
         Instant due = row.getObject("due") == null ? null : Instant.ofEpochMilli(row.getLong("due"));
         return new Stored(row.getLong("id"), event, row.getInt("attempts"), due, row.getString("error"));
     }

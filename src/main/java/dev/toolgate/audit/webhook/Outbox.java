@@ -23,7 +23,7 @@ final class Outbox implements Closeable {
     private final EventStore store;
     private final long maxBytes;
     private final AuditCounts counts;
-    private final Map<String, Lane> lanes = new HashMap<>();
+    private final Map<String, ReceiverBackoff> backoffs = new HashMap<>();
     private long foreignVersion = -1;
 
     Outbox(EventStore store, long maxBytes, AuditCounts counts) {
@@ -48,35 +48,35 @@ final class Outbox implements Closeable {
         }
         attempts.forEach(attempt -> ended(attempt, now));
         for (Event event : admitted) {
-            Lane lane = lane(event.receiver());
-            lane.pending++;
-            lane.idleUntil = Instant.MIN;
+            ReceiverBackoff backoff = backoff(event.receiver());
+            backoff.pending++;
+            backoff.idleUntil = Instant.MIN;
         }
         counts.lose(
                 AuditCounts.Loss.STORE_FULL,
                 events.size() - admitted.size(),
                 "the audit store is full (--audit-store-size)");
-        lanes.values().removeIf(lane -> lane.pending + lane.parked <= 0 && lane.underWay.isEmpty());
+        backoffs.values().removeIf(backoff -> backoff.pending + backoff.parked <= 0 && backoff.underWay.isEmpty());
         counts.holding(
-                lanes.values().stream().mapToLong(lane -> lane.pending).sum(),
-                lanes.values().stream().mapToLong(lane -> lane.parked).sum());
+                backoffs.values().stream().mapToLong(backoff -> backoff.pending).sum(),
+                backoffs.values().stream().mapToLong(backoff -> backoff.parked).sum());
     }
 
     /** Hands out the events to send now. Each counts as under way until its attempt is recorded. */
     void forEachDue(Instant now, Consumer<EventStore.Stored> send) throws IOException {
-        for (Map.Entry<String, Lane> entry : lanes.entrySet()) {
-            Lane lane = entry.getValue();
-            int room = lane.room(now);
+        for (Map.Entry<String, ReceiverBackoff> entry : backoffs.entrySet()) {
+            ReceiverBackoff backoff = entry.getValue();
+            int room = backoff.room(now);
             if (room <= 0) {
                 continue;
             }
-            for (EventStore.Stored stored : store.next(entry.getKey(), room + lane.underWay.size())) {
+            for (EventStore.Stored stored : store.next(entry.getKey(), room + backoff.underWay.size())) {
                 Instant due = requireNonNull(stored.due());
                 if (due.isAfter(now)) {
-                    lane.idleUntil = due;
+                    backoff.idleUntil = due;
                     break;
                 }
-                if (lane.room(now) > 0 && lane.underWay.add(stored.id())) {
+                if (backoff.room(now) > 0 && backoff.underWay.add(stored.id())) {
                     send.accept(stored);
                 }
             }
@@ -85,21 +85,21 @@ final class Outbox implements Closeable {
 
     /** Whether a receiver that is taking its events has more to come. */
     boolean isDelivering() {
-        return lanes.values().stream().anyMatch(lane -> lane.pending > 0 && !lane.isTroubled());
+        return backoffs.values().stream().anyMatch(backoff -> backoff.pending > 0 && !backoff.isTroubled());
     }
 
     private void followOtherProcesses() throws IOException {
         long version = store.foreignVersion();
         if (version != foreignVersion) {
             List<EventStore.Backlog> backlogs = store.backlogs();
-            for (Lane lane : lanes.values()) {
-                lane.pending = 0;
-                lane.parked = 0;
-                lane.idleUntil = Instant.MIN;
+            for (ReceiverBackoff backoff : backoffs.values()) {
+                backoff.pending = 0;
+                backoff.parked = 0;
+                backoff.idleUntil = Instant.MIN;
             }
             for (EventStore.Backlog backlog : backlogs) {
-                lane(backlog.receiver()).pending = backlog.pending();
-                lane(backlog.receiver()).parked = backlog.parked();
+                backoff(backlog.receiver()).pending = backlog.pending();
+                backoff(backlog.receiver()).parked = backlog.parked();
             }
             foreignVersion = version;
         }
@@ -111,8 +111,8 @@ final class Outbox implements Closeable {
         counts.storeBytes(used);
         List<Event> admitted = new ArrayList<>();
         for (Event event : events) {
-            long size = ROW_OVERHEAD + LetterJson.write(event.letter()).getBytes(UTF_8).length;
-            if (used + size <= (lane(event.receiver()).isTroubled() ? maxBytes - maxBytes / 8 : maxBytes)) {
+            long size = ROW_OVERHEAD + RequestJson.write(event.request()).getBytes(UTF_8).length;
+            if (used + size <= (backoff(event.receiver()).isTroubled() ? maxBytes - maxBytes / 8 : maxBytes)) {
                 used += size;
                 admitted.add(event);
             }
@@ -128,27 +128,27 @@ final class Outbox implements Closeable {
             store.failed(
                     stored.id(),
                     attempt.outcome().toString(),
-                    attempt.worthRetrying() ? now.plus(Lane.backoff(stored.attempts())) : null);
+                    attempt.worthRetrying() ? now.plus(ReceiverBackoff.backoff(stored.attempts())) : null);
         }
     }
 
     private void ended(Attempt attempt, Instant now) {
         String receiver = attempt.stored().event().receiver();
-        Lane lane = lane(receiver);
+        ReceiverBackoff backoff = backoff(receiver);
         if (attempt.delivered()) {
             counts.deliveredOne();
-        } else if (lane.warns(now)) {
+        } else if (backoff.warns(now)) {
             LOG.warn(
                     "audit webhook {} failed ({}); {}",
                     Text.printable(receiver),
                     Text.printable(attempt.outcome().toString()),
                     attempt.worthRetrying() ? "retrying" : "parked, see toolgate audit");
         }
-        lane.ended(attempt, now);
+        backoff.ended(attempt, now);
     }
 
-    private Lane lane(String receiver) {
-        return lanes.computeIfAbsent(receiver, unused -> new Lane());
+    private ReceiverBackoff backoff(String receiver) {
+        return backoffs.computeIfAbsent(receiver, unused -> new ReceiverBackoff());
     }
 
     @Override

@@ -3,9 +3,10 @@ package dev.toolgate.audit.webhook;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
-import dev.toolgate.net.Courier;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.Trail;
+import dev.toolgate.net.OutboundHttp;
+import dev.toolgate.policy.MatchedRules;
+import dev.toolgate.policy.decision.AuditTrigger;
+import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,11 +38,11 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
     private static final Duration LAST_DELIVERIES = Duration.ofSeconds(3);
 
     /** A decision's occasions, and roughly the memory that they keep alive. */
-    private record Waiting(String id, Instant time, List<Trail.Occasion> occasions, int weight) {}
+    private record Waiting(String id, Instant time, List<AuditTrigger> triggers, int weight) {}
 
     private final @Nullable Path file;
     private final long maxBytes;
-    private final Courier courier;
+    private final OutboundHttp http;
     private final AuditCounts counts = new AuditCounts();
     private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
     private final Queue<Attempt> ended = new ConcurrentLinkedQueue<>();
@@ -63,10 +64,10 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
      *
      * @param file null to keep events in memory only
      */
-    public Webhooks(@Nullable Path file, long maxBytes, Courier courier) throws IOException {
+    public Webhooks(@Nullable Path file, long maxBytes, OutboundHttp http) throws IOException {
         this.file = file;
         this.maxBytes = maxBytes;
-        this.courier = courier;
+        this.http = http;
         thread.setDaemon(true);
         if (file != null && Files.exists(file)) {
             outbox = new Outbox(EventStore.open(file), maxBytes, counts);
@@ -87,26 +88,26 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
 
     @Override
     public void accept(DecisionRecord record) {
-        Trail trail = record.decision().trail();
-        List<Trail.Occasion> occasions = trail == null ? List.of() : trail.occasions(record);
-        if (occasions.isEmpty()) {
+        MatchedRules trail = record.decision().trail();
+        List<AuditTrigger> triggers = trail == null ? List.of() : trail.triggers(record);
+        if (triggers.isEmpty()) {
             return;
         }
-        int weight = weigh(occasions);
+        int weight = weigh(triggers);
         if (room.tryAcquire(weight)) {
-            waiting.add(new Waiting(record.id(), record.time(), occasions, weight));
+            waiting.add(new Waiting(record.id(), record.time(), triggers, weight));
             expect();
             if (!gathering) {
                 LockSupport.unpark(thread);
             }
         } else {
-            counts.lose(AuditCounts.Loss.NOT_WRITTEN, occasions.size(), "the audit store is not keeping up");
+            counts.lose(AuditCounts.Loss.NOT_WRITTEN, triggers.size(), "the audit store is not keeping up");
         }
     }
 
-    private static int weigh(List<Trail.Occasion> occasions) {
-        Facts.Request request = occasions.get(0).facts().request();
-        return 512 * occasions.size()
+    private static int weigh(List<AuditTrigger> triggers) {
+        Facts.Request request = triggers.get(0).facts().request();
+        return 512 * triggers.size()
                 + request.path().length()
                 + Stream.of(request.headers(), request.query())
                         .flatMap(map -> map.entrySet().stream())
@@ -162,7 +163,7 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         attempts.clear();
         outbox.forEachDue(
                 Instant.now(),
-                stored -> courier.send(stored.event().letter()).thenAccept(outcome -> {
+                stored -> http.send(stored.event().request()).thenAccept(outcome -> {
                     ended.add(new Attempt(stored, outcome));
                     LockSupport.unpark(thread);
                 }));
@@ -171,10 +172,10 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
 
     private void render(Waiting decision) {
         room.release(decision.weight());
-        for (int i = 0; i < decision.occasions().size(); i++) {
-            Trail.Occasion occasion = decision.occasions().get(i);
+        for (int i = 0; i < decision.triggers().size(); i++) {
+            AuditTrigger trigger = decision.triggers().get(i);
             try {
-                Event event = Event.of(occasion, decision.id() + "-" + i, decision.time());
+                Event event = Event.of(trigger, decision.id() + "-" + i, decision.time());
                 if (event != null) {
                     events.add(event);
                 }
@@ -182,7 +183,7 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
                 counts.lose(
                         AuditCounts.Loss.EXPRESSION,
                         1,
-                        Event.entryOf(occasion) + " failed for decision " + decision.id() + ": " + e.getMessage());
+                        Event.entryOf(trigger) + " failed for decision " + decision.id() + ": " + e.getMessage());
             }
         }
     }

@@ -1,10 +1,10 @@
 package dev.toolgate.proxy.origin;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.Holding;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.InboundBuffer;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
@@ -85,7 +85,7 @@ public final class Dialer {
             String whom,
             Promise<Link> link,
             Function<InetAddress, ChannelFuture> connect) {
-        Future<Link> race = Race.run(loop, addresses, connect);
+        Future<Link> race = HappyEyeballs.run(loop, addresses, connect);
         race.addListener(done -> {
             if (race.isSuccess()) {
                 link.setSuccess(race.getNow());
@@ -141,19 +141,19 @@ public final class Dialer {
                         if (handshake != null) {
                             channel.pipeline().addLast(handshake);
                         }
-                        channel.pipeline().addLast(new Holding());
+                        channel.pipeline().addLast(new InboundBuffer());
                     }
                 })
                 .connect(to);
     }
 
-    private static Refusal failure(String whom, Throwable cause) {
-        String message = Refusal.rootMessage(cause);
+    private static RejectedException failure(String whom, Throwable cause) {
+        String message = RejectedException.rootMessage(cause);
         if (cause instanceof ConnectTimeoutException
                 || (cause instanceof ProxyConnectException && message.endsWith("timeout"))) {
-            return Refusal.failed(
+            return RejectedException.failed(
                     Reason.ORIGIN_TIMEOUT, 504, "connecting to " + whom + " timed out (--connect-timeout)");
         }
-        return Refusal.failed(Reason.CONNECT_FAILED, 502, "could not connect to " + whom + ": " + message);
+        return RejectedException.failed(Reason.CONNECT_FAILED, 502, "could not connect to " + whom + ": " + message);
     }
 }

@@ -2,15 +2,15 @@ package dev.toolgate.proxy.origin;
 
 import com.google.common.base.Throwables;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Channels;
 import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.Holding;
 import dev.toolgate.proxy.wire.Http1Origin;
 import dev.toolgate.proxy.wire.Http2Origin;
+import dev.toolgate.proxy.wire.InboundBuffer;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.OriginConnection;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.tls.OriginContexts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
@@ -56,8 +56,8 @@ public final class OriginPool {
     private final Dialer dialer;
     private final OriginContexts tls;
     private final Limits limits;
-    private final Map<Key, Deque<OriginConnection>> shelves = new HashMap<>();
-    private final Map<Key, Waiting> waiting = new HashMap<>();
+    private final Map<Key, Deque<OriginConnection>> idleByKey = new HashMap<>();
+    private final Map<Key, DialQueue> waiting = new HashMap<>();
 
     public OriginPool(EventLoop loop, Dialer dialer, OriginContexts tls, Limits limits) {
         this.loop = loop;
@@ -70,24 +70,24 @@ public final class OriginPool {
     public Future<OriginConnection> take(
             InetAddress caller, Route route, Protocol protocol, BooleanSupplier abandoned) {
         Key key = new Key(caller, route.authority(), protocol, route.proxy() != null);
-        OriginConnection shelved = shelved(key, route);
-        if (shelved != null) {
-            return loop.newSucceededFuture(shelved);
+        OriginConnection reusable = reusable(key, route);
+        if (reusable != null) {
+            return loop.newSucceededFuture(reusable);
         }
-        Waiting.Want want = new Waiting.Want(route, abandoned, loop.newPromise());
-        Waiting line = waiting.computeIfAbsent(key, absent -> new Waiting());
-        if (line.wants.isEmpty() && line.mayDial()) {
-            dial(key, line, want);
+        DialQueue.PendingAcquire acquire = new DialQueue.PendingAcquire(route, abandoned, loop.newPromise());
+        DialQueue queue = waiting.computeIfAbsent(key, absent -> new DialQueue());
+        if (queue.pending.isEmpty() && queue.mayDial()) {
+            dial(key, queue, acquire);
         } else {
-            line.wants.add(want);
+            queue.pending.add(acquire);
         }
-        return want.connection();
+        return acquire.connection();
     }
 
-    private @Nullable OriginConnection shelved(Key key, Route route) {
-        Deque<OriginConnection> shelf = shelves.get(key);
-        if (shelf != null) {
-            for (OriginConnection connection : shelf) {
+    private @Nullable OriginConnection reusable(Key key, Route route) {
+        Deque<OriginConnection> idle = idleByKey.get(key);
+        if (idle != null) {
+            for (OriginConnection connection : idle) {
                 if (connection.hasRoom() && (key.proxied() || route.addresses().contains(connection.address()))) {
                     return connection;
                 }
@@ -97,40 +97,40 @@ public final class OriginPool {
     }
 
     /** Serves the line as far as it can, now that a dial has ended. */
-    private void advance(Key key, Waiting line, @Nullable Throwable failure) {
-        line.dials--;
+    private void advance(Key key, DialQueue queue, @Nullable Throwable failure) {
+        queue.dials--;
         // Otherwise a line for an origin that never answers would wait out one timeout after another.
-        Refusal timeout =
-                failure instanceof Refusal refusal && refusal.decision().reason() == Reason.ORIGIN_TIMEOUT
-                        ? refusal
-                        : null;
-        for (Waiting.Want want = line.wants.peek(); want != null; want = line.wants.peek()) {
-            OriginConnection shelved = shelved(key, want.route());
-            if (want.abandoned().getAsBoolean()) {
-                line.wants.remove().connection().setFailure(Refusal.hungUp());
-            } else if (shelved != null) {
-                line.wants.remove().connection().setSuccess(shelved);
+        RejectedException timeout = failure instanceof RejectedException refusal
+                        && refusal.decision().reason() == Reason.ORIGIN_TIMEOUT
+                ? refusal
+                : null;
+        for (DialQueue.PendingAcquire acquire = queue.pending.peek(); acquire != null; acquire = queue.pending.peek()) {
+            OriginConnection reusable = reusable(key, acquire.route());
+            if (acquire.abandoned().getAsBoolean()) {
+                queue.pending.remove().connection().setFailure(RejectedException.hungUp());
+            } else if (reusable != null) {
+                queue.pending.remove().connection().setSuccess(reusable);
             } else if (timeout != null) {
-                line.wants.remove().connection().setFailure(timeout);
-            } else if (line.mayDial()) {
-                dial(key, line, line.wants.remove());
+                queue.pending.remove().connection().setFailure(timeout);
+            } else if (queue.mayDial()) {
+                dial(key, queue, queue.pending.remove());
             } else {
                 break;
             }
         }
-        if (line.isOver()) {
+        if (queue.isOver()) {
             waiting.remove(key);
         }
     }
 
-    private void dial(Key key, Waiting line, Waiting.Want want) {
-        Route route = want.route();
+    private void dial(Key key, DialQueue queue, DialQueue.PendingAcquire acquire) {
+        Route route = acquire.route();
         UpstreamProxy proxy = route.proxy();
         Protocol protocol = key.protocol();
-        Promise<OriginConnection> connection = want.connection();
-        line.dials++;
+        Promise<OriginConnection> connection = acquire.connection();
+        queue.dials++;
         // As a task of its own, so that the request that dialled has its stream before the line looks for room.
-        connection.addListener(done -> loop.execute(() -> advance(key, line, done.cause())));
+        connection.addListener(done -> loop.execute(() -> advance(key, queue, done.cause())));
         Futures.then(
                 proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(route),
                 link -> {
@@ -139,7 +139,7 @@ public final class OriginPool {
                     } else {
                         speak(link, key, protocol == Protocol.PLAIN_HTTP2, connection);
                     }
-                    Holding.release(link.channel());
+                    InboundBuffer.release(link.channel());
                 },
                 connection::tryFailure);
     }
@@ -174,47 +174,49 @@ public final class OriginPool {
     }
 
     private void speak(Link link, Key key, boolean http2, Promise<OriginConnection> connection) {
-        OriginConnection.Shelf shelf = new KeyedShelf(key);
+        OriginConnection.IdleConnections idle = new KeyedIdleConnections(key);
         String scheme = key.protocol() == Protocol.TLS ? "https" : "http";
         connection.trySuccess(
                 http2
-                        ? new Http2Origin(link.channel(), link.address(), scheme, limits, shelf)
-                        : new Http1Origin(link.channel(), link.address(), limits, shelf));
+                        ? new Http2Origin(link.channel(), link.address(), scheme, limits, idle)
+                        : new Http1Origin(link.channel(), link.address(), limits, idle));
     }
 
-    private static Refusal tlsFailure(Authority origin, Throwable cause) {
+    private static RejectedException tlsFailure(Authority origin, Throwable cause) {
         if (cause instanceof SslHandshakeTimeoutException) {
-            return Refusal.failed(Reason.ORIGIN_TIMEOUT, 504, "TLS with " + origin + " timed out (--connect-timeout)");
+            return RejectedException.failed(
+                    Reason.ORIGIN_TIMEOUT, 504, "TLS with " + origin + " timed out (--connect-timeout)");
         }
         if (Throwables.getCausalChain(cause).stream().anyMatch(CertificateException.class::isInstance)) {
-            return Refusal.failed(
+            return RejectedException.failed(
                     Reason.ORIGIN_CERTIFICATE,
                     502,
                     "the certificate of " + origin + " is not trusted (see --upstream-ca): "
-                            + Refusal.rootMessage(cause));
+                            + RejectedException.rootMessage(cause));
         }
-        String why = cause instanceof NotSslRecordException ? "it does not speak TLS" : Refusal.rootMessage(cause);
-        return Refusal.failed(Reason.ORIGIN_TLS_FAILED, 502, "TLS with " + origin + " failed: " + why);
+        String why =
+                cause instanceof NotSslRecordException ? "it does not speak TLS" : RejectedException.rootMessage(cause);
+        return RejectedException.failed(Reason.ORIGIN_TLS_FAILED, 502, "TLS with " + origin + " failed: " + why);
     }
 
     /** The connection used last is taken first, so that spare ones grow old and close. */
-    private final class KeyedShelf implements OriginConnection.Shelf {
+    private final class KeyedIdleConnections implements OriginConnection.IdleConnections {
         private final Key key;
 
-        KeyedShelf(Key key) {
+        KeyedIdleConnections(Key key) {
             this.key = key;
         }
 
         @Override
         public void put(OriginConnection connection) {
-            shelves.computeIfAbsent(key, absent -> new ArrayDeque<>()).addFirst(connection);
+            idleByKey.computeIfAbsent(key, absent -> new ArrayDeque<>()).addFirst(connection);
         }
 
         @Override
         public void remove(OriginConnection connection) {
-            Deque<OriginConnection> shelf = shelves.get(key);
-            if (shelf != null && shelf.remove(connection) && shelf.isEmpty()) {
-                shelves.remove(key);
+            Deque<OriginConnection> idle = idleByKey.get(key);
+            if (idle != null && idle.remove(connection) && idle.isEmpty()) {
+                idleByKey.remove(key);
             }
         }
     }

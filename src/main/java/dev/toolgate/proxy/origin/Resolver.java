@@ -10,9 +10,9 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.Refusal;
+import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.dns.DnsResponseCode;
@@ -46,7 +46,7 @@ public final class Resolver {
 
     /** {@code answered} is false if DNS could not say whether the name has an address. */
     private record Lookup(
-            List<InetAddress> addresses, @Nullable Refusal failure, boolean answered) {}
+            List<InetAddress> addresses, @Nullable RejectedException failure, boolean answered) {}
 
     private final Map<Host, List<InetAddress>> fixed;
     private final AsyncCache<String, Lookup> cache;
@@ -85,7 +85,7 @@ public final class Resolver {
         return builder.build();
     }
 
-    /** At least one address, or a {@link Refusal}. */
+    /** At least one address, or a {@link RejectedException}. */
     public Future<List<InetAddress>> resolve(Host host, EventLoop loop) {
         List<InetAddress> known = host.address() == null ? fixed.get(host) : List.of(host.address());
         if (known != null) {
@@ -99,7 +99,7 @@ public final class Resolver {
                                 : CompletableFuture.failedFuture(lookup.failure())));
     }
 
-    /** Those of the names that resolve to the address, or a {@link Refusal} if DNS cannot say. */
+    /** Those of the names that resolve to the address, or a {@link RejectedException} if DNS cannot say. */
     public Future<Set<Host>> namesOf(InetAddress address, Set<Host> names, EventLoop loop) {
         Map<Host, CompletableFuture<Lookup>> lookups = Maps.toMap(names, this::lookUp);
         return Futures.on(
@@ -111,7 +111,7 @@ public final class Resolver {
                                 Lookup lookup =
                                         requireNonNull(lookups.get(name)).join();
                                 if (!lookup.answered()) {
-                                    return CompletableFuture.failedFuture(Refusal.failed(
+                                    return CompletableFuture.failedFuture(RejectedException.failed(
                                             Reason.DNS_FAILED,
                                             502,
                                             "DNS failed for a name in the policy, so it is not known whether "
@@ -146,14 +146,16 @@ public final class Resolver {
     private static Lookup failure(String name, Throwable cause) {
         if (Throwables.getCausalChain(cause).stream().anyMatch(DnsNameResolverTimeoutException.class::isInstance)) {
             return new Lookup(
-                    List.of(), Refusal.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name), false);
+                    List.of(),
+                    RejectedException.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name),
+                    false);
         }
         DnsResponseCode code =
                 Throwables.getRootCause(cause) instanceof DnsErrorCauseException error ? error.getCode() : null;
         String why = code == null ? "no address" : code.toString();
         return new Lookup(
                 List.of(),
-                Refusal.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why),
+                RejectedException.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why),
                 !DnsResponseCode.SERVFAIL.equals(code));
     }
 }

@@ -54,16 +54,16 @@ public final class Channels {
         if (!channel.isActive() || channel.pipeline().get(Lingering.class) != null) {
             return;
         }
-        Alarm alarm = new Alarm(channel.eventLoop());
-        alarm.set(patience, channel::close);
-        channel.closeFuture().addListener(closed -> alarm.cancel());
+        Deadline deadline = new Deadline(channel.eventLoop());
+        deadline.set(patience, channel::close);
+        channel.closeFuture().addListener(closed -> deadline.cancel());
         channel.pipeline().addFirst(new Lingering());
         channel.config().setAutoRead(true);
         flushed(channel).addListener(written -> {
             if (!written.isSuccess() || ((DuplexChannel) channel).isInputShutdown()) {
                 channel.close();
             } else {
-                alarm.set(LINGER, channel::close);
+                deadline.set(LINGER, channel::close);
                 endOutput(channel);
             }
         });

@@ -14,11 +14,11 @@ public final class Futures {
 
     /** A step that may refuse. */
     public interface Step<T> {
-        void accept(T value) throws Refusal;
+        void accept(T value) throws RejectedException;
     }
 
     /** Runs {@code next} with the value, at once if there is one. A failure of either goes to {@code refused}. */
-    public static <T> void then(Future<T> future, Step<T> next, Consumer<Refusal> refused) {
+    public static <T> void then(Future<T> future, Step<T> next, Consumer<RejectedException> refused) {
         if (future.isDone()) {
             run(future, next, refused);
         } else {
@@ -42,15 +42,15 @@ public final class Futures {
         return promise;
     }
 
-    private static <T> void run(Future<T> future, Step<T> next, Consumer<Refusal> refused) {
+    private static <T> void run(Future<T> future, Step<T> next, Consumer<RejectedException> refused) {
         if (!future.isSuccess()) {
-            refused.accept(Refusal.of(future.cause()));
+            refused.accept(RejectedException.of(future.cause()));
             return;
         }
         try {
             next.accept(future.getNow());
-        } catch (Refusal | RuntimeException e) {
-            refused.accept(Refusal.of(e));
+        } catch (RejectedException | RuntimeException e) {
+            refused.accept(RejectedException.of(e));
         }
     }
 }

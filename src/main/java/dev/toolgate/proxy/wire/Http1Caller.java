@@ -1,6 +1,6 @@
 package dev.toolgate.proxy.wire;
 
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -43,7 +43,7 @@ public final class Http1Caller extends Http1Stream {
     public static void serve(Channel channel, Limits limits, Acceptor acceptor) {
         Http1Caller caller = new Http1Caller(channel, limits, acceptor);
         channel.pipeline().addLast(caller.decoder, new HeadEncoders.ForReplies(), caller);
-        caller.alarm.set(limits.idleTimeout(), channel::close);
+        caller.deadline.set(limits.idleTimeout(), channel::close);
     }
 
     @Override
@@ -59,30 +59,30 @@ public final class Http1Caller extends Http1Stream {
     private void accept() {
         busy = true;
         headTimed = false;
-        alarm.clear();
+        deadline.clear();
         listener = acceptor.accept(this, method.equals(HttpMethod.CONNECT));
     }
 
     @Override
-    Refusal malformed(Throwable cause) {
+    RejectedException malformed(Throwable cause) {
         if (cause instanceof PrematureChannelClosureException) {
-            return Refusal.hungUp();
+            return RejectedException.hungUp();
         }
         if (!busy) {
             accept();
         }
         if (cause instanceof TooLongFrameException) {
-            return Refusal.blocked(
+            return RejectedException.blocked(
                     Reason.HEAD_TOO_LARGE,
                     cause instanceof TooLongHttpLineException ? 414 : 431,
                     "the request's head is over " + limits.headerSize() + " bytes (--max-header-size)");
         }
-        return Refusal.badRequest("malformed HTTP: " + Refusal.complaint(cause));
+        return RejectedException.badRequest("malformed HTTP: " + RejectedException.complaint(cause));
     }
 
     @Override
-    Refusal lost(@Nullable Throwable cause) {
-        return Refusal.hungUp();
+    RejectedException lost(@Nullable Throwable cause) {
+        return RejectedException.hungUp();
     }
 
     @Override
@@ -133,7 +133,7 @@ public final class Http1Caller extends Http1Stream {
         } else {
             // The rest of a refused request is read and dropped, so that the connection can carry another.
             channel.config().setAutoRead(true);
-            alarm.set(limits.bodyTimeout(), this::hangUp);
+            deadline.set(limits.bodyTimeout(), this::hangUp);
         }
     }
 
@@ -152,12 +152,12 @@ public final class Http1Caller extends Http1Stream {
     private void hangUp() {
         busy = true;
         keepAlive = false;
-        alarm.cancel();
+        deadline.cancel();
         Channels.closeGently(channel, limits.idleTimeout());
     }
 
     private void next() {
-        alarm.set(limits.idleTimeout(), channel::close);
+        deadline.set(limits.idleTimeout(), channel::close);
         // A caller that pipelines without reading must not pile replies up in the gateway.
         waitingToWrite = !channel.isWritable();
         ChannelHandlerContext context = channel.pipeline().context(decoder);
@@ -187,13 +187,14 @@ public final class Http1Caller extends Http1Stream {
         super.channelReadComplete(context);
         if (!busy && !headTimed && decoder.inHead()) {
             headTimed = true;
-            alarm.set(limits.headTimeout(), this::headTimedOut);
+            deadline.set(limits.headTimeout(), this::headTimedOut);
         }
     }
 
     private void headTimedOut() {
         accept();
-        broke(Refusal.blocked(Reason.CALLER_TIMEOUT, 408, "the request's head came too slowly (--head-timeout)"));
+        onError(RejectedException.blocked(
+                Reason.CALLER_TIMEOUT, 408, "the request's head came too slowly (--head-timeout)"));
     }
 
     @Override
@@ -223,7 +224,7 @@ public final class Http1Caller extends Http1Stream {
         if (listener != null && receivedEnd) {
             listener.halfClosed();
         } else {
-            broke(Refusal.hungUp());
+            onError(RejectedException.hungUp());
         }
     }
 }

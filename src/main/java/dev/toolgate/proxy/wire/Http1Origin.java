@@ -1,7 +1,7 @@
 package dev.toolgate.proxy.wire;
 
 import com.google.common.primitives.Ints;
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -35,17 +35,17 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     private static final Set<HttpMethod> EXPECT_BODY = Set.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH);
 
     private final InetAddress address;
-    private final Shelf shelf;
+    private final IdleConnections idle;
     private final ReplyDecoder decoder;
     private HttpMethod method = HttpMethod.GET;
     private Duration maxIdle = MAX_IDLE;
-    private boolean shelved;
+    private boolean pooled;
     private boolean halfClosed;
 
-    public Http1Origin(Channel channel, InetAddress address, Limits limits, Shelf shelf) {
+    public Http1Origin(Channel channel, InetAddress address, Limits limits, IdleConnections idle) {
         super(channel);
         this.address = address;
-        this.shelf = shelf;
+        this.idle = idle;
         this.decoder = new ReplyDecoder(limits);
         channel.pipeline().addLast(decoder, new HeadEncoders.ForRequests(), this);
     }
@@ -57,13 +57,13 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
 
     @Override
     public boolean hasRoom() {
-        return shelved && channel.isActive() && !decoder.hasMore();
+        return pooled && channel.isActive() && !decoder.hasMore();
     }
 
     @Override
     public OriginStream open() {
-        unshelve();
-        alarm.clear();
+        leavePool();
+        deadline.clear();
         sentEnd = receivedEnd = false;
         keepAlive = true;
         return this;
@@ -95,7 +95,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     }
 
     @Override
-    boolean begin(HttpMessage head) throws Refusal {
+    boolean begin(HttpMessage head) throws RejectedException {
         HttpHeaders headers = head.headers();
         if (listener == null || receivedEnd) {
             throw malformed(new IllegalStateException("a reply to no request"));
@@ -120,21 +120,24 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     }
 
     @Override
-    Refusal malformed(Throwable cause) {
+    RejectedException malformed(Throwable cause) {
         return cause instanceof PrematureChannelClosureException
                 ? lost(null)
-                : Refusal.failed(
-                        Reason.ORIGIN_FAILED, 502, "the origin's reply is malformed: " + Refusal.complaint(cause));
+                : RejectedException.failed(
+                        Reason.ORIGIN_FAILED,
+                        502,
+                        "the origin's reply is malformed: " + RejectedException.complaint(cause));
     }
 
     @Override
-    Refusal lost(@Nullable Throwable cause) {
+    RejectedException lost(@Nullable Throwable cause) {
         if (halfClosed) {
             // The caller stopped first. Most servers take that for a hang-up, and close without a reply.
-            return Refusal.hungUp();
+            return RejectedException.hungUp();
         }
-        String how = cause == null ? "" : ": " + Refusal.rootMessage(cause);
-        return Refusal.failed(Reason.ORIGIN_FAILED, 502, "the origin closed the connection before its reply" + how);
+        String how = cause == null ? "" : ": " + RejectedException.rootMessage(cause);
+        return RejectedException.failed(
+                Reason.ORIGIN_FAILED, 502, "the origin closed the connection before its reply" + how);
     }
 
     @Override
@@ -159,30 +162,30 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     public void close() {
         listener = null;
         if (!sentEnd || !receivedEnd) {
-            unshelve();
+            leavePool();
             channel.close();
         } else if (keepAlive && channel.isActive() && !decoder.hasMore()) {
             channel.config().setAutoRead(true);
-            alarm.set(maxIdle, this::retire);
-            shelved = true;
-            shelf.put(this);
+            deadline.set(maxIdle, this::retire);
+            pooled = true;
+            idle.put(this);
         } else {
             // An origin may finish its reply before it has been sent the whole request.
-            unshelve();
-            alarm.set(Channels.LINGER, channel::close);
+            leavePool();
+            deadline.set(Channels.LINGER, channel::close);
             Channels.flushed(channel).addListener(ChannelFutureListener.CLOSE);
         }
     }
 
     private void retire() {
-        unshelve();
+        leavePool();
         channel.close();
     }
 
-    private void unshelve() {
-        if (shelved) {
-            shelved = false;
-            shelf.remove(this);
+    private void leavePool() {
+        if (pooled) {
+            pooled = false;
+            idle.remove(this);
         }
     }
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** What both ends of an HTTP/1.1 connection share: it carries one stream at a time, and is that stream. */
 abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpStream {
     final Channel channel;
-    final Alarm alarm;
+    final Deadline deadline;
 
     @Nullable
     Listener listener;
@@ -35,15 +35,15 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
 
     Http1Stream(Channel channel) {
         this.channel = channel;
-        this.alarm = new Alarm(channel.eventLoop());
+        this.deadline = new Deadline(channel.eventLoop());
     }
 
     /** Notes a well-formed head, and says whether a body follows it. */
-    abstract boolean begin(HttpMessage head) throws Refusal;
+    abstract boolean begin(HttpMessage head) throws RejectedException;
 
-    abstract Refusal malformed(Throwable cause);
+    abstract RejectedException malformed(Throwable cause);
 
-    abstract Refusal lost(@Nullable Throwable cause);
+    abstract RejectedException lost(@Nullable Throwable cause);
 
     /** The peer's message ended with nobody listening. */
     void endedUnheard() {}
@@ -62,13 +62,13 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
             } else {
                 content((HttpContent) part);
             }
-        } catch (Refusal refusal) {
+        } catch (RejectedException refusal) {
             ReferenceCountUtil.release(message);
-            broke(refusal);
+            onError(refusal);
         }
     }
 
-    private void head(HttpMessage head) throws Refusal {
+    private void head(HttpMessage head) throws RejectedException {
         if (!begin(head)) {
             bodiless = head;
         } else if (listener != null) {
@@ -135,10 +135,10 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
     @Override
     public Channel detach() {
         listener = null;
-        alarm.cancel();
+        deadline.cancel();
         ChannelPipeline pipeline = channel.pipeline();
         if (pipeline.context(this) != null) {
-            pipeline.replace(this, null, new Holding());
+            pipeline.replace(this, null, new InboundBuffer());
             pipeline.remove(HttpObjectEncoder.class);
             pipeline.remove(HttpObjectDecoder.class);
         }
@@ -161,25 +161,25 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        broke(lost(null));
-        alarm.cancel();
+        onError(lost(null));
+        deadline.cancel();
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         boolean network = cause instanceof IOException || cause instanceof DecoderException;
-        broke(network ? lost(cause) : Refusal.of(cause));
+        onError(network ? lost(cause) : RejectedException.of(cause));
         channel.close();
     }
 
-    void broke(Refusal cause) {
+    void onError(RejectedException cause) {
         keepAlive = false;
         Listener last = listener;
         listener = null;
         if (last == null) {
             close();
         } else {
-            last.broke(cause);
+            last.onError(cause);
         }
     }
 

@@ -68,13 +68,13 @@ public final class Http2Caller extends Http2Connection {
         }
 
         @Override
-        Refusal malformed(Throwable cause) {
-            return Refusal.badRequest("malformed HTTP/2: " + Refusal.complaint(cause));
+        RejectedException malformed(Throwable cause) {
+            return RejectedException.badRequest("malformed HTTP/2: " + RejectedException.complaint(cause));
         }
 
         @Override
-        Refusal lost(String how) {
-            return Refusal.hungUp();
+        RejectedException lost(String how) {
+            return RejectedException.hungUp();
         }
 
         @Override
@@ -90,9 +90,9 @@ public final class Http2Caller extends Http2Connection {
                 lastWrite.addListener(written -> channel.eventLoop().execute(this::abort));
             } else if (!receivedEnd) {
                 // Some clients lose the answer if the reset that stops their upload comes right behind it.
-                Alarm alarm = new Alarm(channel.eventLoop());
-                lastWrite.addListener(written -> alarm.set(Channels.LINGER, () -> reset(Http2Error.NO_ERROR)));
-                channel.closeFuture().addListener(closed -> alarm.cancel());
+                Deadline deadline = new Deadline(channel.eventLoop());
+                lastWrite.addListener(written -> deadline.set(Channels.LINGER, () -> reset(Http2Error.NO_ERROR)));
+                channel.closeFuture().addListener(closed -> deadline.cancel());
             }
         }
 
@@ -104,7 +104,7 @@ public final class Http2Caller extends Http2Connection {
         @Override
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             if (event instanceof Http2ResetFrame) {
-                broke(Refusal.hungUp());
+                onError(RejectedException.hungUp());
                 channel.close();
             }
             ReferenceCountUtil.release(event);

@@ -18,14 +18,14 @@ import java.time.Duration;
 abstract class Http2Connection extends ChannelInboundHandlerAdapter {
     final Channel channel;
     final Http2FrameCodec codec;
-    private final Alarm alarm;
+    private final Deadline deadline;
     private final Duration maxIdle;
     private boolean retired;
 
     Http2Connection(Channel channel, Http2FrameCodecBuilder builder, Duration maxIdle) {
         this.channel = channel;
         this.codec = builder.decoupleCloseAndGoAway(true).build();
-        this.alarm = new Alarm(channel.eventLoop());
+        this.deadline = new Deadline(channel.eventLoop());
         this.maxIdle = maxIdle;
     }
 
@@ -52,7 +52,7 @@ abstract class Http2Connection extends ChannelInboundHandlerAdapter {
 
     private void awaitIdle() {
         if (channel.isActive() && isIdle()) {
-            alarm.set(retired ? Duration.ZERO : maxIdle, this::idled);
+            deadline.set(retired ? Duration.ZERO : maxIdle, this::idled);
         }
     }
 
@@ -84,7 +84,7 @@ abstract class Http2Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        alarm.cancel();
+        deadline.cancel();
     }
 
     @Override

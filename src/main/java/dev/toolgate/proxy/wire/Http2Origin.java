@@ -2,7 +2,7 @@ package dev.toolgate.proxy.wire;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.toolgate.policy.Reason;
+import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -33,17 +33,17 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
 
     private final InetAddress address;
     private final String scheme;
-    private final Shelf shelf;
+    private final IdleConnections idle;
     private boolean settled;
-    private boolean shelved = true;
+    private boolean pooled = true;
 
-    public Http2Origin(Channel channel, InetAddress address, String scheme, Limits limits, Shelf shelf) {
+    public Http2Origin(Channel channel, InetAddress address, String scheme, Limits limits, IdleConnections idle) {
         super(channel, codec(limits), MAX_IDLE);
         this.address = address;
         this.scheme = scheme;
-        this.shelf = shelf;
+        this.idle = idle;
         start(new ChannelInboundHandlerAdapter()); // push is off, so the origin opens no stream
-        shelf.put(this);
+        idle.put(this);
     }
 
     private static Http2FrameCodecBuilder codec(Limits limits) {
@@ -88,20 +88,20 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
 
     @Override
     void retire() {
-        unshelve();
+        leavePool();
         super.retire();
     }
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        unshelve();
+        leavePool();
         super.channelInactive(context);
     }
 
-    private void unshelve() {
-        if (shelved) {
-            shelved = false;
-            shelf.remove(this);
+    private void leavePool() {
+        if (pooled) {
+            pooled = false;
+            idle.remove(this);
         }
     }
 
@@ -133,14 +133,16 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
         }
 
         @Override
-        Refusal malformed(Throwable cause) {
-            return Refusal.failed(
-                    Reason.ORIGIN_FAILED, 502, "the origin's reply is malformed: " + Refusal.complaint(cause));
+        RejectedException malformed(Throwable cause) {
+            return RejectedException.failed(
+                    Reason.ORIGIN_FAILED,
+                    502,
+                    "the origin's reply is malformed: " + RejectedException.complaint(cause));
         }
 
         @Override
-        Refusal lost(String how) {
-            return Refusal.failed(Reason.ORIGIN_FAILED, 502, "the origin did not finish its reply: " + how);
+        RejectedException lost(String how) {
+            return RejectedException.failed(Reason.ORIGIN_FAILED, 502, "the origin did not finish its reply: " + how);
         }
 
         @Override
@@ -187,7 +189,7 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
             // NO_ERROR only stops an upload. The reply before it may still be queued, and the close follows that.
             if (event instanceof Http2ResetFrame reset && reset.errorCode() != Http2Error.NO_ERROR.code()) {
                 refused = reset.errorCode() == Http2Error.REFUSED_STREAM.code();
-                broke(lost("it reset the stream with error " + reset.errorCode()));
+                onError(lost("it reset the stream with error " + reset.errorCode()));
             }
             ReferenceCountUtil.release(event);
         }

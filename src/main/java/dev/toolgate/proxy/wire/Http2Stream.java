@@ -55,9 +55,9 @@ abstract class Http2Stream extends ChannelInboundHandlerAdapter implements HttpS
 
     abstract Http2Headers frame(HttpMessage head);
 
-    abstract Refusal malformed(Throwable cause);
+    abstract RejectedException malformed(Throwable cause);
 
-    abstract Refusal lost(String how);
+    abstract RejectedException lost(String how);
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
@@ -65,7 +65,7 @@ abstract class Http2Stream extends ChannelInboundHandlerAdapter implements HttpS
             receivedEnd = data.isEndStream();
             if (!receivedHead) {
                 data.release();
-                broke(malformed(new IllegalArgumentException("data before the head")));
+                onError(malformed(new IllegalArgumentException("data before the head")));
             } else {
                 deliver(
                         receivedEnd
@@ -85,7 +85,7 @@ abstract class Http2Stream extends ChannelInboundHandlerAdapter implements HttpS
         try {
             part = receivedHead ? Http2Heads.trailers(frame) : read(frame);
         } catch (IllegalArgumentException e) {
-            broke(malformed(e));
+            onError(malformed(e));
             return;
         }
         if (part instanceof HttpContent trailers) {
@@ -163,23 +163,26 @@ abstract class Http2Stream extends ChannelInboundHandlerAdapter implements HttpS
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        broke(lost("the connection ended"));
+        onError(lost("the connection ended"));
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (cause instanceof Http2Exception) {
-            broke(malformed(cause));
+            onError(malformed(cause));
         } else {
-            broke(cause.getCause() instanceof IOException ? lost(Refusal.rootMessage(cause)) : Refusal.of(cause));
+            onError(
+                    cause.getCause() instanceof IOException
+                            ? lost(RejectedException.rootMessage(cause))
+                            : RejectedException.of(cause));
         }
     }
 
-    final void broke(Refusal cause) {
+    final void onError(RejectedException cause) {
         Listener last = listener;
         listener = null;
         if (last != null) {
-            last.broke(cause);
+            last.onError(cause);
         }
     }
 }

@@ -34,7 +34,7 @@ public interface HttpStream {
     /** As {@link #close}, but what has not been written yet is dropped. */
     void abort();
 
-    /** Gives up HTTP/1.1 after an upgrade. Bytes already read wait in the channel's {@link Holding}. */
+    /** Gives up HTTP/1.1 after an upgrade. Bytes already read wait in the channel's {@link InboundBuffer}. */
     default Channel detach() {
         throw new IllegalStateException("only HTTP/1.1 can leave HTTP");
     }
@@ -55,7 +55,7 @@ public interface HttpStream {
         default void halfClosed() {}
 
         /** Nothing more will arrive. The listener still closes the stream, perhaps after an answer. */
-        void broke(Refusal cause);
+        void onError(RejectedException cause);
     }
 
     /** Gives each of a caller's requests its listener. */

@@ -11,7 +11,7 @@ public interface OriginConnection {
     OriginStream open();
 
     /** Where connections wait for their next stream. */
-    interface Shelf {
+    interface IdleConnections {
         void put(OriginConnection connection);
 
         void remove(OriginConnection connection);

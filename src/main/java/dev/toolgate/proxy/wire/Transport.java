@@ -24,7 +24,7 @@ public record Transport(
     public static Transport best() {
         return Epoll.isAvailable()
                 ? new Transport(
-                        StayRegistered.factory(),
+                        EpollHalfCloseFix.factory(),
                         EpollServerSocketChannel::new,
                         EpollSocketChannel::new,
                         EpollDatagramChannel::new)

@@ -11,8 +11,8 @@ import com.google.common.base.Joiner;
 import dev.toolgate.client.Endpoint;
 import dev.toolgate.client.ProxySetting;
 import dev.toolgate.net.Host;
-import dev.toolgate.proxy.wire.Refusal;
-import dev.toolgate.sandbox.doctor.Knock.Answerer;
+import dev.toolgate.proxy.wire.RejectedException;
+import dev.toolgate.sandbox.doctor.ListenerProbe.Answerer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -46,16 +46,16 @@ public final class Doctor {
         this.timeout = timeout;
     }
 
-    public Report examine() {
+    public DoctorReport examine() {
         List<InetAddress> resolved = resolve(endpoint.authority().host());
-        List<Knock> direct =
+        List<ListenerProbe> direct =
                 new ArrayList<>(knock(resolved, endpoint.authority().port(), false));
         ProxySetting proxy = setting == null || setting.exempt() ? null : setting;
-        List<Knock> usual = proxy == null
+        List<ListenerProbe> usual = proxy == null
                 ? direct
                 : knock(resolve(proxy.authority().host()), proxy.authority().port(), true);
         // A program takes the first address that accepts its connection.
-        Knock taken = usual.stream()
+        ListenerProbe taken = usual.stream()
                 .filter(knock -> knock.answerer() != Answerer.NOBODY)
                 .findFirst()
                 .orElse(null);
@@ -72,26 +72,26 @@ public final class Doctor {
         }
         checks.add(direct(direct));
         checks.add(Privileges.ofThisProcess());
-        return new Report(checks);
+        return new DoctorReport(checks);
     }
 
     /** Adds the checks that need the gateway, and returns the addresses that it knows for the host. */
     private List<InetAddress> askGateway(InetSocketAddress address, boolean proxied, List<Check> checks) {
         try {
-            Passage passage = new Passage(endpoint, address, proxied, timeout);
+            GatewayRoute passage = new GatewayRoute(endpoint, address, proxied, timeout);
             Collections.addAll(
                     checks, passage.identity(), passage.trust(environment), passage.policy(), passage.madeUpTool());
             return passage.addresses();
         } catch (IOException e) {
             checks.add(IDENTITY.fail(
-                    "The gateway would not say: " + Refusal.rootMessage(e),
+                    "The gateway would not say: " + RejectedException.rootMessage(e),
                     "See its decision log. A captured caller needs a Pod with its address in status.podIP."));
             skip(checks, "The gateway would not say.", CA, POLICY, TOOL);
             return List.of();
         }
     }
 
-    private Check missedGateway(List<Knock> knocks) {
+    private Check missedGateway(List<ListenerProbe> knocks) {
         String found =
                 knocks.isEmpty() ? "the name does not resolve" : Joiner.on("; ").join(knocks);
         if (setting == null) {
@@ -106,7 +106,7 @@ public final class Doctor {
                         "Point " + setting.variable() + " at the --listen address of a running gateway.");
     }
 
-    private static Check direct(List<Knock> knocks) {
+    private static Check direct(List<ListenerProbe> knocks) {
         if (knocks.isEmpty()) {
             return DIRECT.fail(
                     "Unknown: neither this sandbox nor the gateway gave an address to try.",
@@ -124,8 +124,8 @@ public final class Doctor {
         Stream.of(questions).forEach(question -> checks.add(question.skipped(why)));
     }
 
-    private List<Knock> knock(List<InetAddress> addresses, int port, boolean proxied) {
-        return Knock.atAll(
+    private List<ListenerProbe> knock(List<InetAddress> addresses, int port, boolean proxied) {
+        return ListenerProbe.atAll(
                 addresses.stream()
                         .map(address -> new InetSocketAddress(address, port))
                         .toList(),

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.client.Endpoint;
 import dev.toolgate.net.Authority;
-import dev.toolgate.proxy.Checkup;
+import dev.toolgate.proxy.DoctorEndpoint;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http.HttpContent;
@@ -63,16 +63,20 @@ final class Probe implements Closeable {
     }
 
     /** Asks the gateway about this caller and, unless it is null, about the endpoint. */
-    Reply checkup(boolean proxied, @Nullable Endpoint endpoint) throws IOException {
+    ProbeReply checkup(boolean proxied, @Nullable Endpoint endpoint) throws IOException {
         String query = endpoint == null ? "" : "?url=" + URLEncoder.encode(endpoint.url(), UTF_8);
-        return send("GET " + (proxied ? "http://" + Checkup.HOST : "") + "/" + query, Checkup.HOST, MCP_HEADERS, "");
+        return send(
+                "GET " + (proxied ? "http://" + DoctorEndpoint.HOST : "") + "/" + query,
+                DoctorEndpoint.HOST,
+                MCP_HEADERS,
+                "");
     }
 
-    Reply connect(Authority authority) throws IOException {
+    ProbeReply connect(Authority authority) throws IOException {
         return send("CONNECT " + authority, authority.toString(), "", "");
     }
 
-    Reply post(String target, Authority authority, String json) throws IOException {
+    ProbeReply post(String target, Authority authority, String json) throws IOException {
         String length = "Content-Length: " + json.getBytes(UTF_8).length + "\r\n";
         return send("POST " + target, authority.toString(), MCP_HEADERS + length, json);
     }
@@ -101,7 +105,7 @@ final class Probe implements Closeable {
         }
     }
 
-    private Reply send(String methodAndTarget, String host, String headers, String body) throws IOException {
+    private ProbeReply send(String methodAndTarget, String host, String headers, String body) throws IOException {
         String request = methodAndTarget + " HTTP/1.1\r\nHost: " + host + "\r\n" + headers + "\r\n" + body;
         socket.getOutputStream().write(request.getBytes(UTF_8));
         EmbeddedChannel decoder = new EmbeddedChannel(new HttpResponseDecoder());
@@ -112,7 +116,7 @@ final class Probe implements Closeable {
         }
     }
 
-    private Reply read(EmbeddedChannel decoder) throws IOException {
+    private ProbeReply read(EmbeddedChannel decoder) throws IOException {
         long deadline = System.nanoTime() + timeout.toNanos();
         ByteArrayOutputStream body = new ByteArrayOutputStream();
         int status = 0;
@@ -131,7 +135,7 @@ final class Probe implements Closeable {
                     content.content().readBytes(body, content.content().readableBytes());
                 }
                 if (decision == null || part instanceof LastHttpContent) {
-                    return new Reply(status, decision, body.toString(UTF_8));
+                    return new ProbeReply(status, decision, body.toString(UTF_8));
                 }
             } finally {
                 ReferenceCountUtil.release(part);

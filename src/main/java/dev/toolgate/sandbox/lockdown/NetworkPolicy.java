@@ -3,10 +3,10 @@ package dev.toolgate.sandbox.lockdown;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.toolgate.manifest.Format;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.TrafficRule.Protocol;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.policy.Snapshot;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record NetworkPolicy(
         String name,
         PodGroup sandboxes,
-        Exits exits,
+        AllowedEndpoints exits,
         PodGroup.@Nullable Port gateway,
         PodGroup.@Nullable Port resolver) {
     private static final String HEAD = """
@@ -49,12 +49,12 @@ public record NetworkPolicy(
             }
         }
         if (resolver != null) {
-            Exits.requireResolverPort(resolver.number());
+            AllowedEndpoints.requireResolverPort(resolver.number());
         }
     }
 
     /** The snapshot changes no rule. It is read for what it asks that this form leaves out. */
-    public Printout print(@Nullable Snapshot snapshot) {
+    public RenderedLockdown print(@Nullable Snapshot snapshot) {
         StringBuilder text =
                 new StringBuilder(HEAD.formatted(name, sandboxes.namespace(), selector(sandboxes.labels())));
         if (gateway != null) {
@@ -65,7 +65,7 @@ public record NetworkPolicy(
             text.append(rule(resolver, DNS));
         }
         exits.resolvers().forEach(address -> text.append(rule(address, DNS)));
-        return new Printout(text.toString(), gaps(snapshot));
+        return new RenderedLockdown(text.toString(), gaps(snapshot));
     }
 
     private List<String> gaps(@Nullable Snapshot snapshot) {

@@ -2,9 +2,9 @@ package dev.toolgate.sandbox.lockdown;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
-import dev.toolgate.manifest.Format;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.syntax.Format;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -108,12 +108,13 @@ public final class Ruleset {
     }
 
     private final List<Sandbox> sandboxes;
-    private final Exits exits;
+    private final AllowedEndpoints exits;
     private final @Nullable Integer transparentPort;
     private final List<String> gaps = new ArrayList<>();
     private final TrafficRules rules;
 
-    private Ruleset(Snapshot snapshot, List<Sandbox> sandboxes, Exits exits, @Nullable Integer transparentPort) {
+    private Ruleset(
+            Snapshot snapshot, List<Sandbox> sandboxes, AllowedEndpoints exits, @Nullable Integer transparentPort) {
         this.sandboxes = sandboxes;
         this.exits = exits;
         this.transparentPort = transparentPort;
@@ -121,8 +122,11 @@ public final class Ruleset {
     }
 
     /** With no transparent port, TCP that is not meant for an exit is refused instead of captured. */
-    public static Printout print(
-            Snapshot snapshot, List<Attachment> attachments, Exits exits, @Nullable Integer transparentPort) {
+    public static RenderedLockdown print(
+            Snapshot snapshot,
+            List<Attachment> attachments,
+            AllowedEndpoints exits,
+            @Nullable Integer transparentPort) {
         if (transparentPort != null && (transparentPort < 1 || transparentPort > TrafficRule.Ports.MAX)) {
             throw new IllegalArgumentException(transparentPort + " is not a port from 1 to 65535");
         }
@@ -161,7 +165,7 @@ public final class Ruleset {
         return pod;
     }
 
-    private Printout print() {
+    private RenderedLockdown print() {
         String devices = eachSandbox(Sandbox::quoted);
         List<String> captured = transparentPort == null
                 ? List.of(REFUSE)
@@ -171,12 +175,12 @@ public final class Ruleset {
                 NEIGHBOURS,
                 body(sandboxes.stream().flatMap(Ruleset::identity).toList()),
                 body(captured),
-                Exits.QUIC_PORT,
+                AllowedEndpoints.QUIC_PORT,
                 eachSandbox(sandbox -> sandbox.quoted() + " : goto egress_" + sandbox.device()),
                 body(exits()),
                 eachSandbox(sandbox -> sandbox.quoted() + " : goto ingress_" + sandbox.device()),
                 capture(devices) + sandboxes.stream().map(this::chains).collect(joining()));
-        return new Printout(text, gaps);
+        return new RenderedLockdown(text, gaps);
     }
 
     private static Stream<String> identity(Sandbox sandbox) {
@@ -235,7 +239,8 @@ public final class Ruleset {
     }
 
     private static String chain(String name, String purpose, List<String> lines) {
-        return "\n    # " + Printout.inert(purpose) + "\n    chain " + name + " {\n" + body(lines) + "\n    }\n";
+        return "\n    # " + RenderedLockdown.inert(purpose) + "\n    chain " + name + " {\n" + body(lines)
+                + "\n    }\n";
     }
 
     private static String body(List<String> lines) {

@@ -57,7 +57,7 @@ final class TrafficRules {
         // Another table may translate a destination. Egress is about the one dialled, ingress about the Pod's own.
         String dialled = direction == Direction.EGRESS ? "ct original " : "";
         String verdict = " counter " + (rule.allow() ? "accept" : "goto refuse") + " comment \""
-                + Ascii.truncate(Printout.inert(name), LONGEST_COMMENT, "...") + "\"";
+                + Ascii.truncate(RenderedLockdown.inert(name), LONGEST_COMMENT, "...") + "\"";
         List<String> lines = new ArrayList<>();
         for (Family family : Family.values()) {
             Optional<String> sources = family.set(from);
@@ -72,7 +72,7 @@ final class TrafficRules {
     }
 
     private static void reportLimits(TrafficRule rule, Direction direction, Consumer<String> report) {
-        if (direction == Direction.EGRESS && rule.allow() && rule.covers(Protocol.UDP, Exits.QUIC_PORT)) {
+        if (direction == Direction.EGRESS && rule.allow() && rule.covers(Protocol.UDP, AllowedEndpoints.QUIC_PORT)) {
             report.accept("UDP 443 stays shut, as QUIC would carry calls past the gateway");
         }
         if (direction == Direction.INGRESS

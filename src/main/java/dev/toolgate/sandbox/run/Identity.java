@@ -2,9 +2,9 @@ package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Joiner;
 import com.google.common.collect.Sets;
-import dev.toolgate.manifest.Location;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.net.Addresses;
 import java.net.InetAddress;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.toolgate.sandbox.run;
 
 import dev.toolgate.manifest.Manifest;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import java.util.List;
@@ -14,10 +14,10 @@ public final class SandboxPolicy {
 
     private final Identity identity;
     private final EngineOptions options;
-    private final DestinationGuard guard;
+    private final BlockedAddresses guard;
     private volatile Snapshot snapshot;
 
-    public SandboxPolicy(Identity identity, List<Manifest> objects, EngineOptions options, DestinationGuard guard) {
+    public SandboxPolicy(Identity identity, List<Manifest> objects, EngineOptions options, BlockedAddresses guard) {
         this.identity = identity;
         this.options = options;
         this.guard = guard;

@@ -164,7 +164,7 @@ final class ApiServer implements Closeable {
     }
 
     /** Records a Warning about an object, unless the same one is there already. */
-    void warn(Report about, String reason, String message) {
+    void warn(StatusReport about, String reason, String message) {
         ObjectId id = about.id();
         String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
         HashCode digest = Hashing.murmur3_128().hashUnencodedChars(about.uid() + about.generation() + message);

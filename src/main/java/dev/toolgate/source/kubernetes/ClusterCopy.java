@@ -1,8 +1,8 @@
 package dev.toolgate.source.kubernetes;
 
 import dev.toolgate.manifest.Manifest;
-import dev.toolgate.manifest.Problem;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.manifest.syntax.Problem;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
     /** With no {@code kubeconfig}, it finds the cluster as kubectl does. */
-    public static ClusterCopy load(@Nullable Path kubeconfig, EngineOptions options, DestinationGuard guard)
+    public static ClusterCopy load(@Nullable Path kubeconfig, EngineOptions options, BlockedAddresses guard)
             throws IOException {
         try (ApiServer api = ApiServer.of(kubeconfig)) {
             List<Manifest> objects = read(api, Query.WHOLE_KINDS);
@@ -46,7 +46,7 @@ public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
             try {
                 api.list(
                         query,
-                        object -> Optional.ofNullable(new Extract(query.kind(), object).read())
+                        object -> Optional.ofNullable(new TrimmedObject(query.kind(), object).read())
                                 .ifPresent(objects::add));
             } catch (KubernetesClientException e) {
                 if (!api.lacks(query.kind(), e)) {

@@ -2,11 +2,11 @@ package dev.toolgate.source.kubernetes;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.PolicyHealth;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.source.Faults;
+import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
@@ -37,7 +37,7 @@ public final class ClusterSource implements PolicySource {
     private final Worker pinger = new Worker("toolgate-ping");
     private final @Nullable StatusWriter writer;
     private final @Nullable Reporter reporter;
-    private final Mirror mirror;
+    private final ClusterCache mirror;
     private volatile Published published;
     private volatile @Nullable Instant silentSince;
 
@@ -47,11 +47,11 @@ public final class ClusterSource implements PolicySource {
     private boolean noticeOwed;
 
     private ClusterSource(
-            ApiServer api, EngineOptions options, DestinationGuard guard, @Nullable StatusSettings status) {
+            ApiServer api, EngineOptions options, BlockedAddresses guard, @Nullable StatusSettings status) {
         this.api = api;
         writer = status == null ? null : new StatusWriter(api, status.leaseNamespace());
         reporter = status == null ? null : new Reporter(requireNonNull(writer), options, status.hasProvider());
-        mirror = new Mirror(api, worker, options, guard, reporter, this::publishSoon);
+        mirror = new ClusterCache(api, worker, options, guard, reporter, this::publishSoon);
         published =
                 new Published(Snapshot.notReady(options, guard), mirror.store().health(0), Faults.NONE, false);
     }
@@ -63,7 +63,7 @@ public final class ClusterSource implements PolicySource {
      * @param status null to write nothing
      */
     public static ClusterSource open(
-            @Nullable Path kubeconfig, EngineOptions options, DestinationGuard guard, @Nullable StatusSettings status)
+            @Nullable Path kubeconfig, EngineOptions options, BlockedAddresses guard, @Nullable StatusSettings status)
             throws IOException {
         return new ClusterSource(ApiServer.of(kubeconfig), options, guard, status);
     }

@@ -13,12 +13,12 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
-import dev.toolgate.manifest.Problem;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Inventory;
@@ -108,7 +108,7 @@ final class Reporter {
     }
 
     /** Hands the writer a report for each policy under review. The snapshot must be in force already. */
-    void report(Snapshot snapshot, Feeds feeds) {
+    void report(Snapshot snapshot, ResourceWatches feeds) {
         Set<ObjectId> due = touched;
         touched = new HashSet<>();
         for (ObjectId id : due) {
@@ -118,7 +118,7 @@ final class Reporter {
                 List<Condition> conditions = found instanceof Policy policy
                         ? enforced(policy, standing, resolvedRefs(policy, snapshot.inventory(), feeds))
                         : quarantined(requireNonNull(found), standing);
-                writer.publish(new Report(id, standing.uid(), standing.generation(), conditions));
+                writer.publish(new StatusReport(id, standing.uid(), standing.generation(), conditions));
             }
         }
     }
@@ -162,7 +162,7 @@ final class Reporter {
         }
         List<String> unenforced = policy instanceof TrafficPolicy traffic ? unenforced(traffic) : List.of();
         boolean idle = pods.namespacesOf(policy).findAny().isEmpty();
-        boolean observing = policy.marks().observing();
+        boolean observing = policy.annotations().observing();
         String message = "Generation " + standing.generation()
                 + (observing ? " only observes, and refuses nothing." : " is in force.")
                 + (idle ? " Its selector matches no Pod." : "")
@@ -187,7 +187,7 @@ final class Reporter {
                 .toList();
     }
 
-    private Condition resolvedRefs(Policy policy, Inventory inventory, Feeds feeds) {
+    private Condition resolvedRefs(Policy policy, Inventory inventory, ResourceWatches feeds) {
         List<Fault> faults = Query.namedBy(policy)
                 .flatMap(query -> faults(policy, query, inventory, feeds))
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -204,7 +204,7 @@ final class Reporter {
                         RESOLVED_REFS, faults.get(0).reason(), summary(Lists.transform(faults, Fault::message)));
     }
 
-    private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, Feeds feeds) {
+    private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, ResourceWatches feeds) {
         if (!query.isOpenTo(policy.id(), options)) {
             return Stream.of(new Fault("RefNotPermitted", query + " is in a namespace that this profile may not read"));
         }

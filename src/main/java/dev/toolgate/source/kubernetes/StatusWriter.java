@@ -23,12 +23,12 @@ final class StatusWriter implements Closeable {
     private final ApiServer api;
     private final Worker worker = new Worker("toolgate-status");
     private final Election election;
-    private final Map<ObjectId, Report> reports = new ConcurrentHashMap<>();
+    private final Map<ObjectId, StatusReport> reports = new ConcurrentHashMap<>();
     private final Map<ObjectId, Revision> revisions = new ConcurrentHashMap<>();
     private final Set<ObjectId> queued = ConcurrentHashMap.newKeySet();
     private final Set<ObjectId> deferred = ConcurrentHashMap.newKeySet();
-    private final Map<ObjectId, Report> written = new ConcurrentHashMap<>();
-    private final Map<ObjectId, Report> announced = new ConcurrentHashMap<>();
+    private final Map<ObjectId, StatusReport> written = new ConcurrentHashMap<>();
+    private final Map<ObjectId, StatusReport> announced = new ConcurrentHashMap<>();
     private boolean failing;
 
     StatusWriter(ApiServer api, @Nullable String leaseNamespace) {
@@ -48,7 +48,7 @@ final class StatusWriter implements Closeable {
     void observed(Revision revision) {
         ObjectId id = revision.id();
         revisions.put(id, revision);
-        Report report = reports.get(id);
+        StatusReport report = reports.get(id);
         if (report != null && report.isNewsTo(revision)) {
             if (report.equals(written.get(id))) {
                 later(id);
@@ -58,7 +58,7 @@ final class StatusWriter implements Closeable {
         }
     }
 
-    void publish(Report report) {
+    void publish(StatusReport report) {
         if (!report.equals(reports.put(report.id(), report))) {
             soon(report.id());
         }
@@ -97,7 +97,7 @@ final class StatusWriter implements Closeable {
 
     private void write(ObjectId id) {
         queued.remove(id);
-        Report report = reports.get(id);
+        StatusReport report = reports.get(id);
         if (report == null || !leads()) {
             return;
         }

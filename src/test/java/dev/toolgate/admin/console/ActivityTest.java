@@ -4,16 +4,16 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.HeaderChange;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reach;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
 import dev.toolgate.stage.Stage;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +26,7 @@ class ActivityTest {
     private static final long HOUR = Duration.ofHours(1).toMillis();
     private static final Decision REFUSAL = Decision.refusal(Reason.BLOCK, 403, "no");
     private static final Snapshot NO_PODS =
-            Snapshot.of(List.of(), EngineOptions.DEFAULTS, new DestinationGuard(List.of(), address -> false));
+            Snapshot.of(List.of(), EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), address -> false));
 
     private final Activity activity = new Activity();
 
@@ -39,10 +39,10 @@ class ActivityTest {
         List<ToolGrid.RowView> rows = activity.grid().read().rows();
         assertThat(rows.get(0).cells()).hasSize(2);
         assertThat(rows.get(1).cells()).hasSize(ToolGrid.MAX_TOOLS);
-        assertThat(rows.get(1).others()).isEqualTo(Map.of(Outcome.DENIED, 20_000L - ToolGrid.MAX_TOOLS));
+        assertThat(rows.get(1).others()).isEqualTo(Map.of(Category.DENIED, 20_000L - ToolGrid.MAX_TOOLS));
         assertThat(activity.recent().entries()).hasSize(Recent.PER_OUTCOME + 2);
         assertThat(activity.timeline().read(0))
-                .containsExactly(new Timeline.Step(0, Map.of(Outcome.ALLOWED, 2L, Outcome.DENIED, 20_000L)));
+                .containsExactly(new Timeline.Step(0, Map.of(Category.ALLOWED, 2L, Category.DENIED, 20_000L)));
     }
 
     @Test
@@ -85,7 +85,7 @@ class ActivityTest {
     void halfASurrogatePairDoesNotBreakTheReply() {
         add("pod", "a\ud800", Result.BLOCKED, 0);
 
-        assertThat(Reply.json(activity.grid().read()).content().toString(US_ASCII))
+        assertThat(ConsoleResponses.json(activity.grid().read()).content().toString(US_ASCII))
                 .containsIgnoringCase("a\\ud800");
     }
 
@@ -97,8 +97,8 @@ class ActivityTest {
 
         assertThat(activity.timeline().read(HOUR))
                 .containsExactly(
-                        new Timeline.Step(5000, Map.of(Outcome.FAILED, 1L)),
-                        new Timeline.Step(HOUR, Map.of(Outcome.ALLOWED, 1L)));
+                        new Timeline.Step(5000, Map.of(Category.FAILED, 1L)),
+                        new Timeline.Step(HOUR, Map.of(Category.ALLOWED, 1L)));
         assertThat(activity.timeline().read(2 * HOUR)).isEmpty();
     }
 
@@ -124,7 +124,7 @@ class ActivityTest {
                         "https",
                         "POST",
                         "/mcp",
-                        new Reach(Reason.BLOCK, null, REFUSAL),
+                        new EgressVerdict(Reason.BLOCK, null, REFUSAL),
                         decision,
                         200,
                         Duration.ZERO),

@@ -45,9 +45,9 @@ class ConsoleTest {
     @Test
     void offLoopbackItIsServedOnlyWithAToken() {
         for (String listener : List.of("0.0.0.0", "::", "192.0.2.1")) {
-            assertThat(new Exposure(Addresses.parse(listener), false).refusal(List.of("localhost")))
+            assertThat(new ConsoleAccess(Addresses.parse(listener), false).refusal(List.of("localhost")))
                     .contains("--admin-token-file");
-            assertThat(new Exposure(Addresses.parse(listener), true).refusal(List.of("gateway.test")))
+            assertThat(new ConsoleAccess(Addresses.parse(listener), true).refusal(List.of("gateway.test")))
                     .isNull();
         }
     }

@@ -20,9 +20,9 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Reason;
 import dev.toolgate.policy.Request;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.Reason;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -124,13 +124,15 @@ class CheckPropertyTest {
     void theIndexCoversOnlyWhatHoldsForEveryPod() {
         for (int round = 0; round < 300; round++) {
             String yaml = anyProfile("a", 1, "block: {}") + anyProfile("b", 2, "block: {}");
-            Known known = new Known(snapshot(yaml, EngineOptions.DEFAULTS).inventory(), EngineOptions.DEFAULTS);
+            CheckContext known =
+                    new CheckContext(snapshot(yaml, EngineOptions.DEFAULTS).inventory(), EngineOptions.DEFAULTS);
             Callers outer = known.rules.get(0).get(0).callers();
             Callers inner = known.rules.get(1).get(0).callers();
             ScopeIndex<String> index = new ScopeIndex<>();
-            index.add(outer, Place.EVERYWHERE, "a");
+            index.add(outer, DestinationSet.EVERYWHERE, "a");
 
-            assertThat(index.covering(inner, Place.ANY_NAME, any -> true).isPresent())
+            assertThat(index.covering(inner, DestinationSet.ANY_NAME, any -> true)
+                            .isPresent())
                     .as(yaml)
                     .isEqualTo(PODS.stream().filter(inner::includes).allMatch(outer::includes));
         }
@@ -140,14 +142,14 @@ class CheckPropertyTest {
     void aSearchAmongManyPoliciesTriesOnlyThoseOfItsCallersAndHost() {
         ScopeIndex<Integer> index = new ScopeIndex<>();
         for (int i = 0; i < 10_000; i++) {
-            index.add(app(i % 100), Place.of(Domain.parse("h" + i / 100 + ".test")), i);
+            index.add(app(i % 100), DestinationSet.of(Domain.parse("h" + i / 100 + ".test")), i);
         }
         AtomicInteger tried = new AtomicInteger();
 
-        assertThat(index.meeting(app(7), Place.of(Domain.parse("h3.test")), i -> tried.incrementAndGet() < 0))
+        assertThat(index.meeting(app(7), DestinationSet.of(Domain.parse("h3.test")), i -> tried.incrementAndGet() < 0))
                 .isEmpty();
         assertThat(tried).hasValue(1);
-        assertThat(index.meeting(app(7), Place.of(Domain.parse("*.test")), i -> i == 9907))
+        assertThat(index.meeting(app(7), DestinationSet.of(Domain.parse("*.test")), i -> i == 9907))
                 .contains(9907);
     }
 

@@ -3,8 +3,8 @@ package dev.toolgate.analysis.check;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.ManifestFile;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import java.util.List;
@@ -65,10 +65,10 @@ final class Manifests {
         ManifestFile file = ManifestFile.ofYaml("test.yaml", yaml.getBytes(UTF_8));
         assertThat(file.problems()).isEmpty();
         assertThat(file.objects()).flatMap(object -> object.problems()).isEmpty();
-        return Snapshot.of(file.objects(), options, new DestinationGuard(List.of(), address -> false));
+        return Snapshot.of(file.objects(), options, new BlockedAddresses(List.of(), address -> false));
     }
 
-    static Report check(String yaml, EngineOptions options) {
+    static CheckReport check(String yaml, EngineOptions options) {
         return Checker.check(snapshot(yaml, options).inventory(), options, "test.yaml");
     }
 

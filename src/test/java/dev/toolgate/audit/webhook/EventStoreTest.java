@@ -3,7 +3,7 @@ package dev.toolgate.audit.webhook;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.toolgate.net.Courier;
+import dev.toolgate.net.OutboundHttp;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,10 +34,10 @@ class EventStoreTest {
             "k-0",
             Instant.ofEpochSecond(1),
             "p#a https://a.test",
-            new Courier.Letter(
+            new OutboundHttp.Request(
                     "PUT",
                     URI.create("https://a.test/x"),
-                    List.of(new Courier.Header("a", "b")),
+                    List.of(new OutboundHttp.Header("a", "b")),
                     "é",
                     Duration.ofSeconds(2)));
 
@@ -95,7 +95,7 @@ class EventStoreTest {
 
     @Test
     void noWaitIsLongerThanThirtySeconds() {
-        assertThat(IntStream.range(0, 100).mapToObj(Lane::backoff))
+        assertThat(IntStream.range(0, 100).mapToObj(ReceiverBackoff::backoff))
                 .allMatch(wait -> wait.toMillis() > 0 && wait.toMillis() <= 30_000);
     }
 }

@@ -40,7 +40,7 @@ class DoctorTest {
     @Test
     void aSoundSandboxPasses() throws Exception {
         start(ALLOW_LIST);
-        Report report = examine("https", closedPort(), "/mcp");
+        DoctorReport report = examine("https", closedPort(), "/mcp");
         assertThat(statuses(report)).isEqualTo("gateway=ok identity=ok ca=warn policy=ok tool=ok direct=ok");
         assertThat(report.passed()).isTrue();
         assertThat(report.text())
@@ -53,7 +53,7 @@ class DoctorTest {
     void aDirectRouteIsAWayRoundEvenWithNoDnsAndLearnsNothingOfTheUrl() throws Exception {
         Origin origin = stage.plainOrigin();
         start(ALLOW_LIST);
-        Report report = examine("http", origin.port(), "/mcp?key=secret");
+        DoctorReport report = examine("http", origin.port(), "/mcp?key=secret");
         assertThat(statuses(report)).isEqualTo("gateway=ok identity=ok ca=skipped policy=ok tool=ok direct=fail");
         assertThat(report.passed()).isFalse();
         assertThat(origin.received()).doesNotContain("tools/call", "secret");
@@ -67,7 +67,7 @@ class DoctorTest {
         stage.keep(new Socket()).bind(new InetSocketAddress(Stage.LOOPBACK, origin.port()));
         names = name -> new InetAddress[] {Stage.LOOPBACK, six};
         start(ALLOW_LIST);
-        Report report = examine("https", origin.port(), "/mcp");
+        DoctorReport report = examine("https", origin.port(), "/mcp");
         assertThat(statuses(report)).endsWith("direct=fail");
         assertThat(report.text()).contains("[::1]:" + origin.port() + " accepts a connection");
     }
@@ -82,7 +82,7 @@ class DoctorTest {
     @Test
     void aFailureToReachTheServerIsNoRefusal() throws Exception {
         start(ALLOW_LIST.replace("denyResponse: {body: tool not allowed}", "defaultAction: allow"));
-        Report report = examine("https", closedPort(), "/mcp");
+        DoctorReport report = examine("https", closedPort(), "/mcp");
         assertThat(statuses(report)).contains("policy=ok tool=fail");
         assertThat(report.text()).contains("status 502");
     }
@@ -98,7 +98,7 @@ class DoctorTest {
         start(ALLOW_LIST);
         environment.put("SSL_CERT_FILE", stage.originCa().toString());
         environment.put("NODE_EXTRA_CA_CERTS", stage.folder().resolve("absent").toString());
-        Report report = examine("https", closedPort(), "/mcp");
+        DoctorReport report = examine("https", closedPort(), "/mcp");
         assertThat(statuses(report)).contains("ca=fail policy=ok tool=ok");
         assertThat(report.text()).contains("no certificates can be read from");
     }
@@ -109,7 +109,7 @@ class DoctorTest {
         names = name -> new InetAddress[] {Stage.LOOPBACK};
         start(ALLOW_LIST);
         environment.put("NO_PROXY", "localhost, .example.com");
-        Report report = examine("http", origin.port(), "/mcp");
+        DoctorReport report = examine("http", origin.port(), "/mcp");
         assertThat(statuses(report)).startsWith("gateway=fail identity=skipped").endsWith("direct=fail");
         assertThat(report.text()).contains("Take the host out of NO_PROXY");
         assertThat(origin.received()).doesNotContain("tools/call");
@@ -126,7 +126,7 @@ class DoctorTest {
         Origin proxy = stage.plainOrigin()
                 .answers("HTTP/1.1 403 No\r\nX-Toolgate-Decision: 1\r\nContent-Length: 7\r\n\r\n\033[2J\nok");
         environment.put("ALL_PROXY", "127.0.0.1:" + proxy.port());
-        Report report = examine("https", closedPort(), "/mcp");
+        DoctorReport report = examine("https", closedPort(), "/mcp");
         assertThat(report.text()).contains("\\u001b[2J\\u000aok").doesNotContain("\033");
         assertThat(report.json()).doesNotContain("\033");
     }
@@ -153,7 +153,7 @@ class DoctorTest {
         Check root = Privileges.judge(List.of("Uid:\t0\t0\t0\t0", "CapPrm:\t00000000a80425fb"));
         assertThat(root.status()).isEqualTo(Check.Status.WARN);
         assertThat(root.detail()).startsWith("Yes: root, NET_RAW.");
-        assertThat(new Report(List.of(root)).passed()).isTrue();
+        assertThat(new DoctorReport(List.of(root)).passed()).isTrue();
         assertThat(Privileges.judge(List.of("Uid:\t10\t10\t10\t10", "CapPrm:\t0000000000201000"))
                         .detail())
                 .startsWith("Yes: NET_ADMIN, SYS_ADMIN.");
@@ -176,13 +176,13 @@ class DoctorTest {
         return socket.getLocalPort();
     }
 
-    private Report examine(String scheme, int port, String target) {
+    private DoctorReport examine(String scheme, int port, String target) {
         return new Doctor(scheme + "://" + MCP + ":" + port + target, environment, names, Duration.ofSeconds(20))
                 .examine();
     }
 
     /** All but the last, which depends on who runs the tests. */
-    private static String statuses(Report report) {
+    private static String statuses(DoctorReport report) {
         return JsonMapper.shared()
                 .readTree(report.json())
                 .path("checks")

@@ -3,12 +3,12 @@ package dev.toolgate.sandbox.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Decision;
-import dev.toolgate.policy.DecisionRecord;
-import dev.toolgate.policy.McpCall;
-import dev.toolgate.policy.Reason;
-import dev.toolgate.policy.Result;
-import dev.toolgate.policy.RuleRef;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.RuleRef;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.toolgate.manifest.Manifest;
-import dev.toolgate.manifest.ManifestFile;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.stage.Stage;
 import java.util.List;
@@ -64,7 +64,7 @@ class IdentityTest {
                 Identity.choose(null, LABELS, objects),
                 objects,
                 EngineOptions.DEFAULTS,
-                new DestinationGuard(List.of(), address -> false));
+                new BlockedAddresses(List.of(), address -> false));
 
         assertThat(policy.snapshot().policyFor(Identity.ADDRESS).pod().labels()).isEqualTo(LABELS);
     }

@@ -9,7 +9,7 @@ import com.google.common.collect.Iterables;
 import dev.toolgate.cli.Toolgate;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.DestinationGuard;
+import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.stage.Cluster;
@@ -211,7 +211,7 @@ class ClusterSourceTest {
         cluster.kubectl("annotate", PROFILE, "fair", "-n", "start", "toolgate.dev/mode=observe");
         tenant.awaitCondition(PROFILE, "fair", "Programmed=False Observing");
 
-        DestinationGuard guard = new DestinationGuard(List.of(), listener -> false);
+        BlockedAddresses guard = new BlockedAddresses(List.of(), listener -> false);
         ClusterCopy copy = ClusterCopy.load(kubeconfig, EngineOptions.DEFAULTS, guard);
         assertThat(copy.problems())
                 .singleElement()

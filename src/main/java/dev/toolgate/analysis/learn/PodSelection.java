@@ -1,0 +1,110 @@
+package dev.toolgate.analysis.learn;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.toolgate.analysis.SimulatedCaller;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.syntax.Format;
+import dev.toolgate.policy.Snapshot;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The Pods to learn from, and the selector that finds their like. */
+public final class PodSelection {
+    /** Controllers set these for one Pod or one revision, so a policy that asked for them would lapse. */
+    private static final Set<String> PASSING_LABELS = Set.of(
+            "pod-template-hash",
+            "controller-revision-hash",
+            "pod-template-generation",
+            "controller-uid",
+            "job-name",
+            "batch.kubernetes.io/controller-uid",
+            "batch.kubernetes.io/job-name",
+            "batch.kubernetes.io/job-completion-index",
+            "statefulset.kubernetes.io/pod-name",
+            "apps.kubernetes.io/pod-index",
+            "agents.kruise.io/sandbox-id");
+
+    private final String namespace;
+    private final List<String> names;
+    private final Map<String, String> labels;
+    private final Snapshot snapshot;
+
+    /** Each pattern is {@code namespace/name}, where the name may end in {@code *}. */
+    public PodSelection(List<String> patterns, Map<String, String> labels, Snapshot snapshot) {
+        this.namespace = patterns.get(0).split("/", -1)[0];
+        for (String pattern : patterns) {
+            checkArgument(
+                    pattern.matches("[^/]+/([^/*]+\\*?|\\*)") && Format.NAMESPACE.accepts(namespace),
+                    "'%s' is not NAMESPACE/NAME or NAMESPACE/PREFIX*",
+                    pattern);
+            checkArgument(pattern.startsWith(namespace + "/"), "a profile is for one namespace; learn each on its own");
+        }
+        this.names = patterns.stream()
+                .map(pattern -> pattern.substring(namespace.length() + 1))
+                .toList();
+        this.labels = labels;
+        this.snapshot = snapshot;
+    }
+
+    String namespace() {
+        return namespace;
+    }
+
+    /** A Pod that is gone has no labels to check, so a bare {@code *} is not enough to choose it. */
+    boolean includes(String name) {
+        Pod pod = SimulatedCaller.find(namespace, name, snapshot);
+        return pod != null
+                ? has(pod, labels) && names.stream().anyMatch(pattern -> fits(pattern, name))
+                : names.stream().anyMatch(pattern -> !pattern.equals("*") && fits(pattern, name));
+    }
+
+    /** Whether the Pod is left out only because it is gone. */
+    boolean misses(String name) {
+        return names.contains("*") && SimulatedCaller.find(namespace, name, snapshot) == null;
+    }
+
+    /** The labels that were given, or else the lasting ones that every chosen Pod has. */
+    SortedMap<String, String> selector() {
+        if (!labels.isEmpty()) {
+            return new TreeMap<>(labels);
+        }
+        List<Pod> chosen = known().filter(pod -> includes(pod.name())).toList();
+        SortedMap<String, String> shared =
+                new TreeMap<>(chosen.isEmpty() ? Map.of() : chosen.get(0).labels());
+        chosen.forEach(pod -> shared.entrySet().retainAll(pod.labels().entrySet()));
+        shared.keySet().removeAll(PASSING_LABELS);
+        checkArgument(
+                !shared.isEmpty(),
+                "%s; give the selector as --label KEY=VALUE",
+                chosen.isEmpty() ? "the chosen Pods are no longer known" : "the chosen Pods share no lasting label");
+        return shared;
+    }
+
+    /** Those that the selector finds although they were not chosen. */
+    List<String> bystanders() {
+        Map<String, String> selector = selector();
+        return known().filter(pod -> has(pod, selector) && !includes(pod.name()))
+                .map(Pod::name)
+                .sorted()
+                .toList();
+    }
+
+    private Stream<Pod> known() {
+        return snapshot.inventory().all(Pod.class).filter(pod -> pod.namespace().equals(namespace));
+    }
+
+    private static boolean has(Pod pod, Map<String, String> labels) {
+        return pod.labels().entrySet().containsAll(labels.entrySet());
+    }
+
+    private static boolean fits(String pattern, String name) {
+        return pattern.endsWith("*")
+                ? name.startsWith(pattern.substring(0, pattern.length() - 1))
+                : pattern.equals(name);
+    }
+}

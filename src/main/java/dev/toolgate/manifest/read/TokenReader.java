@@ -1,0 +1,128 @@
+package dev.toolgate.manifest.read;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Maps;
+import dev.toolgate.expression.Cel;
+import dev.toolgate.expression.Place;
+import dev.toolgate.expression.Template;
+import dev.toolgate.manifest.HeaderNames;
+import dev.toolgate.manifest.Kind;
+import dev.toolgate.manifest.Match;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Reference;
+import dev.toolgate.manifest.TextMatch;
+import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.manifest.TokenTransformation.FromProvider;
+import dev.toolgate.manifest.TokenTransformation.FromSecret;
+import dev.toolgate.manifest.TokenTransformation.Source;
+import dev.toolgate.manifest.Value;
+import dev.toolgate.manifest.syntax.Field;
+import dev.toolgate.manifest.syntax.Format;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a {@code tokenTransformation}. */
+final class TokenReader {
+    private static final int MAX_EXPRESSION = 2048;
+
+    private TokenReader() {}
+
+    /** Null if it is absent or disabled. A disabled one is checked all the same. */
+    static @Nullable TokenTransformation read(Field field, ObjectId profile) {
+        if (!field.isPresent()) {
+            return null;
+        }
+        field.only("type", "disabled", "failStrategy", "credentialRef", "apiKey");
+        boolean disabled = field.get("disabled").flag();
+        if (!field.get("type").oneOf("ApiKey", "AliyunSTS", "OAuth2").equals("ApiKey")) {
+            field.get("type").unsupported();
+            return null;
+        }
+        Source source = source(field.require("credentialRef"), profile);
+        boolean blocks =
+                field.get("failStrategy").oneOf("Block", "Allow", "Ignore").equals("Block");
+        Field apiKey = field.require("apiKey").only("when", "targetHeader", "valueTemplate", "targetHeaders", "value");
+        TokenTransformation transformation =
+                apiKey.get("targetHeaders").isPresent() || apiKey.get("value").isPresent()
+                        ? new TokenTransformation(
+                                source,
+                                blocks,
+                                null,
+                                names(apiKey.require("targetHeaders")),
+                                value(apiKey.require("value"), Place.CREDENTIAL, Cel::text, text -> text))
+                        : singleHeader(source, blocks, apiKey);
+        return disabled ? null : transformation;
+    }
+
+    private static TokenTransformation singleHeader(Source source, boolean blocks, Field apiKey) {
+        Field header = apiKey.get("targetHeader");
+        List<String> names =
+                List.of(header.isPresent() ? HeaderNames.changeable(header, Format.HEADER) : "authorization");
+        Field when = apiKey.get("when").only("header", "pattern");
+        String inspected = Ascii.toLowerCase(when.require("header").text(Format.HEADER));
+        return new TokenTransformation(
+                source,
+                blocks,
+                when.require("pattern")
+                        .parsed(TextMatch.Regex::compile)
+                        .map(pattern -> new Match.Named(inspected, pattern))
+                        .orElse(null),
+                facts -> names,
+                template(apiKey.require("valueTemplate"), Place.CREDENTIAL)::render);
+    }
+
+    private static Source source(Field field, ObjectId profile) {
+        field.only("secret", "credentialProvider", "kind", "name", "namespace");
+        if (field.exactlyOne("secret", "credentialProvider", "kind").equals("kind")) {
+            return field.get("kind").oneOf("Secret", "CredentialProvider").equals("Secret")
+                    ? new FromSecret(Reference.read(Kind.SECRET, field, profile))
+                    : new FromProvider(field.require("name").nonEmptyText(Format.NAME.maxLength()), Map.of());
+        }
+        for (String key : List.of("name", "namespace")) {
+            if (field.get(key).isPresent()) {
+                field.get(key).fail("belongs inside secret or credentialProvider");
+            }
+        }
+        Field provider = field.get("credentialProvider").only("name", "namespace", "parameters");
+        if (!provider.isPresent()) {
+            return new FromSecret(
+                    Reference.read(Kind.SECRET, field.get("secret").only("name", "namespace"), profile));
+        }
+        Field parameters = provider.get("parameters").mapping();
+        return new FromProvider(
+                provider.require("name").nonEmptyText(Format.NAME.maxLength()),
+                Maps.toMap(
+                        parameters.keys(), key -> value(parameters.get(key), Place.COMMON, Cel::value, text -> text)));
+    }
+
+    private static Value<List<String>> names(Field field) {
+        field.only("names", "cel").exactlyOne("names", "cel");
+        List<String> names = field.get("names").list(name -> HeaderNames.changeable(name, Format.HEADER));
+        return field.get("cel")
+                .parsed(source -> Cel.names(source, Place.COMMON))
+                .<Value<List<String>>>map(cel -> cel::evaluate)
+                .orElse(facts -> names);
+    }
+
+    private static <T> Value<T> value(
+            Field field, Place place, BiFunction<String, Place, Cel<T>> compiler, Function<String, T> fromText) {
+        field.only("value", "template", "cel").exactlyOne("value", "template", "cel");
+        if (field.get("template").isPresent()) {
+            Template template = template(field.get("template"), place);
+            return facts -> fromText.apply(template.render(facts));
+        }
+        T verbatim = fromText.apply(field.get("value").text(MAX_EXPRESSION));
+        return field.get("cel")
+                .parsed(source -> compiler.apply(source, place))
+                .<Value<T>>map(cel -> cel::evaluate)
+                .orElse(facts -> verbatim);
+    }
+
+    private static Template template(Field field, Place place) {
+        field.nonEmptyText(MAX_EXPRESSION);
+        return field.parsed(source -> Template.parse(source, place)).orElseGet(() -> Template.parse("", place));
+    }
+}

@@ -1,0 +1,45 @@
+package dev.toolgate.net;
+
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Sends the gateway's own HTTP requests. It follows no redirect, and sends nothing twice. */
+public interface OutboundHttp {
+    /** The outcome is a {@link Reply} or a {@link Failure}, never an exception. */
+    CompletableFuture<Outcome> send(Request request);
+
+    /** Header names are in lower case, and each character of a value stands for one byte. */
+    record Request(String method, URI url, List<Header> headers, String body, Duration timeout) {
+        /** All of the URL that is safe to show: the rest often holds a token. */
+        public String site() {
+            return url.getScheme() + "://" + url.getRawAuthority().replaceFirst(".*@", "");
+        }
+
+        @Override
+        public String toString() {
+            return method + " " + site();
+        }
+    }
+
+    record Header(String name, String value) {}
+
+    sealed interface Outcome {}
+
+    /** {@code body} is cut at 64 KiB. */
+    record Reply(int status, String body) implements Outcome {
+        @Override
+        public String toString() {
+            return "status " + status;
+        }
+    }
+
+    /** {@code lasting} is whether trying again would change nothing. */
+    record Failure(String why, boolean lasting) implements Outcome {
+        @Override
+        public String toString() {
+            return why;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.toolgate.policy.decision;
+
+import java.util.Locale;
+
+/** Why a decision came out as it did. The codes are public: add to them, never rename one. */
+public enum Reason {
+    // Forwarded
+    NO_RULE_MATCHED,
+    RULES_PASSED,
+    TOOL_ALLOWED,
+    BYPASS,
+    TLS_PASSTHROUGH,
+
+    // Answered
+    CHECKUP,
+
+    // Who is calling
+    NOT_READY,
+    UNKNOWN_CALLER,
+    INVALID_POLICY,
+    /** A tunnel or stream that was open when the policy changed against it. */
+    REVOKED,
+
+    // May it reach the destination
+    GUARDED_ADDRESS,
+    OWN_LISTENER,
+    NO_TRAFFIC_POLICY,
+    TRAFFIC_ALLOWED,
+    TRAFFIC_REJECTED,
+    NO_TRAFFIC_RULE,
+
+    // Can the gateway see the request
+    TLS_DENIED,
+    NOT_INSPECTABLE,
+    SNI_MISMATCH,
+    HOST_MISMATCH,
+    BAD_REQUEST,
+    CALLER_TLS_FAILED,
+
+    // What the rules say
+    AMBIGUOUS_PATH,
+    BLOCK,
+    TOOL_DENIED,
+    BODY_TOO_LARGE,
+    UNREADABLE_BODY,
+    AMBIGUOUS_CALL,
+    MCP_HEADER_MISMATCH,
+    UNSUPPORTED_MCP_VERSION,
+
+    // What the guards say
+    ARGUMENT_DENIED,
+    RESOURCE_DENIED,
+    PROMPT_DENIED,
+    RATE_LIMITED,
+    TOOL_CHANGED,
+    /** A listing showed a pinned tool with another definition. */
+    PIN_MISMATCH,
+    UNFILTERABLE_REPLY,
+
+    // Limits
+    HEAD_TOO_LARGE,
+    CALLER_TIMEOUT,
+    TOO_MANY_CONNECTIONS,
+    TOO_MANY_STREAMS,
+    BODY_MEMORY_FULL,
+
+    // Failures
+    CREDENTIAL_FAILED,
+    DNS_FAILED,
+    CONNECT_FAILED,
+    ORIGIN_CERTIFICATE,
+    ORIGIN_TLS_FAILED,
+    ORIGIN_TIMEOUT,
+    ORIGIN_FAILED,
+    CALLER_HUNG_UP,
+    INTERNAL_ERROR;
+
+    private final String code = name().toLowerCase(Locale.ROOT);
+
+    /** The spelling in logs and metrics. */
+    public String code() {
+        return code;
+    }
+}

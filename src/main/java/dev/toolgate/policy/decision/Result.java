@@ -1,0 +1,26 @@
+package dev.toolgate.policy.decision;
+
+import java.util.Locale;
+
+/** What became of a request or tunnel. Where several fit, the earliest here applies. */
+public enum Result {
+    /** The origin, a credential or the gateway failed it. */
+    ERROR,
+    /** The gateway refused it. */
+    BLOCKED,
+    /** Forwarded with changed headers. */
+    MUTATED,
+    /** Forwarded by a {@code bypass}. */
+    BYPASSED,
+    /** Forwarded as it came. */
+    PASSTHROUGH,
+    /** A question to the gateway itself, which it answered. */
+    ANSWERED;
+
+    private final String code = name().toLowerCase(Locale.ROOT);
+
+    /** The spelling in logs and metrics. */
+    public String code() {
+        return code;
+    }
+}

@@ -1,0 +1,28 @@
+package dev.toolgate.sandbox.doctor;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP reply.
+ *
+ * @param decision the id of its line in the decision log, if the gateway itself answered
+ * @param body read only if the gateway answered
+ */
+record ProbeReply(int status, @Nullable String decision, String body) {
+    /** What the gateway answers when it fails or is over a limit, which says nothing of the policy. */
+    private static final Set<Integer> FAILURES = Set.of(408, 429, 500, 502, 503, 504);
+
+    boolean fromGateway() {
+        return decision != null;
+    }
+
+    boolean isDenial() {
+        return fromGateway() && !FAILURES.contains(status);
+    }
+
+    @Override
+    public String toString() {
+        return "status " + status + (fromGateway() ? ", decision " + decision : "");
+    }
+}

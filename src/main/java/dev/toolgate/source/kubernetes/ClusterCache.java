@@ -1,0 +1,165 @@
+package dev.toolgate.source.kubernetes;
+
+import com.google.common.hash.HashCode;
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.policy.BlockedAddresses;
+import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.source.ObjectStore;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The gateway's copy of the cluster: puts what the feeds bring into force. For the worker's thread. */
+final class ClusterCache implements ResourceWatch.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterCache.class);
+
+    /** How long a new version waits for its Secrets and ConfigMaps before it is enforced without them. */
+    private static final Duration REFERENCE_WAIT = Duration.ofSeconds(1);
+
+    private record Seen(String uid, HashCode fingerprint) {}
+
+    /** @param replaces whether the object of that name was deleted and made anew, unseen */
+    private record Version(Revision revision, Manifest object, boolean replaces) {}
+
+    private final EngineOptions options;
+    private final ObjectStore store;
+    private final Worker worker;
+    private final ResourceWatches feeds;
+    private final @Nullable Reporter reporter;
+    private final Runnable onChange;
+    private final Map<ObjectId, Seen> seen = new HashMap<>();
+    private final Map<ObjectId, Version> waiting = new HashMap<>();
+    private boolean synced;
+
+    ClusterCache(
+            ApiServer api,
+            Worker worker,
+            EngineOptions options,
+            BlockedAddresses guard,
+            @Nullable Reporter reporter,
+            Runnable onChange) {
+        this.options = options;
+        this.store = new ObjectStore(options, guard);
+        this.worker = worker;
+        this.feeds = new ResourceWatches(api, worker, this);
+        this.reporter = reporter;
+        this.onChange = onChange;
+    }
+
+    ResourceWatches feeds() {
+        return feeds;
+    }
+
+    ObjectStore store() {
+        return store;
+    }
+
+    /** Whether the copy has ever been whole. */
+    boolean isSynced() {
+        synced = synced || (waiting.isEmpty() && feeds.haveListedEveryKind());
+        return synced;
+    }
+
+    @Override
+    public void changed(TrimmedObject extract) {
+        Revision revision = extract.revision();
+        ObjectId id = revision.id();
+        if (reporter != null) {
+            reporter.observed(revision);
+        }
+        Seen now = new Seen(revision.uid(), extract.fingerprint());
+        Seen before = seen.put(id, now);
+        if (now.equals(before)) {
+            return;
+        }
+        Manifest object = extract.read();
+        if (object == null) {
+            deleted(id);
+            return;
+        }
+        object.problems().forEach(problem -> LOG.error("{}", problem));
+        Version overtaken = waiting.remove(id);
+        if (overtaken != null) {
+            // It may be the last good version.
+            enforce(overtaken);
+        }
+        Version version =
+                new Version(revision, object, before != null && !before.uid().equals(now.uid()));
+        use(id, object);
+        if (feeds.haveSettledFor(id)) {
+            enforce(version);
+        } else {
+            waiting.put(id, version);
+            worker.after(REFERENCE_WAIT, () -> {
+                if (synced && waiting.remove(id, version)) {
+                    enforce(version);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void deleted(ObjectId id) {
+        seen.remove(id);
+        waiting.remove(id);
+        Manifest before = inForce(id);
+        store.remove(id);
+        if (reporter != null) {
+            reporter.forget(id);
+        }
+        replaced(id, before);
+    }
+
+    @Override
+    public void settled(ResourceWatch feed) {
+        for (ObjectId policy : feeds.usersOf(feed.query())) {
+            Version version = feeds.haveSettledFor(policy) ? waiting.remove(policy) : null;
+            if (version != null) {
+                enforce(version);
+            } else if (reporter != null) {
+                reporter.review(policy);
+            }
+        }
+        onChange.run();
+    }
+
+    private void enforce(Version version) {
+        ObjectId id = version.object().id();
+        Manifest before = inForce(id);
+        if (version.replaces()) {
+            store.remove(id);
+        }
+        store.put(version.object());
+        if (reporter != null) {
+            reporter.judged(version.revision(), version.object().problems());
+        }
+        replaced(id, before);
+    }
+
+    private void replaced(ObjectId id, @Nullable Manifest before) {
+        use(id, null);
+        if (reporter != null) {
+            reporter.podChanged(before, inForce(id), store.snapshot());
+            Query.finding(id).forEach(query -> feeds.usersOf(query).forEach(reporter::review));
+        }
+        onChange.run();
+    }
+
+    /** The version in force keeps its Secrets until the next one has taken its place. */
+    private void use(ObjectId id, @Nullable Manifest next) {
+        feeds.use(
+                id,
+                Stream.concat(Query.usedBy(inForce(id), options), Query.usedBy(next, options))
+                        .collect(Collectors.toSet()));
+    }
+
+    private @Nullable Manifest inForce(ObjectId id) {
+        return store.snapshot().inventory().get(id);
+    }
+}

@@ -1,0 +1,221 @@
+package dev.toolgate.source.kubernetes;
+
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.toolgate.manifest.ObjectId;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.ItemStore;
+import java.io.Closeable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Follows one query for as long as it is wanted, starting a new informer whenever one gives up. */
+final class ResourceWatch implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(ResourceWatch.class);
+    private static final long LEAST_DELAY_MILLIS = 250;
+    private static final long MOST_DELAY_MILLIS = 2000;
+
+    /** Hears of a feed's objects, on the source's thread and in the API server's order. */
+    interface Listener {
+        void changed(TrimmedObject object);
+
+        void deleted(ObjectId id);
+
+        /** The feed has caught up, or has failed to. */
+        void settled(ResourceWatch feed);
+    }
+
+    private final Query query;
+    private final ApiServer api;
+    private final Worker worker;
+    private final Listener listener;
+    private final Set<ObjectId> ids = ConcurrentHashMap.newKeySet();
+
+    private @Nullable SharedIndexInformer<GenericKubernetesResource> informer;
+    private boolean closed;
+    private boolean settled;
+    private boolean listed;
+    private @Nullable String failure;
+    private long delayMillis = LEAST_DELAY_MILLIS;
+    private volatile @Nullable Instant behindSince = Instant.now();
+
+    /** All but {@link #behindSince} is for the worker's thread. */
+    ResourceWatch(Query query, ApiServer api, Worker worker, Listener listener) {
+        this.query = query;
+        this.api = api;
+        this.worker = worker;
+        this.listener = listener;
+    }
+
+    void start() {
+        SharedIndexInformer<GenericKubernetesResource> next = api.informer(query)
+                .removeNamespaceIndex()
+                .itemStore(new Names())
+                .exceptionHandler((started, cause) -> false);
+        informer = next;
+        // Off the client's threads, since telling a missing CRD from a missing right takes a request.
+        next.start()
+                .thenRun(() -> later(() -> settle(null)))
+                .thenCompose(started -> next.stopped())
+                .whenCompleteAsync((stopped, cause) -> {
+                    if (cause != null) {
+                        next.stop();
+                        boolean absent = isAbsent(cause);
+                        later(() -> ended(cause, absent));
+                    }
+                });
+    }
+
+    Query query() {
+        return query;
+    }
+
+    Set<ObjectId> ids() {
+        return ids;
+    }
+
+    /** Whether the first attempt is over, however it went. */
+    boolean isSettled() {
+        return settled;
+    }
+
+    boolean hasListed() {
+        return listed;
+    }
+
+    /** Why it has never been listed, or null. */
+    @Nullable
+    String obstacle() {
+        return listed ? null : failure;
+    }
+
+    /** Since when changes may have been missed; null while none is. */
+    @Nullable
+    Instant behindSince() {
+        return behindSince;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        if (informer != null) {
+            informer.stop();
+        }
+    }
+
+    /** Discovery can lag, so its word alone never takes a policy out of force. */
+    private boolean isAbsent(Throwable cause) {
+        return (ids.isEmpty() || ApiServer.code(cause) == HTTP_NOT_FOUND) && api.lacks(query.kind(), cause);
+    }
+
+    private void ended(Throwable cause, boolean absent) {
+        long delay = absent ? MOST_DELAY_MILLIS : delayMillis;
+        if (absent) {
+            ids.forEach(listener::deleted);
+            ids.clear();
+            settle(null);
+        } else {
+            // An outage is told once for each kind, not once for each Secret.
+            if (failure == null && (!query.isOnDemand() || ApiServer.code(cause) != 0)) {
+                LOG.warn("cannot follow {}, and will keep trying: {}", query, ApiServer.why(cause));
+            }
+            settle(ApiServer.why(cause));
+        }
+        worker.after(Duration.ofMillis(ThreadLocalRandom.current().nextLong(delay / 2, delay)), () -> {
+            if (!closed) {
+                start();
+            }
+        });
+    }
+
+    private void settle(@Nullable String why) {
+        if (why == null && failure != null && !query.isOnDemand()) {
+            LOG.info("following {} again", query);
+        }
+        failure = why;
+        settled = true;
+        listed |= why == null;
+        behindSince = why == null ? null : requireNonNullElse(behindSince, Instant.now());
+        delayMillis = why == null ? LEAST_DELAY_MILLIS : Math.min(2 * delayMillis, MOST_DELAY_MILLIS);
+        listener.settled(this);
+    }
+
+    private void later(Runnable task) {
+        worker.execute(() -> {
+            if (!closed) {
+                task.run();
+            }
+        });
+    }
+
+    /**
+     * The informer's cache, which keeps only names: enough for a new list to show what was deleted in the meantime.
+     * Changes are taken here because an informer fills its cache before it says that it has started.
+     */
+    private final class Names implements ItemStore<GenericKubernetesResource> {
+        @Override
+        public String getKey(GenericKubernetesResource object) {
+            ObjectId id = Revision.idOf(query.kind(), object);
+            return id.namespace() + "/" + id.name();
+        }
+
+        @Override
+        public @Nullable GenericKubernetesResource put(String key, GenericKubernetesResource object) {
+            TrimmedObject extract = new TrimmedObject(query.kind(), object);
+            ObjectId id = extract.revision().id();
+            boolean added = ids.add(id);
+            later(() -> listener.changed(extract));
+            return added ? null : ApiServer.stub(id);
+        }
+
+        @Override
+        public @Nullable GenericKubernetesResource remove(String key) {
+            ObjectId id = id(key);
+            if (!ids.remove(id)) {
+                return null;
+            }
+            // Even if the feed closes first: by then the name is no longer here to be cleared.
+            worker.execute(() -> listener.deleted(id));
+            return ApiServer.stub(id);
+        }
+
+        @Override
+        public @Nullable GenericKubernetesResource get(String key) {
+            return ids.contains(id(key)) ? ApiServer.stub(id(key)) : null;
+        }
+
+        @Override
+        public Stream<String> keySet() {
+            return values().map(this::getKey);
+        }
+
+        @Override
+        public Stream<GenericKubernetesResource> values() {
+            return ids.stream().map(ApiServer::stub);
+        }
+
+        @Override
+        public int size() {
+            return ids.size();
+        }
+
+        @Override
+        public boolean isFullState() {
+            return false;
+        }
+
+        private ObjectId id(String key) {
+            int slash = key.indexOf('/');
+            return new ObjectId(query.kind(), key.substring(0, slash), key.substring(slash + 1));
+        }
+    }
+}

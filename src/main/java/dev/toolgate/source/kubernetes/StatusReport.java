@@ -1,0 +1,48 @@
+package dev.toolgate.source.kubernetes;
+
+import dev.toolgate.manifest.ObjectId;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** What the gateway has to say of one generation of an object. */
+record StatusReport(ObjectId id, String uid, long generation, List<Condition> conditions) {
+    /** Whether the revision is of this generation, and its status does not say so yet. */
+    boolean isNewsTo(Revision revision) {
+        return revision.uid().equals(uid)
+                && revision.generation() == generation
+                && !conditions.stream().allMatch(ours -> ours.isShownBy(find(ours, revision), generation));
+    }
+
+    /** The status to write, which keeps the conditions of other controllers. */
+    JsonNode statusAfter(Revision revision) {
+        ObjectNode status = JsonNodeFactory.instance.objectNode().put("observedGeneration", generation);
+        ArrayNode entries = status.putArray("conditions");
+        conditions.forEach(ours -> entries.add(ours.replacing(find(ours, revision), generation)));
+        revision.conditions()
+                .valueStream()
+                .filter(entry -> conditions.stream().noneMatch(ours -> isOfType(entry, ours)))
+                .forEach(entries::add);
+        return status;
+    }
+
+    Optional<Condition> rejection() {
+        return conditions.stream().filter(Condition::isRejection).findFirst();
+    }
+
+    private static JsonNode find(Condition ours, Revision revision) {
+        return revision.conditions()
+                .valueStream()
+                .filter(entry -> isOfType(entry, ours))
+                .findFirst()
+                .orElse(MissingNode.getInstance());
+    }
+
+    private static boolean isOfType(JsonNode entry, Condition ours) {
+        return entry.path("type").asString("").equals(ours.type());
+    }
+}
