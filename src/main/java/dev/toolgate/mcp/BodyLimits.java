@@ -15,6 +15,12 @@ public record BodyLimits(long maxBytes, int maxDepth) {
     /** How many keys of a {@code tools/call}, or of its {@code params}, are compared. Arguments do not count. */
     public static final int MAX_COMPARED_KEYS = 100_000;
 
+    /** How many messages of a batch are kept. Those that differ only in their ids or arguments count as one. */
+    public static final int MAX_BATCH_MEMBERS = 10_000;
+
+    /** The total length of those messages' methods and subjects. */
+    public static final int MAX_BATCH_CHARACTERS = 1 << 20;
+
     public BodyLimits {
         if (maxBytes < 1 || maxDepth < 1) {
             throw new IllegalArgumentException("the limits on a body's size and depth must be at least 1");

@@ -5,7 +5,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Bytes that arrive in parts. Unlike an array that doubles, it takes little more memory than their number. */
+/** Collects bytes in blocks, so that it never holds the spare capacity of an array that doubles. */
 public final class ByteAccumulator {
     private static final int BLOCK = 32 * 1024;
 
@@ -25,7 +25,7 @@ public final class ByteAccumulator {
         return size;
     }
 
-    /** Everything so far, which leaves the spool empty. */
+    /** Removes and returns all the bytes. */
     public byte[] take() {
         closeBlock();
         byte[] all = Bytes.concat(blocks.toArray(byte[][]::new));

@@ -4,28 +4,21 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a guard needs of a message besides its {@link ParsedBody}.
+ * The parts of a message that only guards judge.
  *
- * @param doubt why servers could read the message in different ways, or why it is too much to judge; else null
- * @param arguments those that were wanted, as JSON values
+ * @param ambiguity why servers could read the message in different ways, or which limit it is over; else null
+ * @param values the arguments that the called tool's rules read, as JSON values
  * @param subjects the members of {@code params} that name a resource or a prompt, as JSON values
  */
 public record CallArguments(
-        @Nullable String doubt, Map<String, @Nullable Object> arguments, Map<String, @Nullable Object> subjects) {
-    /**
-     * Which of a call's arguments to keep.
-     *
-     * @param keys those that rules read, at any depth
-     * @param all whether to keep the other arguments too
-     */
-    public record Wanted(Set<String> keys, boolean all) {}
+        @Nullable String ambiguity, Map<String, @Nullable Object> values, Map<String, @Nullable Object> subjects) {
+    public static final CallArguments NONE = new CallArguments(null, Map.of(), Map.of());
 
-    /** The resources that a message with that method reads, subscribes to or completes. Null stands for no string. */
+    /** The URIs that the method reads, subscribes to or completes, with null for one that is missing or not a string. */
     public List<@Nullable String> resources(String method) {
         List<?> uris = switch (method) {
             case "resources/read", "resources/subscribe" -> Collections.singletonList(subjects.get("uri"));
@@ -49,7 +42,7 @@ public record CallArguments(
         if (method.equals("prompts/get")) {
             return Collections.singletonList(text(subjects.get("name")));
         }
-        // A reference that does not say it is to a resource is held to both lists.
+        // A reference of unknown type must pass as both a prompt and a resource.
         boolean completes = method.equals("completion/complete") && !"ref/resource".equals(member("ref", "type"));
         return completes ? Collections.singletonList(text(member("ref", "name"))) : List.of();
     }

@@ -4,12 +4,15 @@ import com.google.common.collect.Sets;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
+import dev.toolgate.mcp.ArgumentSelection.Rule;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -17,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Reads the {@link CallArguments} of a message that is known to be well-formed. What is not wanted is never held. */
+/**
+ * Collects a message's {@link CallArguments} while {@link Envelope} walks it. At the first ambiguity it stops, even in
+ * the middle of a value, and leaves Envelope to skip the rest.
+ *
+ * <p>Arguments that come before the tool's name are read by the rules of every tool, and narrowed afterwards.
+ */
 final class CallArgumentsReader {
     private static final int MAX_KEPT_CHARACTERS = 1 << 20;
     private static final int MAX_KEYS_AND_VALUES = 100_000;
@@ -27,11 +35,7 @@ final class CallArgumentsReader {
     private static final Spellings PROTOCOL = new Spellings(
             Sets.union(SUBJECTS, Set.of("method", "params", "arguments", "type", "resourceSubscriptions")));
 
-    private static final class Doubt extends RuntimeException {
-        Doubt(String why) {
-            super(why, null, false, false);
-        }
-    }
+    private static final Spellings ANY = new Spellings(Set.of());
 
     /** Keys that must be spelt just so, since some servers ignore case. */
     private record Spellings(Set<String> exact, Set<Long> folded) {
@@ -39,150 +43,197 @@ final class CallArgumentsReader {
             this(exact, exact.stream().map(FoldedKeys::fingerprint).collect(Collectors.toSet()));
         }
 
-        boolean watches(String key) {
-            return folded.contains(FoldedKeys.fingerprint(key));
+        boolean hasKeysThatFoldAlike() {
+            return folded.size() < exact.size();
+        }
+    }
+
+    /** Checks the keys of one object. */
+    final class Keys {
+        private final Spellings spellings;
+        private final Set<HashCode> seen = new HashSet<>();
+        private final Set<Long> watched = new HashSet<>();
+
+        private Keys(Spellings spellings) {
+            this.spellings = spellings;
+        }
+
+        void add(String key) {
+            if (ambiguity != null) {
+                return;
+            }
+            long folded = FoldedKeys.fingerprint(key);
+            if (!seen.add(Hashing.murmur3_128().hashUnencodedChars(key))) {
+                refuse("a key is repeated, which servers read in different ways");
+            } else if (spellings.folded().contains(folded)
+                    && !(spellings.exact().contains(key) && watched.add(folded))) {
+                refuse("a key differs only in case from one that is judged, which servers read in different ways");
+            }
+            hold(1);
+        }
+
+        void end() {
+            hold(-seen.size());
         }
     }
 
     private final JsonParser json;
-    private final CallArguments.@Nullable Wanted wanted;
-    private final Map<String, @Nullable Object> arguments = new LinkedHashMap<>();
+    private final ArgumentSelection selection;
+    private final Map<String, @Nullable Object> values = new LinkedHashMap<>();
     private final Map<String, @Nullable Object> subjects = new HashMap<>();
+    private @Nullable String ambiguity;
     private long characters;
     private int held;
 
-    private CallArgumentsReader(JsonParser json, CallArguments.@Nullable Wanted wanted) {
+    /** The rule by which the arguments were read, if they were. */
+    private @Nullable Rule applied;
+
+    private @Nullable ArgumentSelection secondPass;
+
+    CallArgumentsReader(JsonParser json, ArgumentSelection selection) {
         this.json = json;
-        this.wanted = wanted;
+        this.selection = selection;
     }
 
-    /** With nothing {@code wanted}, the arguments are not looked at. */
-    static CallArguments read(JsonParser json, CallArguments.@Nullable Wanted wanted) {
-        CallArgumentsReader reader = new CallArgumentsReader(json, wanted);
-        try {
+    /** For the message's top level, or its {@code params}. */
+    Keys protocolKeys() {
+        return new Keys(PROTOCOL);
+    }
+
+    /** Takes a member of {@code params}. {@code text} is its value, if that is a string which was already consumed. */
+    void readSubject(String key, @Nullable String text) {
+        if (ambiguity == null && SUBJECTS.contains(key)) {
+            subjects.put(key, keep(PROTOCOL, text));
+        }
+    }
+
+    /** Takes the value of {@code arguments}. {@code tool} is null if its name is yet to come. */
+    void readArguments(@Nullable String tool) {
+        Rule rule = ambiguity != null || json.hasToken(JsonToken.VALUE_NULL) ? null : selection.merged(tool);
+        if (rule == null) {
+            return;
+        }
+        applied = rule;
+        if (!json.isExpectedStartObjectToken()) {
+            refuse("the arguments are not an object");
+            return;
+        }
+        Spellings read = new Spellings(rule.keys());
+        members(read, argument -> {
+            if (rule.reads(argument)) {
+                count(argument.length());
+                values.put(argument, keep(read, null));
+            } else {
+                refuseRepeatedKeys();
+            }
+        });
+    }
+
+    /** {@code tool} is null if the message turned out to call none. The result is void if a {@link #secondPass} is due. */
+    CallArguments finish(@Nullable String tool) {
+        Rule own = tool == null || applied == null ? null : selection.merged(tool);
+        if (applied != null && !applied.equals(own)) {
+            // Another tool's rule may have caused the ambiguity, or hidden one by reading a key in another case.
+            if (ambiguity != null || new Spellings(applied.keys()).hasKeysThatFoldAlike()) {
+                secondPass = new ArgumentSelection(own == null ? List.of() : List.of(own));
+            }
+            values.keySet().removeIf(argument -> own == null || !own.reads(argument));
+        }
+        return ambiguity == null
+                ? new CallArguments(null, Collections.unmodifiableMap(values), Collections.unmodifiableMap(subjects))
+                : new CallArguments(ambiguity, Map.of(), Map.of());
+    }
+
+    /** The called tool's rules alone, if the message must be read again by them. */
+    @Nullable
+    ArgumentSelection secondPass() {
+        return secondPass;
+    }
+
+    private void members(Spellings spellings, Consumer<String> readValue) {
+        Keys keys = new Keys(spellings);
+        while (ambiguity == null && json.nextToken() != JsonToken.END_OBJECT) {
+            String key = json.currentName();
             json.nextToken();
-            reader.members(PROTOCOL, key -> {
-                if (key.equals("params") && json.isExpectedStartObjectToken()) {
-                    reader.members(PROTOCOL, reader::parameter);
-                }
-            });
-            return new CallArguments(null, reader.arguments, reader.subjects);
-        } catch (Doubt doubt) {
-            return new CallArguments(doubt.getMessage(), Map.of(), Map.of());
+            keys.add(key);
+            readValue.accept(key);
         }
+        keys.end();
     }
 
-    private void parameter(String key) {
-        if (SUBJECTS.contains(key)) {
-            subjects.put(key, keep(PROTOCOL));
-        } else if (key.equals("arguments") && wanted != null && !json.hasToken(JsonToken.VALUE_NULL)) {
-            if (!json.isExpectedStartObjectToken()) {
-                throw new Doubt("the arguments are not an object");
-            }
-            CallArguments.Wanted which = wanted;
-            Spellings read = new Spellings(which.keys());
-            members(read, argument -> {
-                if (which.all() || which.keys().contains(argument)) {
-                    count(argument.length());
-                    arguments.put(argument, keep(read));
-                } else {
-                    refuseRepeatedKeys();
-                }
-            });
+    private void items(Runnable readValue) {
+        while (ambiguity == null && json.nextToken() != JsonToken.END_ARRAY) {
+            readValue.run();
         }
-    }
-
-    /** Visits each member of the current object, and passes over whatever the visitor leaves. */
-    private void members(Spellings spellings, Consumer<String> visitor) {
-        Set<HashCode> seen = new HashSet<>();
-        Set<Long> watched = new HashSet<>();
-        for (String key = json.nextName(); key != null; key = json.nextName()) {
-            json.nextToken();
-            if (!seen.add(Hashing.murmur3_128().hashUnencodedChars(key))) {
-                throw new Doubt("a key is repeated, which servers read in different ways");
-            }
-            if (spellings.watches(key)
-                    && !(spellings.exact().contains(key) && watched.add(FoldedKeys.fingerprint(key)))) {
-                throw new Doubt(
-                        "a key differs only in case from one that is judged, which servers read in different ways");
-            }
-            hold(1);
-            visitor.accept(key);
-            Envelope.skip(json);
-        }
-        hold(-seen.size());
     }
 
     private void refuseRepeatedKeys() {
         if (json.isExpectedStartObjectToken()) {
             checkDepth();
-            members(new Spellings(Set.of(), Set.of()), key -> refuseRepeatedKeys());
+            members(ANY, key -> refuseRepeatedKeys());
         } else if (json.isExpectedStartArrayToken()) {
             checkDepth();
-            while (json.nextToken() != JsonToken.END_ARRAY) {
-                refuseRepeatedKeys();
-            }
+            items(this::refuseRepeatedKeys);
         }
     }
 
-    private @Nullable Object keep(Spellings spellings) {
+    private @Nullable Object keep(Spellings spellings, @Nullable String consumed) {
         hold(1);
         checkDepth();
-        switch (json.currentToken()) {
-            case START_OBJECT -> {
-                Map<String, @Nullable Object> object = new LinkedHashMap<>();
-                members(spellings, key -> {
-                    count(key.length());
-                    object.put(key, keep(spellings));
-                });
-                return object;
-            }
-            case START_ARRAY -> {
-                List<@Nullable Object> array = new ArrayList<>();
-                while (json.nextToken() != JsonToken.END_ARRAY) {
-                    array.add(keep(spellings));
-                }
-                return array;
-            }
-            default -> {
-                return scalar();
-            }
+        if (json.isExpectedStartObjectToken()) {
+            Map<String, @Nullable Object> object = new LinkedHashMap<>();
+            members(spellings, key -> {
+                count(key.length());
+                object.put(key, keep(spellings, null));
+            });
+            return Collections.unmodifiableMap(object);
         }
-    }
-
-    private @Nullable Object scalar() {
-        if (json.currentToken().isNumeric()) {
-            if (json.getStringLength() > MAX_NUMBER_LENGTH) {
-                throw new Doubt("a number that is judged is longer than " + MAX_NUMBER_LENGTH + " characters");
-            }
-            Long whole = Longs.tryParse(json.getString());
-            return whole != null ? whole : (Object) Double.valueOf(json.getString());
+        if (json.isExpectedStartArrayToken()) {
+            List<@Nullable Object> array = new ArrayList<>();
+            items(() -> array.add(keep(spellings, null)));
+            return Collections.unmodifiableList(array);
         }
-        String text = Envelope.string(json);
+        String text = consumed == null ? Envelope.string(json) : consumed;
         if (text != null) {
             count(text.length());
             return text;
         }
+        if (json.currentToken().isNumeric()) {
+            return number();
+        }
         return json.currentToken().isBoolean() ? json.getBooleanValue() : null;
+    }
+
+    private @Nullable Object number() {
+        if (json.getStringLength() > MAX_NUMBER_LENGTH) {
+            refuse("a number that is judged is longer than " + MAX_NUMBER_LENGTH + " characters");
+            return null;
+        }
+        Long whole = Longs.tryParse(json.getString());
+        return whole != null ? whole : (Object) Double.valueOf(json.getString());
+    }
+
+    private void refuse(String why) {
+        ambiguity = Objects.requireNonNullElse(ambiguity, why);
     }
 
     private void count(int more) {
         characters += more;
         if (characters >= MAX_KEPT_CHARACTERS) {
-            throw new Doubt("the text that is judged is over the limit of " + MAX_KEPT_CHARACTERS + " characters");
+            refuse("the text that is judged is over the limit of " + MAX_KEPT_CHARACTERS + " characters");
         }
     }
 
     private void hold(int change) {
         held += change;
         if (held > MAX_KEYS_AND_VALUES) {
-            throw new Doubt("the message has over " + MAX_KEYS_AND_VALUES + " keys and values to judge");
+            refuse("the message has over " + MAX_KEYS_AND_VALUES + " keys and values to judge");
         }
     }
 
     private void checkDepth() {
         if (json.streamReadContext().getNestingDepth() > MAX_KEPT_DEPTH) {
-            throw new Doubt("what is judged is nested deeper than " + MAX_KEPT_DEPTH + " levels");
+            refuse("what is judged is nested deeper than " + MAX_KEPT_DEPTH + " levels");
         }
     }
 }

@@ -16,7 +16,7 @@ final class ContentHeaders {
     private static final Splitter LIST =
             Splitter.on(',').trimResults(CharMatcher.anyOf(" \t")).omitEmptyStrings();
 
-    // Servers differ on repeats, quoting and the starred form, so any mention of another charset counts.
+    // Servers differ on repeated, quoted and "charset*" parameters, so any mention of another charset counts.
     private static final Pattern OTHER_CHARSET =
             Pattern.compile("charset\\s*+(?:\\*|=(?!\\s*+(\"?)utf-?8\\1\\s*+(?:[;,]|\\z)))", Pattern.CASE_INSENSITIVE);
 

@@ -4,7 +4,6 @@ import com.google.common.collect.Lists;
 import dev.toolgate.net.Body;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -36,8 +35,8 @@ final class DecodedBody implements AutoCloseable {
     public void close() {
         try {
             stream.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        } catch (IOException ignored) {
+            // The reading is over, and a failure to close does not change it.
         }
     }
 }

@@ -1,6 +1,9 @@
 package dev.toolgate.mcp;
 
+import static dev.toolgate.mcp.ParsedBody.Message.TOOLS_CALL;
+
 import java.io.Writer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -12,6 +15,8 @@ final class Envelope {
 
     private final FoldedKeys topKeys = new FoldedKeys();
     private final FoldedKeys paramsKeys = new FoldedKeys();
+    private final JsonParser json;
+    private final @Nullable CallArgumentsReader arguments;
     private boolean mayCallTool;
     private @Nullable String id;
     private @Nullable String method;
@@ -19,25 +24,23 @@ final class Envelope {
     private @Nullable String uri;
     private @Nullable String taskId;
 
-    private Envelope() {}
+    private Envelope(JsonParser json, @Nullable CallArgumentsReader arguments) {
+        this.json = json;
+        this.arguments = arguments;
+    }
 
-    /** Reads from an object's opening brace to its closing one. */
-    static ParsedBody read(JsonParser json) {
-        Envelope envelope = new Envelope();
-        envelope.readTop(json);
+    /** Reads from an object's opening brace to its closing one. {@code arguments} is null if no guard applies. */
+    static ParsedBody read(JsonParser json, @Nullable CallArgumentsReader arguments) {
+        Envelope envelope = new Envelope(json, arguments);
+        envelope.members(envelope::readTopMember);
         return envelope.parsed();
     }
 
-    /** Passes over the current value. Jackson would keep the last key of every level, so each is wiped. */
-    static void skip(JsonParser json) {
-        for (int open = json.currentToken().isStructStart() ? 1 : 0; open > 0; ) {
-            JsonToken token = json.nextToken();
-            if (token == JsonToken.PROPERTY_NAME) {
+    /** Skips until only {@code depth} objects and arrays are open. Jackson would keep each level's last key, so it is wiped. */
+    static void skipTo(JsonParser json, int depth) {
+        while (json.streamReadContext().getNestingDepth() > depth) {
+            if (json.nextToken() == JsonToken.PROPERTY_NAME) {
                 ((JsonReadContext) json.streamReadContext()).setCurrentName("");
-            } else if (token.isStructStart()) {
-                open++;
-            } else if (token.isStructEnd()) {
-                open--;
             }
         }
     }
@@ -54,45 +57,64 @@ final class Envelope {
                     case "uri" -> uri;
                     default -> taskId;
                 };
-        return new ParsedBody.Message(id, method, subject);
+        String tool = TOOLS_CALL.equals(method) ? name : null;
+        return new ParsedBody.Message(
+                id, method, subject, arguments == null ? CallArguments.NONE : arguments.finish(tool));
     }
 
-    private void readTop(JsonParser json) {
+    /** Visits each member of the current object, and skips whatever the visitor leaves of its value. */
+    private void members(Consumer<String> visitor) {
+        int depth = json.streamReadContext().getNestingDepth();
+        CallArgumentsReader.Keys guarded = arguments == null ? null : arguments.protocolKeys();
         for (String key = json.nextName(); key != null; key = json.nextName()) {
             json.nextToken();
-            if (topKeys.add(key) == FoldedKeys.METHOD) {
-                String value = string(json);
-                mayCallTool |= ParsedBody.Message.TOOLS_CALL.equals(value);
-                method = key.equals("method") ? value : method;
-            } else if (key.equals("params")) {
-                readParams(json);
-            } else if (key.equals("id")) {
-                id = id(json);
+            if (guarded != null) {
+                guarded.add(key);
             }
-            skip(json);
+            visitor.accept(key);
+            skipTo(json, depth);
+        }
+        if (guarded != null) {
+            guarded.end();
         }
     }
 
-    private void readParams(JsonParser json) {
-        name = null;
-        uri = null;
-        taskId = null;
-        if (!json.isExpectedStartObjectToken()) {
+    private void readTopMember(String key) {
+        if (topKeys.add(key) == FoldedKeys.METHOD) {
+            String value = string(json);
+            mayCallTool |= TOOLS_CALL.equals(value);
+            method = key.equals("method") ? value : method;
+        } else if (key.equals("params")) {
+            name = null;
+            uri = null;
+            taskId = null;
+            if (json.isExpectedStartObjectToken()) {
+                members(this::readParameter);
+            }
+        } else if (key.equals("id")) {
+            id = id(json);
+        }
+    }
+
+    private void readParameter(String key) {
+        paramsKeys.add(key);
+        String text = switch (key) {
+            case "name" -> name = string(json);
+            case "uri" -> uri = string(json);
+            case "taskId" -> taskId = string(json);
+            default -> null;
+        };
+        if (arguments == null) {
             return;
         }
-        for (String key = json.nextName(); key != null; key = json.nextName()) {
-            json.nextToken();
-            paramsKeys.add(key);
-            switch (key) {
-                case "name" -> name = string(json);
-                case "uri" -> uri = string(json);
-                case "taskId" -> taskId = string(json);
-                default -> {}
-            }
-            skip(json);
+        if (!key.equals("arguments")) {
+            arguments.readSubject(key, text);
+        } else if (method == null || mayCallTool) {
+            arguments.readArguments(name);
         }
     }
 
+    /** Null unless the current value is a string. It can be read only once, and a very long one is cut short. */
     static @Nullable String string(JsonParser json) {
         if (!json.hasToken(JsonToken.VALUE_STRING)) {
             return null;
@@ -116,7 +138,7 @@ final class Envelope {
         return JsonRpc.quoted(id);
     }
 
-    /** Keeps the start of a string: far more than a rule or a header could spell, and far less than a body. */
+    /** Keeps only the start of a string, to bound memory. No name in a rule or a header is as long as what it keeps. */
     private static final class Prefix extends Writer {
         private final StringBuilder text = new StringBuilder();
 

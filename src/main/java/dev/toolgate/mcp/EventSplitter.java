@@ -2,7 +2,7 @@ package dev.toolgate.mcp;
 
 import java.util.function.Consumer;
 
-/** Cuts a {@code text/event-stream} into pieces that add up to it, each as soon as a client could act on it. */
+/** Cuts a {@code text/event-stream} into pieces, each as soon as it is complete. No byte is dropped or changed. */
 public final class EventSplitter {
     private final ByteAccumulator held = new ByteAccumulator();
     private boolean lineIsEmpty = true;

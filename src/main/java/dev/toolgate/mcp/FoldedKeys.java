@@ -6,8 +6,8 @@ import java.util.Arrays;
  * The keys of one object as the loosest servers see them: Go's standard parser ignores case, and some versions of its
  * SDK stop at a NUL.
  *
- * <p>A key is kept as a 64-bit fingerprint, since keys can be long. Fingerprints only ever add suspicion, so a
- * caller who forges a collision gets nothing but a denial.
+ * <p>A key is kept as a 64-bit fingerprint, since keys can be long. A collision can only make a call
+ * ambiguous, so forging one gains nothing.
  */
 final class FoldedKeys {
     static final long METHOD = fingerprint("method");

@@ -7,15 +7,12 @@ import dev.toolgate.net.Headers;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PushbackReader;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -28,11 +25,11 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.JsonRecyclerPools;
 
-/** Reads a request body in one streaming pass, keeping only the few strings that say what is being asked. */
+/** Reads a request body in one streaming pass, keeping only what policy judges. */
 public final class McpReader {
     private static final char BYTE_ORDER_MARK = '\ufeff';
 
-    /** Below this size, a stream's buffers cost more than the text itself. */
+    /** A body up to this size is decoded at once, which is cheaper than setting up a stream's buffers. */
     private static final int DECODED_WHOLE = 2048;
 
     private static final Map<Integer, JsonFactory> FACTORIES_BY_DEPTH = new ConcurrentHashMap<>();
@@ -40,36 +37,39 @@ public final class McpReader {
     private final Body body;
     private final List<Coding> codings;
     private final BodyLimits limits;
+    private final @Nullable ArgumentSelection selection;
+    private @Nullable CallArgumentsReader arguments;
 
-    private McpReader(Body body, List<Coding> codings, BodyLimits limits) {
+    private McpReader(Body body, List<Coding> codings, BodyLimits limits, @Nullable ArgumentSelection selection) {
         this.body = body;
         this.codings = codings;
         this.limits = limits;
+        this.selection = selection;
     }
 
-    public static ParsedBody read(Headers headers, Body body, BodyLimits limits) {
+    /**
+     * A body whose stream fails is {@link ParsedBody.Unreadable}.
+     *
+     * @param selection null if no guard applies
+     */
+    public static ParsedBody read(
+            Headers headers, Body body, BodyLimits limits, @Nullable ArgumentSelection selection) {
         if (body.size() == 0) {
             return new ParsedBody.Empty();
         }
         if (body.size() > limits.maxBytes()) {
             return new ParsedBody.TooLarge(limits.maxBytes());
         }
-        return ContentHeaders.codings(headers)
-                .map(codings -> new McpReader(body, codings, limits).read(ContentHeaders.allowUtf8(headers)))
-                .orElseGet(
-                        () -> new ParsedBody.Unreadable("the body's Content-Encoding is not one the gateway can undo"));
-    }
-
-    /** A second pass, over a body that {@link #read} found to be a {@link ParsedBody.Message}. */
-    public static CallArguments particulars(
-            Headers headers, Body body, BodyLimits limits, CallArguments.@Nullable Wanted wanted) {
-        List<Coding> codings = ContentHeaders.codings(headers).orElseThrow();
-        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
-                JsonParser json = new McpReader(body, codings, limits).open(decoded)) {
-            return CallArgumentsReader.read(json, wanted);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        List<Coding> codings = ContentHeaders.codings(headers).orElse(null);
+        if (codings == null) {
+            return new ParsedBody.Unreadable("the body's Content-Encoding is not one the gateway can undo");
         }
+        McpReader reader = new McpReader(body, codings, limits, selection);
+        ParsedBody parsed = reader.read(ContentHeaders.allowUtf8(headers));
+        ArgumentSelection narrower = reader.arguments == null ? null : reader.arguments.secondPass();
+        return narrower != null && parsed instanceof ParsedBody.Message
+                ? new McpReader(body, codings, limits, narrower).read(true)
+                : parsed;
     }
 
     private ParsedBody read(boolean utf8) {
@@ -87,7 +87,7 @@ public final class McpReader {
     }
 
     private boolean isBlankAsSent() {
-        return new McpReader(body, List.of(), limits).read(true) instanceof ParsedBody.Empty;
+        return new McpReader(body, List.of(), limits, null).read(true) instanceof ParsedBody.Empty;
     }
 
     private ParsedBody parse(DecodedBody decoded) {
@@ -109,7 +109,7 @@ public final class McpReader {
             if (!first.isStructStart()) {
                 return new ParsedBody.Unreadable("the body is not a JSON object or array");
             }
-            ParsedBody parsed = first == JsonToken.START_OBJECT ? Envelope.read(json) : skipBatch(json);
+            ParsedBody parsed = first == JsonToken.START_OBJECT ? readMessage(json) : BatchReader.read(json);
             return json.nextToken() == null ? parsed : new ParsedBody.Unreadable("the body holds a second JSON value");
         } catch (StreamConstraintsException e) {
             return json.streamReadContext().getNestingDepth() > limits.maxDepth()
@@ -119,7 +119,7 @@ public final class McpReader {
         }
     }
 
-    /** Jackson's own messages quote the body, so they go no further. */
+    /** Jackson's own messages quote the body, so they are not passed on. */
     private static ParsedBody unreadable(@Nullable Throwable cause) {
         if (cause instanceof CharacterCodingException) {
             return new ParsedBody.Unreadable("the body is not valid UTF-8");
@@ -130,32 +130,9 @@ public final class McpReader {
                         : "the body is not valid JSON");
     }
 
-    private ParsedBody skipBatch(JsonParser json) {
-        Envelope.skip(json);
-        return new ParsedBody.Batch() {
-            @Override
-            public <T> Optional<T> find(Function<ParsedBody, Optional<T>> test) {
-                return findMember(test);
-            }
-        };
-    }
-
-    private <T> Optional<T> findMember(Function<ParsedBody, Optional<T>> test) {
-        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
-                JsonParser json = open(decoded)) {
-            // An array inside a batch is a batch too, so brackets are simply passed over.
-            for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
-                if (token == JsonToken.START_OBJECT) {
-                    Optional<T> found = test.apply(Envelope.read(json));
-                    if (found.isPresent()) {
-                        return found;
-                    }
-                }
-            }
-            return Optional.empty();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    private ParsedBody readMessage(JsonParser json) {
+        arguments = selection == null ? null : new CallArgumentsReader(json, selection);
+        return Envelope.read(json, arguments);
     }
 
     /** Jackson gets characters: given bytes, it would guess at UTF-16 and accept overlong UTF-8. */

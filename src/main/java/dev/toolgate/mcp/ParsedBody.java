@@ -1,10 +1,9 @@
 package dev.toolgate.mcp;
 
-import java.util.Optional;
-import java.util.function.Function;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a request body turned out to be. A reading depends on no policy, so one serves every rule. */
+/** What a request body turned out to be. It is immutable, and does not refer to the body. */
 public sealed interface ParsedBody {
     /** No body, or only white space. */
     record Empty() implements ParsedBody {}
@@ -18,7 +17,7 @@ public sealed interface ParsedBody {
     /** Not exactly one JSON object or array in UTF-8. {@code why} never quotes the request. */
     record Unreadable(String why) implements ParsedBody {}
 
-    /** A {@code tools/call} whose keys different servers would read differently. */
+    /** A {@code tools/call} whose keys different servers would read differently. See also {@link Batch}. */
     record Ambiguous() implements ParsedBody {}
 
     /**
@@ -27,11 +26,13 @@ public sealed interface ParsedBody {
      * @param id the request's id as JSON text, if it is a string or number short enough to echo
      * @param method null unless it is a string
      * @param subject the tool, prompt, resource or task that the method acts on; null unless it is a string
+     * @param arguments what guards judge; {@link CallArguments#NONE} without an {@link ArgumentSelection}
      */
     record Message(
             @Nullable String id,
             @Nullable String method,
-            @Nullable String subject) implements ParsedBody {
+            @Nullable String subject,
+            CallArguments arguments) implements ParsedBody {
         public static final String TOOLS_CALL = "tools/call";
 
         public boolean isToolCall() {
@@ -39,12 +40,16 @@ public sealed interface ParsedBody {
         }
     }
 
-    /** A well-formed JSON array. It may have millions of members, so they are read on demand and never held. */
-    non-sealed interface Batch extends ParsedBody {
-        /**
-         * The first result that {@code test} gives for an object in the batch, each of which is a {@link Message} or
-         * {@link Ambiguous}. The body must still be open.
-         */
-        <T> Optional<T> find(Function<ParsedBody, Optional<T>> test);
+    /**
+     * A well-formed JSON array.
+     *
+     * @param members its distinct objects in order of first appearance, each {@link Ambiguous} or a {@link Message} with
+     *     no id or arguments. One {@link Ambiguous} stands for all that are past {@link BodyLimits#MAX_BATCH_MEMBERS} or
+     *     {@link BodyLimits#MAX_BATCH_CHARACTERS}.
+     */
+    record Batch(List<ParsedBody> members) implements ParsedBody {
+        public Batch {
+            members = List.copyOf(members);
+        }
     }
 }

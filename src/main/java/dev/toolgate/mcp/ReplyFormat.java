@@ -17,7 +17,7 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
         OTHER
     }
 
-    /** Some clients take any reply for an event stream if they asked for one, which {@code awaitsEvents} says. */
+    /** {@code awaitsEvents} is whether the client asked for an event stream: some then read any reply as one. */
     public static ReplyFormat of(Headers reply, boolean awaitsEvents) throws UnfilterableException {
         // Clients look for these names anywhere in the header.
         String type = Ascii.toLowerCase(String.join(",", reply.all("content-type")));

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public final class ServerEvent {
     private static final String BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
 
-    /** One character for each byte. */
+    /** Decoded as ISO-8859-1, so that every byte survives a round trip. */
     private final String text;
 
     public ServerEvent(byte[] piece) {
@@ -17,7 +17,7 @@ public final class ServerEvent {
         text = all.startsWith(BYTE_ORDER_MARK) ? all.substring(BYTE_ORDER_MARK.length()) : all;
     }
 
-    /** An event that carries a message of one line. */
+    /** An event whose data is {@code message}, which must have no line break. */
     public static byte[] carrying(byte[] message) {
         return event("event: message\n", message);
     }
@@ -33,7 +33,7 @@ public final class ServerEvent {
         return data.substring(0, Math.max(0, data.length() - 1)).getBytes(ISO_8859_1);
     }
 
-    /** This event with a message of one line in place of its data. Its id and type stay. */
+    /** This event with its data replaced by {@code message}, which must have no line break. */
     public byte[] with(byte[] message) {
         return event(
                 text.lines()

@@ -5,10 +5,10 @@ import java.io.Reader;
 
 /**
  * Leaves out the middle of a very long run of digits, since Jackson holds a number whole even to skip it. What is left
- * of the run is longer than any key or string that is kept, so the reading stays the same.
+ * of the run is longer than any key or string that is kept, so the result does not change.
  */
 final class ShortDigitRuns extends Reader {
-    /** The first four digits may belong to an escape. */
+    /** One more than the longest key, plus four digits that may belong to a Unicode escape. */
     private static final int KEPT = BodyLimits.MAX_KEY_LENGTH + 5;
 
     private final Reader source;

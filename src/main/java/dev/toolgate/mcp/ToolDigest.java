@@ -10,7 +10,7 @@ import org.erdtman.jcs.JsonCanonicalizer;
 
 /** What a pin holds: the SHA-256 of a tool's definition in the canonical form of RFC 8785. */
 final class ToolDigest {
-    /** Sorting takes a tree, which is many times the size of its text. */
+    /** In characters. Sorting the keys builds a tree, which takes many times the memory of the text. */
     private static final int MAX_SORTED = 1 << 20;
 
     private ToolDigest() {}
@@ -19,7 +19,7 @@ final class ToolDigest {
         return "sha256:" + Hashing.sha256().hashBytes(canonical(definition));
     }
 
-    /** A definition with no canonical form stands for itself, so a change to it still counts as one. */
+    /** A definition that cannot be made canonical is hashed as it is, so a change to it is still noticed. */
     private static ByteBuffer canonical(String definition) {
         try {
             String text = definition.length() > MAX_SORTED

@@ -1,4 +1,4 @@
-/** Reads what an MCP request asks for, such that no server would read another call out of the same bytes. */
+/** Reads MCP requests and replies, and flags those that two parsers could read in different ways. */
 @NullMarked
 package dev.toolgate.mcp;
 

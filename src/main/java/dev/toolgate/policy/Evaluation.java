@@ -39,7 +39,7 @@ public final class Evaluation {
     /** The decision, but for its {@link CredentialPlan}. It reads {@code body} only if {@link #needsBody}. */
     public Decision decide(Body body, @Nullable Ledger ledger) {
         return judge(
-                needsBody() ? McpReader.read(headers, body, options.bodyLimits()) : new ParsedBody.Empty(),
+                needsBody() ? McpReader.read(headers, body, options.bodyLimits(), null) : new ParsedBody.Empty(),
                 body,
                 ledger);
     }

@@ -3,10 +3,10 @@ package dev.toolgate.policy;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
-import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.mcp.ArgumentSelection;
 import dev.toolgate.mcp.CallArguments;
 import dev.toolgate.mcp.JsonRpc;
 import dev.toolgate.mcp.McpReader;
@@ -18,7 +18,7 @@ import dev.toolgate.policy.decision.Reason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The guards that match one request. Every one of them must pass, and none can undo a profile's denial. */
@@ -84,10 +84,11 @@ record GuardEvaluator(List<CompiledToolGuard> guards, CallerContext context, Req
 
     private @Nullable Objection objection(ParsedBody.Message message, Body body, @Nullable Ledger ledger) {
         String tool = message.isToolCall() ? message.subject() : null;
-        CallArguments particulars = McpReader.particulars(
-                request.headers(), body, context.options().bodyLimits(), tool == null ? null : wanted(tool));
-        if (particulars.doubt() != null) {
-            return new Objection(guards.get(0), null, Reason.AMBIGUOUS_CALL, particulars.doubt());
+        CallArguments particulars = ((ParsedBody.Message) McpReader.read(
+                        request.headers(), body, context.options().bodyLimits(), selection()))
+                .arguments();
+        if (particulars.ambiguity() != null) {
+            return new Objection(guards.get(0), null, Reason.AMBIGUOUS_CALL, particulars.ambiguity());
         }
         for (CompiledToolGuard guard : guards) {
             Objection objection = tool == null
@@ -100,17 +101,14 @@ record GuardEvaluator(List<CompiledToolGuard> guards, CallerContext context, Req
         return tool == null || ledger == null ? null : toPace(tool, ledger);
     }
 
-    private CallArguments.@Nullable Wanted wanted(String tool) {
-        List<ArgumentRule> rules = guards.stream()
-                .flatMap(guard -> guard.covering(tool))
-                .flatMap(entry -> entry.require().stream())
-                .map(ToolGuard.Requirement::rule)
-                .toList();
-        return rules.isEmpty()
-                ? null
-                : new CallArguments.Wanted(
-                        rules.stream().flatMap(rule -> rule.keys().stream()).collect(Collectors.toSet()),
-                        rules.stream().anyMatch(ArgumentRule::readsAllArguments));
+    private ArgumentSelection selection() {
+        return new ArgumentSelection(guards.stream()
+                .flatMap(guard -> guard.manifest().tools().stream())
+                .flatMap(entry -> entry.require().stream()
+                        .map(ToolGuard.Requirement::rule)
+                        .map(rule -> new ArgumentSelection.Rule(
+                                Set.copyOf(entry.names()), rule.keys(), rule.readsAllArguments())))
+                .toList());
     }
 
     private static @Nullable Objection toSubjects(CompiledToolGuard guard, String method, CallArguments particulars) {
@@ -135,7 +133,7 @@ record GuardEvaluator(List<CompiledToolGuard> guards, CallerContext context, Req
             }
             for (ToolGuard.Requirement requirement : entry.require()) {
                 try {
-                    if (!requirement.rule().holds(tool, particulars.arguments(), facts(guard))) {
+                    if (!requirement.rule().holds(tool, particulars.values(), facts(guard))) {
                         return new Objection(guard, entry.label(), Reason.ARGUMENT_DENIED, requirement.message());
                     }
                 } catch (ExpressionException e) {

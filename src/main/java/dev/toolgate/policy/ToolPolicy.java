@@ -12,7 +12,6 @@ import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -110,8 +109,10 @@ record ToolPolicy(List<ToolRule> rules, boolean allowByDefault, boolean passUnsu
     }
 
     private Verdict judgeBatch(ParsedBody.Batch batch, McpHeaders headers, EngineOptions options) {
-        return batch.find(member ->
-                        Optional.of(judgeObject(member, headers, options)).filter(Verdict::refuses))
+        return batch.members().stream()
+                .map(member -> judgeObject(member, headers, options))
+                .filter(Verdict::refuses)
+                .findFirst()
                 .map(member -> new Verdict(member.reason(), "in a batch, " + member.detail(), member.call(), denial))
                 .orElseGet(() -> unreadable("the body is a batch", null, options));
     }

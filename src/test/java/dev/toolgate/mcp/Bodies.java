@@ -24,6 +24,10 @@ public final class Bodies {
         return "{'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'" + tool + "'}}";
     }
 
+    static ParsedBody.Message message(String id, String method, String subject) {
+        return new ParsedBody.Message(id, method, subject, CallArguments.NONE);
+    }
+
     static byte[] gzip(byte[] plain) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
         try (OutputStream out = new GZIPOutputStream(packed)) {
@@ -40,13 +44,18 @@ public final class Bodies {
         return packed.toByteArray();
     }
 
-    /** A short body is decoded whole and a long one streamed, so each case is also tried with spaces after it. */
     static ParsedBody read(byte[] body, String... headers) {
+        return read(null, body, headers);
+    }
+
+    /** A short body is decoded whole and a long one streamed, so each case is also tried with spaces after it. */
+    static ParsedBody read(ArgumentSelection selection, byte[] body, String... headers) {
         Headers head = Headers.of(headers);
-        ParsedBody parsed = McpReader.read(head, Body.of(body), BodyLimits.DEFAULTS);
-        if (body.length < 4096 && head.all("content-encoding").isEmpty() && !(parsed instanceof ParsedBody.Batch)) {
+        ParsedBody parsed = McpReader.read(head, Body.of(body), BodyLimits.DEFAULTS, selection);
+        if (body.length < 4096 && head.all("content-encoding").isEmpty()) {
             Body padded = Body.of(Bytes.concat(body, json(" ".repeat(4096))));
-            assertThat(McpReader.read(head, padded, BodyLimits.DEFAULTS)).isEqualTo(parsed);
+            assertThat(McpReader.read(head, padded, BodyLimits.DEFAULTS, selection))
+                    .isEqualTo(parsed);
         }
         return parsed;
     }

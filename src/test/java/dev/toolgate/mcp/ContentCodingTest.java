@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ContentCodingTest {
     private static final String ENCODING = "Content-Encoding";
     private static final byte[] CALL = json(Bodies.call("read_file"));
-    private static final ParsedBody READ_FILE = new ParsedBody.Message("1", "tools/call", "read_file");
+    private static final ParsedBody READ_FILE = Bodies.message("1", "tools/call", "read_file");
     private static final int LIMIT = 100_000;
 
     static Stream<Arguments> readable() throws IOException {
@@ -116,7 +116,7 @@ class ContentCodingTest {
     }
 
     private static ParsedBody readLimited(String coding, byte[] body) {
-        return McpReader.read(Headers.of(ENCODING, coding), Body.of(body), new BodyLimits(LIMIT, 10));
+        return McpReader.read(Headers.of(ENCODING, coding), Body.of(body), new BodyLimits(LIMIT, 10), null);
     }
 
     private static byte[] padded(int size) {

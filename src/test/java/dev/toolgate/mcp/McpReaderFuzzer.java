@@ -10,9 +10,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.InflaterInputStream;
 import tools.jackson.core.JacksonException;
@@ -25,6 +25,9 @@ import tools.jackson.databind.node.MissingNode;
 /** A target of {@code scripts/fuzz}: the reader sees the calls that a server which builds the whole tree would see. */
 public final class McpReaderFuzzer {
     private static final BodyLimits LIMITS = new BodyLimits(1 << 16, 100);
+    private static final ArgumentSelection SELECTION = new ArgumentSelection(List.of(
+            new ArgumentSelection.Rule(Set.of(), Set.of("path"), false),
+            new ArgumentSelection.Rule(Set.of("a"), Set.of("b"), true)));
     private static final JsonMapper SERVER = new JsonMapper(JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(LIMITS.maxDepth())
@@ -37,6 +40,15 @@ public final class McpReaderFuzzer {
     public static void fuzzerTestOneInput(byte[] body) throws IOException {
         ParsedBody plain = read(body, "identity");
         agreesWithTheServer(plain, body);
+        ParsedBody guarded = McpReader.read(Headers.of(), Body.of(body), LIMITS, SELECTION);
+        assertThat(
+                        guarded instanceof ParsedBody.Message one
+                                ? Bodies.message(one.id(), one.method(), one.subject())
+                                : guarded)
+                .isEqualTo(
+                        plain instanceof ParsedBody.Message one
+                                ? Bodies.message(one.id(), one.method(), one.subject())
+                                : plain);
         if (!(plain instanceof ParsedBody.Unreadable)) {
             assertThat(messages(read(Bodies.gzip(body), "gzip"))).isEqualTo(messages(plain));
         }
@@ -51,41 +63,44 @@ public final class McpReaderFuzzer {
     private static void agreesWithTheServer(ParsedBody parsed, byte[] body) {
         JsonNode tree = parse(body);
         assertThat(parsed instanceof ParsedBody.Batch).isEqualTo(tree.isArray());
-        List<JsonNode> objects = objects(tree);
+        List<ParsedBody.Message> expected =
+                objects(tree).stream().map(McpReaderFuzzer::asked).distinct().toList();
         List<ParsedBody> messages = messages(parsed);
-        assertThat(messages).hasSameSizeAs(objects);
-        for (int i = 0; i < objects.size(); i++) {
-            if (messages.get(i) instanceof ParsedBody.Message message) {
-                JsonNode object = objects.get(i);
-                assertThat(message.method()).isEqualTo(object.path("method").stringValue(null));
-                if (message.isToolCall()) {
-                    assertThat(message.subject())
-                            .isEqualTo(object.at("/params/name").stringValue(null));
-                }
-                if (message.id() != null) {
-                    assertThat(SERVER.readTree(McpHeaders.mismatchError(message, "Mcp-Name"))
-                                    .path("id"))
-                            .isEqualTo(object.path("id"));
-                }
-            }
+        List<ParsedBody.Message> found = messages.stream()
+                .filter(ParsedBody.Message.class::isInstance)
+                .map(ParsedBody.Message.class::cast)
+                .map(message -> Bodies.message(null, message.method(), message.isToolCall() ? message.subject() : null))
+                .distinct()
+                .toList();
+        if (messages.contains(new ParsedBody.Ambiguous())) {
+            assertThat(expected).isNotEmpty().containsAll(found);
+        } else {
+            assertThat(found).isEqualTo(expected);
         }
+        if (parsed instanceof ParsedBody.Message message && message.id() != null) {
+            assertThat(SERVER.readTree(message.id())).isEqualTo(tree.path("id"));
+        }
+    }
+
+    private static ParsedBody.Message asked(JsonNode object) {
+        String method = object.path("method").stringValue(null);
+        return Bodies.message(
+                null,
+                method,
+                "tools/call".equals(method) ? object.at("/params/name").stringValue(null) : null);
     }
 
     private static ParsedBody read(byte[] body, String coding) {
-        return McpReader.read(Headers.of("content-encoding", coding), Body.of(body), LIMITS);
+        return McpReader.read(Headers.of("content-encoding", coding), Body.of(body), LIMITS, null);
     }
 
     private static List<ParsedBody> messages(ParsedBody parsed) {
-        List<ParsedBody> messages = new ArrayList<>();
         if (parsed instanceof ParsedBody.Batch batch) {
-            batch.find(member -> {
-                messages.add(member);
-                return Optional.empty();
-            });
-        } else if (parsed instanceof ParsedBody.Message || parsed instanceof ParsedBody.Ambiguous) {
-            messages.add(parsed);
+            return batch.members();
         }
-        return messages;
+        return parsed instanceof ParsedBody.Message || parsed instanceof ParsedBody.Ambiguous
+                ? List.of(parsed)
+                : List.of();
     }
 
     private static List<JsonNode> objects(JsonNode tree) {

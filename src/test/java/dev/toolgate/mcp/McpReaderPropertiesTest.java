@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -111,12 +110,9 @@ class McpReaderPropertiesTest {
 
     private static Object summary(ParsedBody parsed) {
         if (parsed instanceof ParsedBody.Batch batch) {
-            List<Object> members = new ArrayList<>();
-            batch.find(member -> {
-                members.add(summary(member));
-                return Optional.empty();
-            });
-            return members;
+            return batch.members().stream()
+                    .map(McpReaderPropertiesTest::summary)
+                    .toList();
         }
         return parsed instanceof ParsedBody.Message message
                 ? message.method() + " of " + message.subject()
@@ -130,7 +126,9 @@ class McpReaderPropertiesTest {
             }
             json.nextToken();
             Node root = Node.parse(json);
-            return root.token() == JsonToken.START_ARRAY ? members(root).toList() : expected(root);
+            return root.token() == JsonToken.START_ARRAY
+                    ? members(root).distinct().toList()
+                    : expected(root);
         } catch (JacksonException e) {
             return ParsedBody.Unreadable.class;
         }

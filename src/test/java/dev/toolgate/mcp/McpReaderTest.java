@@ -10,7 +10,7 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.Charset;
 import java.util.HexFormat;
-import java.util.Optional;
+import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,7 +26,7 @@ import tools.jackson.core.TokenStreamContext;
 import tools.jackson.databind.json.JsonMapper;
 
 class McpReaderTest {
-    private static final ParsedBody READ_FILE = new ParsedBody.Message("1", "tools/call", "read_file");
+    private static final ParsedBody READ_FILE = Bodies.message("1", "tools/call", "read_file");
 
     @ParameterizedTest
     @ValueSource(strings = {"", " \r\n\t", "\uFEFF"})
@@ -139,7 +139,7 @@ class McpReaderTest {
     void ofAHugeNameOnlyTheStartIsKeptAndAHugeIdIsNotEchoed() {
         String huge = "x".repeat(BodyLimits.MAX_KEY_LENGTH);
         assertThat(read(json("{'id':'" + huge + "','params':{'name':'" + huge + "y'},'method':'tools/call'}")))
-                .isEqualTo(new ParsedBody.Message(null, "tools/call", huge));
+                .isEqualTo(Bodies.message(null, "tools/call", huge));
     }
 
     static Stream<Named<Supplier<String>>> hugeValues() {
@@ -169,7 +169,7 @@ class McpReaderTest {
     void aCallWithTooManyKeysToCompareIsAmbiguousButOtherJsonIsNot() {
         String keys = keys(BodyLimits.MAX_COMPARED_KEYS);
         assertThat(read(json("{" + keys + ",'method':'tools/call'}"))).isEqualTo(new ParsedBody.Ambiguous());
-        assertThat(read(json("{" + keys + ",'method':'ping'}"))).isEqualTo(new ParsedBody.Message(null, "ping", null));
+        assertThat(read(json("{" + keys + ",'method':'ping'}"))).isEqualTo(Bodies.message(null, "ping", null));
     }
 
     @Test
@@ -189,7 +189,7 @@ class McpReaderTest {
         assertThat(read(json("{'" + digits + "':1}"))).isEqualTo(new ParsedBody.KeyTooLong());
         assertThat(read(json("[" + digits + "x]"))).isInstanceOf(ParsedBody.Unreadable.class);
         assertThat(read(json(call(digits))))
-                .isEqualTo(new ParsedBody.Message("1", "tools/call", digits.substring(0, BodyLimits.MAX_KEY_LENGTH)));
+                .isEqualTo(Bodies.message("1", "tools/call", digits.substring(0, BodyLimits.MAX_KEY_LENGTH)));
     }
 
     @Test
@@ -197,7 +197,7 @@ class McpReaderTest {
         try (JsonParser json = JsonMapper.shared().createParser("{\"outer\":{\"inner\":1}}")) {
             json.nextToken();
             TokenStreamContext object = json.streamReadContext();
-            Envelope.skip(json);
+            Envelope.skipTo(json, 0);
 
             assertThat(object.currentName()).isEmpty();
             assertThat(json.nextToken()).isNull();
@@ -208,8 +208,30 @@ class McpReaderTest {
     void theLastMemberOfAHugeBatchIsFound() {
         ParsedBody.Batch batch =
                 (ParsedBody.Batch) read(json("[" + "{},1,".repeat(1_000_000) + "[" + call("read_file") + "]]"));
-        Optional<ParsedBody> found = batch.find(member -> Optional.of(member).filter(READ_FILE::equals));
-        assertThat(found).isPresent();
+        assertThat(batch.members())
+                .containsExactly(Bodies.message(null, null, null), Bodies.message(null, "tools/call", "read_file"));
+    }
+
+    @Test
+    void aBatchPastItsLimitsEndsInAnAmbiguousMember() {
+        String most = IntStream.range(0, BodyLimits.MAX_BATCH_MEMBERS)
+                .mapToObj(i -> call("t" + i))
+                .collect(Collectors.joining(","));
+        assertThat(members(most + "," + most))
+                .hasSize(BodyLimits.MAX_BATCH_MEMBERS)
+                .doesNotContain(new ParsedBody.Ambiguous());
+        assertThat(members(most + "," + call("a") + "," + call("b")))
+                .hasSize(BodyLimits.MAX_BATCH_MEMBERS + 1)
+                .endsWith(new ParsedBody.Ambiguous());
+        assertThat(read(json("[" + most + "," + call("a") + ",{]"))).isInstanceOf(ParsedBody.Unreadable.class);
+
+        String half = "x".repeat(BodyLimits.MAX_BATCH_CHARACTERS / 2);
+        assertThat(members(call(half) + "," + call(half) + "," + call(half + "y") + ",{}"))
+                .containsExactly(Bodies.message(null, "tools/call", half), new ParsedBody.Ambiguous());
+    }
+
+    private static List<ParsedBody> members(String batch) {
+        return ((ParsedBody.Batch) read(json("[" + batch + "]"))).members();
     }
 
     private static String keys(int count) {

@@ -152,6 +152,6 @@ class ToolPolicyTest {
     private static Verdict judge(ToolPolicy policy, EngineOptions options, String body, String... sent) {
         Headers headers = Headers.of(sent);
         return policy.judge(
-                McpReader.read(headers, Body.of(Bodies.json(body)), options.bodyLimits()), headers, options);
+                McpReader.read(headers, Body.of(Bodies.json(body)), options.bodyLimits(), null), headers, options);
     }
 }

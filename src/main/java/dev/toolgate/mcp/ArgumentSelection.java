@@ -1,0 +1,45 @@
+package dev.toolgate.mcp;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the rules of a request's guards read of a call's arguments. It is empty if they have no argument rules. */
+public record ArgumentSelection(List<Rule> rules) {
+    /**
+     * @param tools the tools that the rule covers; empty for every tool
+     * @param keys the keys that it reads, at any depth
+     * @param all whether it may read the other arguments too
+     */
+    public record Rule(Set<String> tools, Set<String> keys, boolean all) {
+        public Rule {
+            tools = Set.copyOf(tools);
+            keys = Set.copyOf(keys);
+        }
+
+        boolean reads(String argument) {
+            return all || keys.contains(argument);
+        }
+    }
+
+    public ArgumentSelection {
+        rules = List.copyOf(rules);
+    }
+
+    /** The rules that cover the tool, or all rules if it is null, merged into one. Null if there are none. */
+    @Nullable
+    Rule merged(@Nullable String tool) {
+        Set<String> keys = new HashSet<>();
+        boolean covered = false;
+        boolean all = false;
+        for (Rule rule : rules) {
+            if (tool == null || rule.tools.isEmpty() || rule.tools.contains(tool)) {
+                covered = true;
+                keys.addAll(rule.keys);
+                all |= rule.all;
+            }
+        }
+        return covered ? new Rule(Set.of(), keys, all) : null;
+    }
+}
