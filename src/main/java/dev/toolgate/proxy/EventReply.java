@@ -6,6 +6,7 @@ import dev.toolgate.mcp.ByteAccumulator;
 import dev.toolgate.mcp.EventSplitter;
 import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.mcp.ServerEvent;
+import dev.toolgate.mcp.StreamDecompressor;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.policy.Request;
 import io.netty.buffer.Unpooled;
@@ -13,24 +14,30 @@ import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /** An event stream. What has been passed on always ends between two events, so another can be put in. */
 final class EventReply implements ReplyFilterHandler.Reader {
     private static final int FLUSH_AFTER = 64 * 1024;
+    private static final int SLICE = 8192;
 
     private final ReplyFilterHandler reply;
     private final Screening screening;
     private final EventSplitter splitter = new EventSplitter();
     private final ByteAccumulator ready = new ByteAccumulator();
-    private final @Nullable Inflation inflation;
+    private final @Nullable StreamDecompressor decompressor;
     private Runnable endSession = () -> {};
     private boolean ended;
 
     EventReply(ReplyFilterHandler reply, Screening screening, HttpResponse head, ReplyFormat format) {
         this.reply = reply;
         this.screening = screening;
-        inflation = format.codings().isEmpty() ? null : new Inflation(format.codings(), this::split);
+        decompressor = format.codings().isEmpty()
+                ? null
+                : new StreamDecompressor(format.codings().get(0));
         if (reply.passes()) {
             GuardedHeaders.markFiltered(head.headers());
         }
@@ -38,10 +45,18 @@ final class EventReply implements ReplyFilterHandler.Reader {
 
     @Override
     public void add(byte[] part) throws UnfilterableException {
-        if (inflation == null) {
+        if (decompressor == null) {
             split(part);
-        } else {
-            inflation.add(part);
+            return;
+        }
+        decompressor.feed(ByteBuffer.wrap(part));
+        byte[] slice = new byte[SLICE];
+        try {
+            for (int count; !reply.isOver() && (count = decompressor.read(slice, 0, SLICE)) > 0; ) {
+                split(Arrays.copyOf(slice, count));
+            }
+        } catch (ZipException e) {
+            throw ReplyFormat.undecodable();
         }
     }
 
@@ -131,8 +146,8 @@ final class EventReply implements ReplyFilterHandler.Reader {
     @Override
     public void close() {
         endSession.run();
-        if (inflation != null) {
-            inflation.close();
+        if (decompressor != null) {
+            decompressor.close();
         }
     }
 }
