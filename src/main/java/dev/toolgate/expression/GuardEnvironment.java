@@ -12,9 +12,11 @@ import dev.toolgate.expression.CelEnvironment.Helper;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.LoosePaths;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.DoubleBinaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,18 +27,7 @@ final class GuardEnvironment {
     private static final Pattern URL =
             Pattern.compile("(?i)(?:https?|wss?)://([^/?#@\\\\\\x00-\\x20]++)(?:[/?#][^\\x00-\\x1f]*+)?");
 
-    static final CelEnvironment CEL = new CelEnvironment(
-            variables(),
-            List.of(
-                    CelEnvironment.JSON_DECODE,
-                    test("pathWithin", LoosePaths::isWithin),
-                    test("hostWithin", GuardEnvironment::hostWithin),
-                    new Helper(
-                            CelFunctionDecl.newFunctionDeclaration(
-                                    "urlHost",
-                                    CelOverloadDecl.newGlobalOverload("urlHost", SimpleType.STRING, SimpleType.STRING)),
-                            CelFunctionBinding.from(
-                                    "urlHost", String.class, url -> host(url).text()))));
+    static final CelEnvironment CEL = new CelEnvironment(variables(), helpers());
 
     private GuardEnvironment() {}
 
@@ -57,6 +48,53 @@ final class GuardEnvironment {
                 .filter(member -> member.cel().equals("pod") || member.cel().equals("request"))
                 .forEach(member -> variables.put(member.cel(), member.shape()));
         return variables;
+    }
+
+    private static List<Helper> helpers() {
+        List<Helper> helpers = new ArrayList<>(List.of(
+                CelEnvironment.JSON_DECODE,
+                test("pathWithin", LoosePaths::isWithin),
+                test("hostWithin", GuardEnvironment::hostWithin),
+                new Helper(
+                        CelFunctionDecl.newFunctionDeclaration(
+                                "urlHost",
+                                CelOverloadDecl.newGlobalOverload("urlHost", SimpleType.STRING, SimpleType.STRING)),
+                        CelFunctionBinding.from(
+                                "urlHost", String.class, url -> host(url).text()))));
+        helpers.addAll(mixed("_+_", (a, b) -> a + b));
+        helpers.addAll(mixed("_-_", (a, b) -> a - b));
+        helpers.addAll(mixed("_*_", (a, b) -> a * b));
+        helpers.addAll(mixed("_/_", (a, b) -> a / b));
+        return helpers;
+    }
+
+    /** An argument is an int whenever its value is whole, so arithmetic must take an int with a double. CEL's does not. */
+    private static List<Helper> mixed(String operator, DoubleBinaryOperator operation) {
+        String intFirst = operator + "int_double";
+        String intLast = operator + "double_int";
+        return List.of(
+                new Helper(
+                        CelFunctionDecl.newFunctionDeclaration(
+                                operator,
+                                CelOverloadDecl.newGlobalOverload(
+                                        intFirst, SimpleType.DOUBLE, SimpleType.INT, SimpleType.DOUBLE)),
+                        CelFunctionBinding.from(
+                                intFirst, Long.class, Double.class, (a, b) -> operation.applyAsDouble(exactly(a), b))),
+                new Helper(
+                        CelFunctionDecl.newFunctionDeclaration(
+                                operator,
+                                CelOverloadDecl.newGlobalOverload(
+                                        intLast, SimpleType.DOUBLE, SimpleType.DOUBLE, SimpleType.INT)),
+                        CelFunctionBinding.from(
+                                intLast, Double.class, Long.class, (a, b) -> operation.applyAsDouble(a, exactly(b)))));
+    }
+
+    private static double exactly(long whole) {
+        double converted = (double) whole;
+        if ((long) converted != whole || whole == Long.MAX_VALUE) {
+            throw new Failure("an integer is too large for arithmetic with a double");
+        }
+        return converted;
     }
 
     private static Helper test(String name, CelFunctionOverload.Binary<String, String> test) {

@@ -3,7 +3,6 @@ package dev.toolgate.mcp;
 import com.google.common.collect.Sets;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
-import com.google.common.primitives.Longs;
 import dev.toolgate.mcp.ArgumentSelection.Rule;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -209,8 +208,11 @@ final class CallArgumentsReader {
             refuse("a number that is judged is longer than " + MAX_NUMBER_LENGTH + " characters");
             return null;
         }
-        Long whole = Longs.tryParse(json.getString());
-        return whole != null ? whole : (Object) Double.valueOf(json.getString());
+        Number number = JsonNumbers.parse(json.getString());
+        if (number == null) {
+            refuse("a number that is judged does not fit a double, which servers read in different ways");
+        }
+        return number;
     }
 
     private void refuse(String why) {

@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.core.io.NumberOutput;
 
 class CallArgumentsTest {
     private static final ArgumentSelection SELECTION = new ArgumentSelection(List.of(
@@ -86,6 +87,16 @@ class CallArgumentsTest {
         String deep = "{'x':" + "[".repeat(900) + "]".repeat(900) + "}";
         assertThat(read(SELECTION, nameLast(deep, "read")).ambiguity()).contains("deeper");
         assertThat(read(SELECTION, nameLast(deep, "other")).ambiguity()).isNull();
+    }
+
+    @Test
+    void whatAnEncoderWritesForADoubleIsReadBack() {
+        random.longs(20_000)
+                .mapToDouble(Double::longBitsToDouble)
+                .filter(number -> Double.isFinite(number) && (Math.abs(number) < 0x1p53 || Math.abs(number) > 0x1p63))
+                .forEach(number -> assertThat(JsonNumbers.parse(NumberOutput.toString(number, true))
+                                .doubleValue())
+                        .isEqualTo(number));
     }
 
     @Test
