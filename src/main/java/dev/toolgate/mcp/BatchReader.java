@@ -17,7 +17,8 @@ import tools.jackson.core.JsonToken;
 /** Reads a JSON array. It may have millions of members, so only the distinct ones are kept. */
 final class BatchReader {
     private static final Comparator<Message> ORDER = comparing(Message::method, nullsFirst(naturalOrder()))
-            .thenComparing(Message::subject, nullsFirst(naturalOrder()));
+            .thenComparing(Message::subject, nullsFirst(naturalOrder()))
+            .thenComparing(Message::asksForTask);
 
     private final List<ParsedBody> members = new ArrayList<>();
 
@@ -50,7 +51,8 @@ final class BatchReader {
             characters += Strings.nullToEmpty(message.method()).length()
                     + Strings.nullToEmpty(message.subject()).length();
             if (isWithinLimits()) {
-                members.add(new Message(null, message.method(), message.subject(), CallArguments.NONE));
+                members.add(new Message(
+                        null, message.method(), message.subject(), CallArguments.NONE, message.asksForTask()));
                 return;
             }
         }

@@ -18,6 +18,8 @@ final class Envelope {
     private final JsonParser json;
     private final @Nullable CallArgumentsReader arguments;
     private boolean mayCallTool;
+    private boolean methodIsNotString;
+    private boolean asksForTask;
     private @Nullable String id;
     private @Nullable String method;
     private @Nullable String name;
@@ -49,6 +51,10 @@ final class Envelope {
         if (mayCallTool && (topKeys.areAmbiguous() || paramsKeys.areAmbiguous())) {
             return new ParsedBody.Ambiguous();
         }
+        // After the test above, since a deny-list lets an unreadable body pass.
+        if (methodIsNotString) {
+            return new ParsedBody.Unreadable("the body's method is not a string");
+        }
         String field = McpHeaders.subjectField(method);
         String subject = field == null
                 ? null
@@ -59,7 +65,7 @@ final class Envelope {
                 };
         String tool = TOOLS_CALL.equals(method) ? name : null;
         return new ParsedBody.Message(
-                id, method, subject, arguments == null ? CallArguments.NONE : arguments.finish(tool));
+                id, method, subject, arguments == null ? CallArguments.NONE : arguments.finish(tool), asksForTask);
     }
 
     /** Visits each member of the current object, and skips whatever the visitor leaves of its value. */
@@ -82,12 +88,14 @@ final class Envelope {
     private void readTopMember(String key) {
         if (topKeys.add(key) == FoldedKeys.METHOD) {
             String value = string(json);
+            methodIsNotString |= value == null;
             mayCallTool |= TOOLS_CALL.equals(value);
             method = key.equals("method") ? value : method;
         } else if (key.equals("params")) {
             name = null;
             uri = null;
             taskId = null;
+            asksForTask = false;
             if (json.isExpectedStartObjectToken()) {
                 members(this::readParameter);
             }
@@ -98,6 +106,7 @@ final class Envelope {
 
     private void readParameter(String key) {
         paramsKeys.add(key);
+        asksForTask |= key.equals("task") && !json.hasToken(JsonToken.VALUE_NULL);
         String text = switch (key) {
             case "name" -> name = string(json);
             case "uri" -> uri = string(json);

@@ -25,7 +25,7 @@ public final class Bodies {
     }
 
     static ParsedBody.Message message(String id, String method, String subject) {
-        return new ParsedBody.Message(id, method, subject, CallArguments.NONE);
+        return new ParsedBody.Message(id, method, subject, CallArguments.NONE, false);
     }
 
     static byte[] gzip(byte[] plain) throws IOException {

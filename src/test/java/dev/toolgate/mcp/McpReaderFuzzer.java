@@ -62,6 +62,11 @@ public final class McpReaderFuzzer {
 
     private static void agreesWithTheServer(ParsedBody parsed, byte[] body) {
         JsonNode tree = parse(body);
+        if (parsed.equals(new ParsedBody.Unreadable("the body's method is not a string"))) {
+            // The tree has lost a repeated key, so it cannot confirm more than this.
+            assertThat(tree.isObject()).isTrue();
+            return;
+        }
         assertThat(parsed instanceof ParsedBody.Batch).isEqualTo(tree.isArray());
         List<ParsedBody.Message> expected =
                 objects(tree).stream().map(McpReaderFuzzer::asked).distinct().toList();

@@ -136,7 +136,7 @@ class McpReaderPropertiesTest {
 
     private static Stream<Object> members(Node node) {
         return node.token() == JsonToken.START_OBJECT
-                ? Stream.of(expected(node))
+                ? Stream.of(expected(node) == ParsedBody.Unreadable.class ? ParsedBody.Ambiguous.class : expected(node))
                 : node.children().stream().flatMap(McpReaderPropertiesTest::members);
     }
 
@@ -146,6 +146,10 @@ class McpReaderPropertiesTest {
                 .anyMatch(field -> fold(field.key()).equals("method") && "tools/call".equals(field.string()));
         if (call && (hasLooseKeys(message) || hasLooseKeys(params))) {
             return ParsedBody.Ambiguous.class;
+        }
+        if (message.children().stream()
+                .anyMatch(field -> fold(field.key()).equals("method") && field.string() == null)) {
+            return ParsedBody.Unreadable.class;
         }
         String method = message.last("method").string();
         String subject = switch (String.valueOf(method)) {

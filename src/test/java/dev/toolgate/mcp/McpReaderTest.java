@@ -57,6 +57,7 @@ class McpReaderTest {
                 "{'method':'tools/call','params':{'name':'a','task':1,'tas\\u212a':2}}",
                 "{'method':'tools/call','method':'ping'}",
                 "{'method':'ping','METHOD':'tools/call'}",
+                "{'method':1,'method':'tools/call'}",
                 "{'method\\u0000':'tools/call'}",
                 "{'Method':'tools/call'}"
             })
@@ -121,6 +122,31 @@ class McpReaderTest {
         ParsedBody parsed =
                 read(json(call("read_file")), "Content-Type", contentType, "Content-Type", "application/json");
         assertThat(parsed).isInstanceOf(readable ? ParsedBody.Message.class : ParsedBody.Unreadable.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'method':['tools/call']",
+                "'method':null",
+                "'method':7",
+                "'method':'ping','METHOD':{}",
+                "'method':true,'method':'ping'"
+            })
+    void aMethodThatIsNotAStringIsUnreadable(String method) {
+        String message = "{" + method + ",'params':{'name':'delete'}}";
+        assertThat(read(json(message))).isEqualTo(new ParsedBody.Unreadable("the body's method is not a string"));
+        assertThat(members(message)).containsExactly(new ParsedBody.Ambiguous());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {'params':{'task':{}}}                       | true
+            {'params':{'task':null}}                     | false
+            {'task':{},'params':{'arguments':{'task':1}}} | false
+            """)
+    void aTaskIsAskedForInParams(String body, boolean asks) {
+        assertThat(((ParsedBody.Message) read(json(body))).asksForTask()).isEqualTo(asks);
     }
 
     @Test
