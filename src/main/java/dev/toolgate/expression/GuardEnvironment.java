@@ -69,6 +69,7 @@ final class GuardEnvironment {
     }
 
     /** An argument is an int whenever its value is whole, so arithmetic must take an int with a double. CEL's does not. */
+    @SuppressWarnings("Immutable") // The operations hold no state.
     private static List<Helper> mixed(String operator, DoubleBinaryOperator operation) {
         String intFirst = operator + "int_double";
         String intLast = operator + "double_int";

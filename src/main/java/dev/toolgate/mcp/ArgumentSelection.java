@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** What the rules of a request's guards read of a call's arguments. It is empty if they have no argument rules. */
 public record ArgumentSelection(List<Rule> rules) {
     /**
+     * What one rule reads.
+     *
      * @param tools the tools that the rule covers; empty for every tool
      * @param keys the keys that it reads, at any depth
      * @param all whether it may read the other arguments too

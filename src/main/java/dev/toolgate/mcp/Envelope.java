@@ -107,12 +107,13 @@ final class Envelope {
     private void readParameter(String key) {
         paramsKeys.add(key);
         asksForTask |= key.equals("task") && !json.hasToken(JsonToken.VALUE_NULL);
-        String text = switch (key) {
-            case "name" -> name = string(json);
-            case "uri" -> uri = string(json);
-            case "taskId" -> taskId = string(json);
-            default -> null;
-        };
+        String text = key.equals("name") || key.equals("uri") || key.equals("taskId") ? string(json) : null;
+        switch (key) {
+            case "name" -> name = text;
+            case "uri" -> uri = text;
+            case "taskId" -> taskId = text;
+            default -> {}
+        }
         if (arguments == null) {
             return;
         }

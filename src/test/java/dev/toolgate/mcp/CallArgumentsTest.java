@@ -106,6 +106,7 @@ class CallArgumentsTest {
 
     @Test
     void aStreamThatFailsAnywhereIsUnreadable() throws IOException {
+        @SuppressWarnings("InputStreamSlowMultibyteRead") // It never gives a byte.
         InputStream failing = new InputStream() {
             @Override
             public int read() throws IOException {
