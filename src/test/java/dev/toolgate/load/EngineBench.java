@@ -1,4 +1,4 @@
-package dev.toolgate.bench;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -100,7 +100,7 @@ public class EngineBench {
         }
         snapshot = Snapshot.of(objects, EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), listener -> false));
         IntStream.range(0, pods).forEach(i -> snapshot.policyFor(address(i)));
-        body = Body.of(Scenario.call("read_file", sizes.get(1)));
+        body = Body.of(Workload.call("read_file", sizes.get(1)));
         Preconditions.checkState(decide().reason() == Reason.TOOL_ALLOWED);
     }
 

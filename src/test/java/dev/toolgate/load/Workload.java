@@ -1,9 +1,9 @@
-package dev.toolgate.bench;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One kind of load. Its latency is measured at {@code rate} calls a second. */
-enum Scenario {
+enum Workload {
     SMALL("300-byte call", 300, 2000),
     LARGE("64 KiB call", 64 * 1024, 500),
     DENIED("denied call", 300, 2000),
@@ -18,7 +18,7 @@ enum Scenario {
     final int rate;
     private final int bytes;
 
-    Scenario(String title, int bytes, int rate) {
+    Workload(String title, int bytes, int rate) {
         this.title = title;
         this.bytes = bytes;
         this.rate = rate;

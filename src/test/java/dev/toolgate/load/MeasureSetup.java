@@ -1,23 +1,21 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
-import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.FormatMethod;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.stage.Stage;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.EventLoopGroup;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,37 +23,39 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A fresh gateway and origin for one scenario, and the verdict on it. Sandbox N calls from 127.0.0.N. */
-final class Rig implements AutoCloseable {
+final class MeasureSetup implements AutoCloseable {
     static final int SANDBOXES = 9;
     static final byte[] SMALL_CALL = Stage.call("read_file").getBytes(UTF_8);
 
-    final Server origin = new Server(Connection.LOOPS);
-    final Server quietOrigin = new Server(Connection.QUIET_LOOP);
+    private static final EventLoopGroup LOOPS = Pipelines.loops(2);
+
+    /** For the bystander and its origin, so that they wait for the gateway and not for the load's own threads. */
+    private static final EventLoopGroup QUIET_LOOP = Pipelines.loops(1);
+
+    final OriginServer origin = new OriginServer(LOOPS);
+    final OriginServer quietOrigin = new OriginServer(QUIET_LOOP);
     final GatewayProcess gateway;
     private final Path folder;
-    private final Map<Way, SslContext> tls = new EnumMap<>(Way.class);
-    private final List<String> expectedComplaints = new ArrayList<>();
+    private final Map<TrafficMode, SslContext> tls = new EnumMap<>(TrafficMode.class);
+    private final List<String> expectedWarnings = new ArrayList<>();
     private volatile boolean broken;
 
-    Rig(Path folder, String javaOptions) throws IOException {
+    MeasureSetup(Path folder, String javaOptions) throws IOException {
         this.folder = folder;
-        if (Files.exists(folder)) {
-            MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
-        }
-        Files.createDirectories(folder.resolve("policy"));
-        Path originCa = Files.writeString(folder.resolve("origin-ca.pem"), Stage.ORIGIN_CA.pem());
+        Path originCa = GatewayProcess.prepare(folder, Stage.ORIGIN_CA.pem());
+        Files.createDirectory(folder.resolve("policy"));
         write(
                 "pods.yaml",
-                IntStream.rangeClosed(1, SANDBOXES).mapToObj(Rig::pod).collect(Collectors.joining()));
+                IntStream.rangeClosed(1, SANDBOXES).mapToObj(MeasureSetup::pod).collect(Collectors.joining()));
         write("policy.yaml", Stage.ALLOW_LIST);
-        gateway = new GatewayProcess(folder, javaOptions);
-        for (Way way : Way.values()) {
-            Path trusted = way == Way.RELAY ? originCa : folder.resolve("state/ca.pem");
+        gateway = GatewayProcess.capped(folder, javaOptions, "--policy=policy");
+        for (TrafficMode mode : EnumSet.complementOf(EnumSet.of(TrafficMode.PLAIN))) {
+            Path trusted = mode == TrafficMode.RELAY ? originCa : folder.resolve("state/ca.pem");
             tls.put(
-                    way,
+                    mode,
                     SslContextBuilder.forClient()
                             .trustManager(trusted.toFile())
-                            .applicationProtocolConfig(Connection.alpn(way.http2))
+                            .applicationProtocolConfig(Pipelines.alpn(mode.http2))
                             .build());
         }
     }
@@ -74,9 +74,9 @@ final class Rig implements AutoCloseable {
         return folder.resolve("state");
     }
 
-    /** A line of the gateway's log that holds this text breaks no promise. */
-    void expectComplaint(String text) {
-        expectedComplaints.add(text);
+    /** Warnings that contain this text do not fail the scenario. */
+    void expectWarning(String text) {
+        expectedWarnings.add(text);
     }
 
     void write(String name, String manifests) throws IOException {
@@ -84,20 +84,21 @@ final class Rig implements AutoCloseable {
         Files.move(draft, folder.resolve("policy").resolve(name), StandardCopyOption.ATOMIC_MOVE);
     }
 
-    Connection connect(int sandbox, Way way) throws IOException {
-        return connect(sandbox, way, origin);
+    Connection connect(int sandbox, TrafficMode mode) throws IOException {
+        return connect(sandbox, mode, origin);
     }
 
-    Connection connect(int sandbox, Way way, Server to) throws IOException {
-        return new Connection(
-                to.loops, Addresses.parse("127.0.0." + sandbox), gateway.proxy, way, to.port(way.door), tls.get(way));
+    Connection connect(int sandbox, TrafficMode mode, OriginServer to) throws IOException {
+        Client client = new Client(
+                to.loops, gateway.proxyPort, true, mode.host(), to.port(mode.protocol), tls.get(mode), mode.http2);
+        return new Connection(client, Addresses.parse("127.0.0." + sandbox), mode);
     }
 
     /** Makes an allowed call, and returns the milliseconds until the origin had confirmed every byte. */
     static double timeCall(Connection connection, byte[] body) throws IOException {
         long start = System.nanoTime();
         Exchange.Reply reply = connection.exchange().post("/mcp", body).reply();
-        double millis = millisSince(start);
+        double millis = Figures.millisSince(start);
         if (!reply.equals(intact(body))) {
             throw new IOException("an allowed call got " + reply);
         }
@@ -111,14 +112,6 @@ final class Rig implements AutoCloseable {
         return new Exchange.Reply(200, sent.toString());
     }
 
-    static double millisSince(long nanoTime) {
-        return (System.nanoTime() - nanoTime) / 1e6;
-    }
-
-    static void rest(long millis) {
-        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(millis));
-    }
-
     /** Prints a figure, and whether it keeps its promise. */
     @FormatMethod
     void report(boolean kept, String format, Object... figures) {
@@ -128,14 +121,14 @@ final class Rig implements AutoCloseable {
 
     /** Checks what every scenario promises, and says whether all was kept. */
     boolean conclude() throws IOException {
-        List<String> complaints = gateway.complaints().stream()
-                .filter(line -> expectedComplaints.stream().noneMatch(line::contains))
+        List<String> warnings = gateway.warnings().stream()
+                .filter(line -> expectedWarnings.stream().noneMatch(line::contains))
                 .toList();
         report(
-                complaints.isEmpty(),
+                warnings.isEmpty(),
                 "%d leaks, errors or warnings in the log %s",
-                complaints.size(),
-                complaints.stream().limit(3).toList());
+                warnings.size(),
+                warnings.stream().limit(3).toList());
         Map<String, Long> reasons = gateway.reasons();
         report(!reasons.isEmpty() && reasons.getOrDefault("internal_error", 0L) == 0, "decisions: %s", reasons);
         return !broken;

@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static org.awaitility.Awaitility.await;
 
@@ -15,39 +15,39 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Whatever one sandbox makes the gateway hold or work on, another's calls are served and memory lasts. */
-final class Greedy {
+final class GreedyScenario {
     private static final int SANDBOX = 2;
     private static final int NEARLY_THE_LIMIT = 31 * Payload.MIB;
     private static final int STREAMS_PER_CONNECTION = 500;
     private static final int HOLD_MILLIS = 3000;
     private static final Duration MAX_ROUND = Duration.ofSeconds(20);
 
-    private interface Grab {
+    private interface Action {
         void on(Connection connection) throws IOException;
     }
 
-    private final Rig rig;
-    private final byte[] largestCall = Refusals.callOf(NEARLY_THE_LIMIT);
+    private final MeasureSetup setup;
+    private final byte[] largestCall = BodyLimitsScenario.callOf(NEARLY_THE_LIMIT);
 
-    private Greedy(Rig rig) {
-        this.rig = rig;
+    private GreedyScenario(MeasureSetup setup) {
+        this.setup = setup;
     }
 
-    static void run(Rig rig) throws Exception {
-        Greedy greedy = new Greedy(rig);
+    static void run(MeasureSetup setup) throws Exception {
+        GreedyScenario greedy = new GreedyScenario(setup);
         greedy.bodies();
         greedy.unreadStreams();
         greedy.costlyBodies();
         greedy.heads();
-        rig.report(true, "peak resident memory %d MiB", rig.gateway.peakResidentMib());
+        setup.report(true, "peak resident memory %d MiB", setup.gateway.peakResidentMib());
     }
 
     private void bodies() throws Exception {
-        byte[] body = Refusals.callOf(8 * Payload.MIB);
-        for (Way way : List.of(Way.HTTP1, Way.HTTP2)) {
+        byte[] body = BodyLimitsScenario.callOf(8 * Payload.MIB);
+        for (TrafficMode mode : List.of(TrafficMode.HTTP1, TrafficMode.HTTP2)) {
             round(
                     "unfinished 8 MiB bodies",
-                    way,
+                    mode,
                     40,
                     connection -> connection
                             .exchange()
@@ -55,21 +55,22 @@ final class Greedy {
                             .send(body, body.length)
                             .awaitUninterruptibly(1000));
         }
-        for (Way way : List.of(Way.HTTP2, Way.HTTP1_TO_2)) {
+        for (TrafficMode mode : List.of(TrafficMode.HTTP2, TrafficMode.HTTP1_TO_2)) {
             round(
                     "uploads that the origin never reads",
-                    way,
+                    mode,
                     1000,
                     connection -> connection.exchange().begin("/deaf", -1).send(body, 512 * 1024));
         }
     }
 
     private void unreadStreams() throws Exception {
-        for (Way way : List.of(Way.HTTP1, Way.HTTP2, Way.HTTP2_TO_1, Way.RELAY)) {
+        for (TrafficMode mode :
+                List.of(TrafficMode.HTTP1, TrafficMode.HTTP2, TrafficMode.HTTP2_TO_1, TrafficMode.RELAY)) {
             round(
                     "downloads never read",
-                    way,
-                    way.http2 ? 4000 : 1000,
+                    mode,
+                    mode.http2 ? 4000 : 1000,
                     connection -> connection.exchange().get("/bytes/" + (1 << 30)));
         }
     }
@@ -87,23 +88,23 @@ final class Greedy {
                 "long keys, nested", longKey.repeat(31) + "0" + "}".repeat(31),
                 "a batch of ten million", "[" + "{},".repeat(NEARLY_THE_LIMIT / 3) + "{}]");
         for (Map.Entry<String, String> body : bodies.entrySet()) {
-            byte[] packed = Refusals.gzip(body.getValue());
-            Bystander bystander = new Bystander(rig);
+            byte[] packed = BodyLimitsScenario.gzip(body.getValue());
+            Bystander bystander = new Bystander(setup);
             // A sandbox that hangs up and calls again must not get a new share; several must not add up either.
             for (int i = 0; i < 8; i++) {
-                try (Connection connection = rig.connect(SANDBOX, Way.HTTP1)) {
+                try (Connection connection = setup.connect(SANDBOX, TrafficMode.HTTP1)) {
                     connection.exchange().post("/mcp", packed, "content-encoding", "gzip");
-                    Rig.rest(50);
+                    Figures.sleep(50);
                 }
             }
             try (Closer connections = Closer.create()) {
                 List<Exchange> calls = new ArrayList<>();
-                for (int sandbox = SANDBOX; sandbox <= Rig.SANDBOXES; sandbox++) {
-                    Connection connection = connections.register(rig.connect(sandbox, Way.HTTP1));
+                for (int sandbox = SANDBOX; sandbox <= MeasureSetup.SANDBOXES; sandbox++) {
+                    Connection connection = connections.register(setup.connect(sandbox, TrafficMode.HTTP1));
                     calls.add(connection.exchange().post("/mcp", packed, "content-encoding", "gzip"));
                 }
                 for (Exchange call : calls) {
-                    // The greedy are promised an answer, but no time.
+                    // A greedy sandbox must get an answer, however late.
                     await().atMost(Duration.ofMinutes(5))
                             .ignoreException(SocketTimeoutException.class)
                             .until(() -> call.status() > 0);
@@ -119,21 +120,37 @@ final class Greedy {
         String tinyHeaders = start + "a:b\r\n".repeat(12_000);
         round(
                 "streams with a 60 kB header",
-                Way.HTTP2,
+                TrafficMode.HTTP2,
                 8000,
                 connection -> connection
                         .exchange()
                         .get("/events", "x-padding", padding)
                         .status());
-        round("streams with 12,000 headers", Way.PLAIN, 500, connection -> connection.say(tinyHeaders + "\r\n"));
-        round("unfinished heads of 12,000 headers", Way.PLAIN, 500, connection -> connection.say(tinyHeaders));
-        round("unfinished 60 kB headers", Way.PLAIN, 8000, connection -> connection.say(start + "x: " + padding));
+        round(
+                "streams with 12,000 headers",
+                TrafficMode.PLAIN,
+                500,
+                connection -> connection.sendRaw(tinyHeaders + "\r\n"));
+        round(
+                "unfinished heads of 12,000 headers",
+                TrafficMode.PLAIN,
+                500,
+                connection -> connection.sendRaw(tinyHeaders));
+        round(
+                "unfinished 60 kB headers",
+                TrafficMode.PLAIN,
+                8000,
+                connection -> connection.sendRaw(start + "x: " + padding));
         round(
                 "streams with 60 kB pipelined behind",
-                Way.PLAIN,
+                TrafficMode.PLAIN,
                 8000,
-                connection -> connection.say(start + "\r\n" + padding));
-        round("unfinished TLS hellos of 60 kB", Way.PLAIN, 8000, connection -> connection.say(unfinishedHello()));
+                connection -> connection.sendRaw(start + "\r\n" + padding));
+        round(
+                "unfinished TLS hellos of 60 kB",
+                TrafficMode.PLAIN,
+                8000,
+                connection -> connection.sendRaw(unfinishedHello()));
     }
 
     /** Four records of 15,000 bytes, which begin a hello of 64,000. */
@@ -142,28 +159,28 @@ final class Greedy {
         return record + "\001\000\372\000" + "\0".repeat(14_996) + (record + "\0".repeat(15_000)).repeat(3);
     }
 
-    /** Grabs up to {@code count} times, holds on for a while, and lets go. */
-    private void round(String what, Way way, int count, Grab grab) throws Exception {
-        Bystander bystander = new Bystander(rig);
+    /** Repeats the action up to {@code count} times, and keeps its connections open for a while. */
+    private void round(String what, TrafficMode mode, int count, Action action) throws Exception {
+        Bystander bystander = new Bystander(setup);
         long start = System.nanoTime();
         int tried = 0;
         try (Closer connections = Closer.create()) {
             Connection connection = null;
-            for (; tried < count && Rig.millisSince(start) < MAX_ROUND.toMillis(); tried++) {
+            for (; tried < count && Figures.millisSince(start) < MAX_ROUND.toMillis(); tried++) {
                 try {
-                    if (connection == null || !way.http2 || tried % STREAMS_PER_CONNECTION == 0) {
-                        connection = connections.register(rig.connect(SANDBOX, way));
+                    if (connection == null || !mode.http2 || tried % STREAMS_PER_CONNECTION == 0) {
+                        connection = connections.register(setup.connect(SANDBOX, mode));
                     }
-                    grab.on(connection);
+                    action.on(connection);
                 } catch (IOException refused) {
                     connection = null; // the gateway is entitled to cut this sandbox off
                 }
             }
-            Rig.rest(HOLD_MILLIS);
-            bystander.report(tried + " " + what + ", " + way);
+            Figures.sleep(HOLD_MILLIS);
+            bystander.report(tried + " " + what + ", " + mode);
         }
         // Otherwise the next round would find its share used up, and prove nothing.
-        rig.origin.hangUp();
+        setup.origin.hangUp();
         await("the sandbox to get its share back")
                 .atMost(Duration.ofMinutes(1))
                 .ignoreExceptions()
@@ -171,7 +188,7 @@ final class Greedy {
     }
 
     private boolean hasItsShare() throws IOException {
-        try (Connection connection = rig.connect(SANDBOX, Way.PLAIN)) {
+        try (Connection connection = setup.connect(SANDBOX, TrafficMode.PLAIN)) {
             return connection.exchange().post("/mcp", largestCall).status() == 200;
         }
     }

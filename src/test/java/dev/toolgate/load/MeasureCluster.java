@@ -1,7 +1,6 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
+import com.google.common.primitives.Doubles;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.stage.Cluster;
 import dev.toolgate.stage.Origin;
@@ -9,10 +8,10 @@ import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
 import java.io.IOException;
 import java.net.Socket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -21,19 +20,19 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /** {@code scripts/measure-cluster}: a gateway that watches many Pods and profiles on a real API server. */
-public final class Scale {
+public final class MeasureCluster {
     private static final String PODS = "/api/v1/namespaces/default/pods";
     private static final String PROFILES = "/apis/agents.kruise.io/v1alpha1/namespaces/default/securityprofiles";
     private static final int WRITES = 300;
     private static final int WRITERS = 32;
-    private static final int PATIENCE_MILLIS = 120_000;
+    private static final int TIMEOUT_MILLIS = 120_000;
 
-    private final ApiServer api;
+    private final ApiServerClient api;
     private final Origin origin;
     private final int pods;
     private final int profiles;
 
-    private Scale(ApiServer api, Origin origin, int pods, int profiles) {
+    private MeasureCluster(ApiServerClient api, Origin origin, int pods, int profiles) {
         this.api = api;
         this.origin = origin;
         this.pods = pods;
@@ -42,16 +41,14 @@ public final class Scale {
 
     public static void main(String[] arguments) throws Exception {
         Path folder = Path.of("target/measure/cluster").toAbsolutePath();
-        if (Files.exists(folder)) {
-            MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
-        }
-        Files.writeString(Files.createDirectories(folder).resolve("origin-ca.pem"), Stage.ORIGIN_CA.pem());
+        GatewayProcess.prepare(folder, Stage.ORIGIN_CA.pem());
         try (Cluster cluster = Cluster.start(folder);
                 Origin origin = new Origin(Stage.LOOPBACK, null).answers(Origin.OK)) {
             Runtime.getRuntime().addShutdownHook(new Thread(cluster::close));
             cluster.installCrds(Cluster.CRDS);
-            ApiServer api = new ApiServer(cluster.adminKubeconfig());
-            Scale scale = new Scale(api, origin, Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]));
+            ApiServerClient api = new ApiServerClient(cluster.adminKubeconfig());
+            MeasureCluster scale =
+                    new MeasureCluster(api, origin, Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]));
             scale.populate();
             scale.measure(folder, cluster.gatewayKubeconfig());
         }
@@ -87,13 +84,12 @@ public final class Scale {
 
     private void measure(Path folder, Path kubeconfig) throws Exception {
         long start = System.nanoTime();
-        List<String> source =
-                List.of("--kubernetes", "--kubeconfig=" + kubeconfig, "--lease-namespace=" + Cluster.NAMESPACE);
-        try (GatewayProcess gateway = new GatewayProcess(folder, "", source)) {
+        try (GatewayProcess gateway = GatewayProcess.capped(
+                folder, "", "--kubernetes", "--kubeconfig=" + kubeconfig, "--lease-namespace=" + Cluster.NAMESPACE)) {
             try (Wire caller = connect(gateway, pods - 1)) {
                 untilAnswered(caller, answer((pods - 1) % profiles, "first"));
             }
-            System.out.printf(Locale.ROOT, "  enforcing %.1f s after launch%n", Rig.millisSince(start) / 1000);
+            System.out.printf(Locale.ROOT, "  enforcing %.1f s after launch%n", Figures.millisSince(start) / 1000);
 
             double[] relabels = new double[WRITES];
             double[] edits = new double[WRITES];
@@ -115,7 +111,7 @@ public final class Scale {
             System.out.printf("  live heap %d MiB%n", gateway.liveHeapMib());
             System.out.printf(
                     "  requests at the origin: %d%n", origin.requests().size());
-            System.out.printf("  warnings and errors: %s%n", gateway.complaints());
+            System.out.printf("  warnings and errors: %s%n", gateway.warnings());
         }
     }
 
@@ -126,29 +122,29 @@ public final class Scale {
         long start = System.nanoTime();
         String got = caller.ask(request).text();
         while (!got.equals(answer)) {
-            if (Rig.millisSince(start) > PATIENCE_MILLIS) {
+            if (Figures.millisSince(start) > TIMEOUT_MILLIS) {
                 throw new IOException("expected \"" + answer + "\", but the gateway still says: " + got);
             }
-            Rig.rest(1);
+            Figures.sleep(1);
             got = caller.ask(request).text();
         }
-        return Rig.millisSince(start);
+        return Figures.millisSince(start);
     }
 
-    private static void print(String write, double[] millis) {
-        Arrays.sort(millis);
+    private static void print(String write, double[] times) {
+        List<Double> millis = Doubles.asList(times);
         System.out.printf(
                 Locale.ROOT,
                 "  %s is enforced in %.1f ms (median), %.1f ms (99th percentile), %.1f ms (worst of %d)%n",
                 write,
-                millis[WRITES / 2],
-                millis[WRITES * 99 / 100 - 1],
-                millis[WRITES - 1],
+                Figures.percentile(50, millis),
+                Figures.percentile(99, millis),
+                Collections.max(millis),
                 WRITES);
     }
 
     private static Wire connect(GatewayProcess gateway, int pod) throws IOException {
-        return Wire.on(new Socket(Stage.LOOPBACK, gateway.proxy.getPort(), Addresses.parse(address(pod)), 0));
+        return Wire.on(new Socket(Stage.LOOPBACK, gateway.proxyPort, Addresses.parse(address(pod)), 0));
     }
 
     private static String address(int pod) {

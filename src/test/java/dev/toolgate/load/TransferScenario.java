@@ -1,10 +1,10 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import java.io.IOException;
 import java.util.List;
 
 /** 1 GiB passes each way to a slow reader, and the gateway's memory does not follow it. */
-final class Transfer {
+final class TransferScenario {
     private static final long SIZE = 1L << 30;
     private static final long WARM_UP = 64L * Payload.MIB;
 
@@ -12,34 +12,35 @@ final class Transfer {
     private static final long MAX_GROWTH_MIB = 64;
 
     private interface Direction {
-        String carry(Exchange exchange, long size) throws IOException;
+        String transfer(Exchange exchange, long size) throws IOException;
     }
 
-    private Transfer() {}
+    private TransferScenario() {}
 
-    static void run(Rig rig) throws IOException {
-        for (Way way : List.of(Way.HTTP1, Way.HTTP2, Way.RELAY)) {
-            measure(rig, way, "down", Transfer::download);
-            measure(rig, way, "up", Transfer::upload);
+    static void run(MeasureSetup setup) throws IOException {
+        for (TrafficMode mode : List.of(TrafficMode.HTTP1, TrafficMode.HTTP2, TrafficMode.RELAY)) {
+            measure(setup, mode, "down", TransferScenario::download);
+            measure(setup, mode, "up", TransferScenario::upload);
         }
-        long heap = rig.gateway.liveHeapMib();
-        rig.report(heap < MAX_GROWTH_MIB, "live heap afterwards %d MiB", heap);
+        long heap = setup.gateway.liveHeapMib();
+        setup.report(heap < MAX_GROWTH_MIB, "live heap afterwards %d MiB", heap);
     }
 
-    private static void measure(Rig rig, Way way, String name, Direction direction) throws IOException {
-        try (Connection connection = rig.connect(1, way)) {
-            direction.carry(connection.exchange(), WARM_UP);
-            long before = rig.gateway.peakResidentMib();
+    private static void measure(MeasureSetup setup, TrafficMode mode, String name, Direction direction)
+            throws IOException {
+        try (Connection connection = setup.connect(1, mode)) {
+            direction.transfer(connection.exchange(), WARM_UP);
+            long before = setup.gateway.peakResidentMib();
             long start = System.nanoTime();
-            String digest = direction.carry(connection.exchange(), SIZE);
-            double seconds = Rig.millisSince(start) / 1000;
-            long growth = rig.gateway.peakResidentMib() - before;
+            String digest = direction.transfer(connection.exchange(), SIZE);
+            double seconds = Figures.millisSince(start) / 1000;
+            long growth = setup.gateway.peakResidentMib() - before;
             boolean intact = digest.equals(Payload.digest(SIZE));
-            rig.report(
+            setup.report(
                     intact && growth < MAX_GROWTH_MIB,
                     "1 GiB %s, %s: %s in %.1f s; peak resident memory %d MiB %+d",
                     name,
-                    way,
+                    mode,
                     intact ? "intact" : "damaged",
                     seconds,
                     before,

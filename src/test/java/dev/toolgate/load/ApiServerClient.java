@@ -1,46 +1,38 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.yaml.snakeyaml.Yaml;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Writes to a test cluster over open connections, as kubectl is too slow to start for each write. */
-final class ApiServer {
+final class ApiServerClient {
     private final String url;
     private final String token;
     private final HttpClient client;
 
-    ApiServer(Path kubeconfig) throws Exception {
+    ApiServerClient(Path kubeconfig) throws Exception {
         JsonNode config = JsonMapper.shared().valueToTree(new Yaml().<Object>load(Files.readString(kubeconfig)));
         url = config.at("/clusters/0/cluster/server").asString();
         token = config.at("/users/0/user/token").asString();
-        KeyStore trusted = KeyStore.getInstance("PKCS12");
-        trusted.load(null, null);
-        Path pem =
-                Path.of(config.at("/clusters/0/cluster/certificate-authority").asString());
-        try (InputStream in = Files.newInputStream(pem)) {
-            for (Certificate certificate :
-                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-                trusted.setCertificateEntry("ca" + trusted.size(), certificate);
-            }
-        }
-        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-        trust.init(trusted);
-        SSLContext tls = SSLContext.getInstance("TLS");
-        tls.init(null, trust.getTrustManagers(), null);
+        File ca =
+                new File(config.at("/clusters/0/cluster/certificate-authority").asString());
+        SSLContext tls = ((JdkSslContext) SslContextBuilder.forClient()
+                        .sslProvider(SslProvider.JDK)
+                        .trustManager(ca)
+                        .build())
+                .context();
         client = HttpClient.newBuilder()
                 .sslContext(tls)
                 .version(HttpClient.Version.HTTP_1_1)

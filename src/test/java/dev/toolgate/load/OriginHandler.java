@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -23,15 +23,15 @@ import java.util.concurrent.TimeUnit;
  * What the origin does with a request. {@code /events} is a silent stream, {@code /bytes/N} a {@link Payload}, and
  * {@code /deaf} never reads. Any other path answers with the digest of the body, which {@code /slow} reads slowly.
  */
-final class Routes extends SimpleChannelInboundHandler<HttpObject> {
+final class OriginHandler extends SimpleChannelInboundHandler<HttpObject> {
     private static final String BYTES = "/bytes/";
 
-    private final Server server;
+    private final OriginServer server;
     private String path;
     private Payload.Digest received;
     private Payload sending;
 
-    Routes(Server server) {
+    OriginHandler(OriginServer server) {
         this.server = server;
     }
 
@@ -50,7 +50,7 @@ final class Routes extends SimpleChannelInboundHandler<HttpObject> {
         }
         if (part instanceof HttpContent content && received.add(content.content()) && path.equals("/slow")) {
             config.setAutoRead(false);
-            context.executor().schedule(() -> config.setAutoRead(true), received.restMillis(), TimeUnit.MILLISECONDS);
+            context.executor().schedule(() -> config.setAutoRead(true), received.pauseMillis(), TimeUnit.MILLISECONDS);
         }
         if (part instanceof LastHttpContent && !path.equals("/deaf")) {
             reply(context);
@@ -67,18 +67,18 @@ final class Routes extends SimpleChannelInboundHandler<HttpObject> {
         } else if (path.startsWith(BYTES)) {
             context.write(head);
             sending = new Payload(Long.parseLong(path.substring(BYTES.length())));
-            pour(context);
+            sendPayload(context);
         } else {
             context.write(head);
             context.writeAndFlush(new DefaultLastHttpContent(Unpooled.copiedBuffer(received.toString(), UTF_8)));
         }
     }
 
-    private void pour(ChannelHandlerContext context) {
+    private void sendPayload(ChannelHandlerContext context) {
         if (sending.hasNext()) {
             context.writeAndFlush(new DefaultHttpContent(sending.next())).addListener(written -> {
                 if (written.isSuccess()) {
-                    context.executor().execute(() -> pour(context));
+                    context.executor().execute(() -> sendPayload(context));
                 }
             });
         } else {

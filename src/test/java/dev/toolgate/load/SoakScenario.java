@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import com.google.common.collect.Maps;
 import dev.toolgate.stage.Stage;
@@ -14,7 +14,7 @@ import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
 /** Mixed traffic under policy edits and origin restarts: no denied call arrives, and nothing is left behind. */
-final class Soak {
+final class SoakScenario {
     private static final int CALLERS = 6;
 
     /** An idle HTTP/2 connection to an origin is kept for 30 seconds, and so is a half-closed caller's request. */
@@ -31,74 +31,74 @@ final class Soak {
             Stage.ALLOW_LIST + BLOCK_THE_REST,
             Stage.ALLOW_LIST);
 
-    private final Rig rig;
+    private final MeasureSetup setup;
     private final Duration length;
     private final SoakCaller.Tally tally = new SoakCaller.Tally();
 
-    Soak(Rig rig, Duration length) {
-        this.rig = rig;
+    SoakScenario(MeasureSetup setup, Duration length) {
+        this.setup = setup;
         this.length = length;
     }
 
     void run() throws Exception {
-        callEveryWay();
-        rig.origin.close();
-        rig.origin.open();
-        long heapBefore = rig.gateway.liveHeapMib();
-        long filesBefore = rig.gateway.openFiles();
+        callInEveryMode();
+        setup.origin.close();
+        setup.origin.open();
+        long heapBefore = setup.gateway.liveHeapMib();
+        long filesBefore = setup.gateway.openFiles();
 
         Instant end = Instant.now().plus(length);
         ExecutorService threads = Executors.newFixedThreadPool(CALLERS);
         List<CompletableFuture<Void>> callers = IntStream.range(0, CALLERS)
                 .mapToObj(seed ->
-                        CompletableFuture.runAsync(() -> new SoakCaller(rig, tally, seed).callUntil(end), threads))
+                        CompletableFuture.runAsync(() -> new SoakCaller(setup, tally, seed).callUntil(end), threads))
                 .toList();
         disturbUntil(end);
         callers.forEach(CompletableFuture::join);
         threads.shutdown();
 
         long files = settledOpenFiles(filesBefore);
-        long heap = rig.gateway.liveHeapMib();
-        rig.write("policy.yaml", Stage.ALLOW_LIST);
-        callEveryWay(); // Netty reports a leak at the first allocation after the collection
+        long heap = setup.gateway.liveHeapMib();
+        setup.write("policy.yaml", Stage.ALLOW_LIST);
+        callInEveryMode(); // Netty reports a leak at the first allocation after the collection
 
-        rig.report(
+        setup.report(
                 tally.events.contains("allowed calls"),
                 "%d s: %s",
                 length.toSeconds(),
                 new TreeMap<>(Maps.toMap(tally.events.elementSet(), tally.events::count)));
         long arrived =
-                tally.denied.stream().filter(rig.origin.arrivals::contains).count();
-        rig.report(
+                tally.denied.stream().filter(setup.origin.arrivals::contains).count();
+        setup.report(
                 arrived == 0 && !tally.denied.isEmpty(), "%d of %d denied calls arrived", arrived, tally.denied.size());
-        rig.report(
+        setup.report(
                 tally.faults.isEmpty(),
                 "%d wrong, damaged or stalled replies %s",
                 tally.faults.size(),
                 tally.faults.stream().limit(10).toList());
-        rig.report(files <= filesBefore, "open files: %d before, %d after", filesBefore, files);
-        rig.report(heap <= heapBefore + 16, "live heap: %d MiB before, %d MiB after", heapBefore, heap);
+        setup.report(files <= filesBefore, "open files: %d before, %d after", filesBefore, files);
+        setup.report(heap <= heapBefore + 16, "live heap: %d MiB before, %d MiB after", heapBefore, heap);
     }
 
-    private void callEveryWay() throws IOException {
-        for (Way way : EnumSet.complementOf(EnumSet.of(Way.RELAY))) {
-            try (Connection connection = rig.connect(1, way)) {
-                Rig.timeCall(connection, Rig.SMALL_CALL);
+    private void callInEveryMode() throws IOException {
+        for (TrafficMode mode : EnumSet.complementOf(EnumSet.of(TrafficMode.RELAY))) {
+            try (Connection connection = setup.connect(1, mode)) {
+                MeasureSetup.timeCall(connection, MeasureSetup.SMALL_CALL);
             }
         }
     }
 
     private void disturbUntil(Instant end) throws IOException {
         for (int turn = 0; Instant.now().isBefore(end); turn++) {
-            Rig.rest(2000);
-            rig.write("policy.yaml", POLICIES.get(turn % POLICIES.size()));
+            Figures.sleep(2000);
+            setup.write("policy.yaml", POLICIES.get(turn % POLICIES.size()));
             tally.events.add("policy edits");
             if (turn % 5 == 4) {
                 tally.outages.incrementAndGet();
-                rig.origin.close();
-                Rig.rest(300);
-                rig.origin.open();
-                Rig.rest(300);
+                setup.origin.close();
+                Figures.sleep(300);
+                setup.origin.open();
+                Figures.sleep(300);
                 tally.outages.incrementAndGet();
                 tally.events.add("origin restarts");
             }
@@ -107,9 +107,9 @@ final class Soak {
 
     private long settledOpenFiles(long wanted) throws IOException {
         Instant end = Instant.now().plus(SETTLING);
-        while (rig.gateway.openFiles() > wanted && Instant.now().isBefore(end)) {
-            Rig.rest(500);
+        while (setup.gateway.openFiles() > wanted && Instant.now().isBefore(end)) {
+            Figures.sleep(500);
         }
-        return rig.gateway.openFiles();
+        return setup.gateway.openFiles();
     }
 }

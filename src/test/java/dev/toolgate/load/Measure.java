@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import com.google.common.base.Throwables;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 /** Runs the scenarios of {@code scripts/measure}, each against a gateway of its own. */
 public final class Measure {
     private interface Steps {
-        void run(Rig rig) throws Exception;
+        void run(MeasureSetup setup) throws Exception;
     }
 
     private record Scenario(String name, String javaOptions, Steps steps) {}
@@ -24,11 +24,11 @@ public final class Measure {
 
     public static void main(String[] arguments) {
         List<Scenario> all = List.of(
-                new Scenario("transfer", "", Transfer::run),
-                new Scenario("streams", "", IdleStreams::run),
-                new Scenario("bodies", "", Refusals::run),
-                new Scenario("greedy", "", Greedy::run),
-                new Scenario("audit", "", Audit::run),
+                new Scenario("transfer", "", TransferScenario::run),
+                new Scenario("streams", "", IdleStreamsScenario::run),
+                new Scenario("bodies", "", BodyLimitsScenario::run),
+                new Scenario("greedy", "", GreedyScenario::run),
+                new Scenario("audit", "", AuditScenario::run),
                 soak(600));
         List<Scenario> chosen = arguments.length == 0
                 ? all
@@ -44,7 +44,7 @@ public final class Measure {
         return new Scenario(
                 "soak",
                 "-Dio.netty.leakDetection.level=paranoid",
-                rig -> new Soak(rig, Duration.ofSeconds(seconds)).run());
+                setup -> new SoakScenario(setup, Duration.ofSeconds(seconds)).run());
     }
 
     private static Scenario find(String name, List<Scenario> all) {
@@ -65,9 +65,9 @@ public final class Measure {
     private static boolean run(Scenario scenario) {
         Path folder = Path.of("target", "measure", scenario.name());
         System.out.println(scenario.name() + " (logs in " + folder + ")");
-        try (Rig rig = new Rig(folder, scenario.javaOptions())) {
-            scenario.steps().run(rig);
-            return rig.conclude();
+        try (MeasureSetup setup = new MeasureSetup(folder, scenario.javaOptions())) {
+            scenario.steps().run(setup);
+            return setup.conclude();
         } catch (Exception e) {
             System.out.println("  BROKEN  " + Throwables.getStackTraceAsString(e));
             return false;

@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,10 +18,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One of the soak's callers. It picks a way, does a few things on the connection, and hangs up, often rudely. */
+/** One of the soak's callers. It picks a mode, does a few things on the connection, and hangs up, often rudely. */
 final class SoakCaller {
-    private static final int REST_MILLIS = 40;
-    private static final List<Way> WAYS = List.of(Way.values());
+    private static final int PAUSE_MILLIS = 40;
+    private static final List<TrafficMode> MODES = List.of(TrafficMode.values());
 
     /** What all the callers have seen. */
     static final class Tally {
@@ -33,15 +33,15 @@ final class SoakCaller {
         final AtomicInteger outages = new AtomicInteger();
     }
 
-    private final Rig rig;
+    private final MeasureSetup setup;
     private final Tally tally;
     private final int sandbox;
     private final Random random;
     private Connection connection;
     private int outagesBefore;
 
-    SoakCaller(Rig rig, Tally tally, int seed) {
-        this.rig = rig;
+    SoakCaller(MeasureSetup setup, Tally tally, int seed) {
+        this.setup = setup;
         this.tally = tally;
         this.sandbox = 1 + seed / 2;
         this.random = new Random(seed);
@@ -49,21 +49,21 @@ final class SoakCaller {
 
     void callUntil(Instant end) {
         while (Instant.now().isBefore(end)) {
-            Way way = WAYS.get(random.nextInt(WAYS.size()));
-            try (Connection opened = rig.connect(sandbox, way)) {
+            TrafficMode mode = MODES.get(random.nextInt(MODES.size()));
+            try (Connection opened = setup.connect(sandbox, mode)) {
                 connection = opened;
                 boolean usable = true;
                 for (int left = random.nextInt(12); left > 0 && usable; left--) {
                     usable = step();
-                    Rig.rest(random.nextInt(2 * REST_MILLIS));
+                    Figures.sleep(random.nextInt(2 * PAUSE_MILLIS));
                 }
                 connection.drop(random.nextBoolean());
             } catch (SocketTimeoutException e) {
-                tally.faults.add(way + ": " + e + " at "
+                tally.faults.add(mode + ": " + e + " at "
                         + Arrays.asList(e.getStackTrace()).subList(1, 4));
             } catch (IOException e) {
                 tally.events.add("connections cut");
-                Rig.rest(REST_MILLIS);
+                Figures.sleep(PAUSE_MILLIS);
             }
         }
     }
@@ -76,7 +76,7 @@ final class SoakCaller {
             case 0 -> download(exchange);
             case 1 -> upload(exchange);
             case 2 -> listen(exchange);
-            default -> connection.way == Way.RELAY ? upload(exchange) : call(exchange);
+            default -> connection.mode == TrafficMode.RELAY ? upload(exchange) : call(exchange);
         };
     }
 
@@ -88,7 +88,7 @@ final class SoakCaller {
         }
         String text = Stage.call(tool, "{\"text\":\"" + "x".repeat(size()) + "\"}");
         boolean packed = random.nextInt(8) == 0;
-        byte[] body = packed ? Refusals.gzip(text) : text.getBytes(UTF_8);
+        byte[] body = packed ? BodyLimitsScenario.gzip(text) : text.getBytes(UTF_8);
         exchange.begin(
                 "/mcp",
                 random.nextBoolean() ? body.length : -1,
@@ -116,7 +116,7 @@ final class SoakCaller {
             tally.denied.add(id);
             tally.events.add("denied calls");
             expect(!tool.equals("read_file"), "read_file was denied");
-        } else if (reply.equals(Rig.intact(body))) {
+        } else if (reply.equals(MeasureSetup.intact(body))) {
             tally.events.add("allowed calls");
         } else {
             expect(reply.status() == 502 && originWasDown(), tool + " got " + reply);
@@ -156,11 +156,11 @@ final class SoakCaller {
     private boolean listen(Exchange exchange) throws IOException {
         exchange.get("/events").status();
         tally.events.add("event streams");
-        return connection.way.http2;
+        return connection.mode.http2;
     }
 
     private boolean hangUp(Exchange exchange) {
-        Rig.rest(random.nextInt(8));
+        Figures.sleep(random.nextInt(8));
         tally.events.add("hang-ups");
         boolean streamOnly = random.nextBoolean();
         if (streamOnly) {
@@ -168,7 +168,7 @@ final class SoakCaller {
         } else {
             connection.drop(random.nextBoolean());
         }
-        return streamOnly && connection.way.http2;
+        return streamOnly && connection.mode.http2;
     }
 
     /** From nothing to half a MiB, each power of two as likely as the next. */
@@ -186,7 +186,7 @@ final class SoakCaller {
 
     private void expect(boolean right, String otherwise) {
         if (!right) {
-            tally.faults.add(connection.way + ": " + otherwise);
+            tally.faults.add(connection.mode + ": " + otherwise);
         }
     }
 }

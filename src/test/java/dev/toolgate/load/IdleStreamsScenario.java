@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
@@ -11,29 +11,29 @@ import java.util.Arrays;
 import java.util.List;
 
 /** 5,000 silent SSE streams stay open while other calls are served, and all still work afterwards. */
-final class IdleStreams {
+final class IdleStreamsScenario {
     private static final int STREAMS = 5000;
     private static final int STREAMS_PER_CONNECTION = 100;
     private static final int IDLE_SECONDS = 10;
     private static final String EVENT = "data: still here\n\n";
 
-    private IdleStreams() {}
+    private IdleStreamsScenario() {}
 
-    static void run(Rig rig) throws Exception {
-        for (Way way : List.of(Way.HTTP1, Way.HTTP2)) {
+    static void run(MeasureSetup setup) throws Exception {
+        for (TrafficMode mode : List.of(TrafficMode.HTTP1, TrafficMode.HTTP2)) {
             try (Closer connections = Closer.create()) {
-                List<Exchange> streams = open(rig, way, connections);
-                Bystander bystander = new Bystander(rig);
-                Rig.rest(IDLE_SECONDS * 1000L);
-                bystander.report(STREAMS + " idle streams, " + way);
-                long heap = rig.gateway.liveHeapMib();
-                long resident = rig.gateway.residentMib();
-                rig.origin.announce(EVENT);
+                List<Exchange> streams = open(setup, mode, connections);
+                Bystander bystander = new Bystander(setup);
+                Figures.sleep(IDLE_SECONDS * 1000L);
+                bystander.report(STREAMS + " idle streams, " + mode);
+                long heap = setup.gateway.liveHeapMib();
+                long resident = setup.gateway.residentMib();
+                setup.origin.broadcast(EVENT);
                 int heard = 0;
                 for (Exchange stream : streams) {
                     heard += Arrays.equals(stream.read(), EVENT.getBytes(UTF_8)) ? 1 : 0;
                 }
-                rig.report(
+                setup.report(
                         heard == STREAMS,
                         "%d then delivered an event; live heap %d MiB, resident memory %d MiB",
                         heard,
@@ -42,16 +42,16 @@ final class IdleStreams {
             }
             await("the origin to be told that its callers have gone")
                     .atMost(Duration.ofMinutes(1))
-                    .until(rig.origin.eventStreams::isEmpty);
+                    .until(setup.origin.eventStreams::isEmpty);
         }
     }
 
-    private static List<Exchange> open(Rig rig, Way way, Closer connections) throws IOException {
+    private static List<Exchange> open(MeasureSetup setup, TrafficMode mode, Closer connections) throws IOException {
         List<Exchange> streams = new ArrayList<>();
         Connection connection = null;
         for (int i = 0; i < STREAMS; i++) {
-            if (!way.http2 || i % STREAMS_PER_CONNECTION == 0) {
-                connection = connections.register(rig.connect(2, way));
+            if (!mode.http2 || i % STREAMS_PER_CONNECTION == 0) {
+                connection = connections.register(setup.connect(2, mode));
             }
             Exchange stream = connection.exchange().get("/events");
             int status = stream.status();

@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -56,8 +56,8 @@ final class Payload {
             return length / MIB > before / MIB;
         }
 
-        /** How long a slow reader rests now: a little after each MiB, and a second after each 256. */
-        long restMillis() {
+        /** How long a slow reader pauses now: a little after each MiB, and a second after each 256. */
+        long pauseMillis() {
             return length / MIB % 256 == 0 ? 1000 : 8;
         }
 

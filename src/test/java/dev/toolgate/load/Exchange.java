@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -112,7 +112,7 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         Payload.Digest digest = new Payload.Digest();
         for (byte[] part = read(); part != null; part = read()) {
             if (digest.add(Unpooled.wrappedBuffer(part)) && slowly) {
-                Rig.rest(digest.restMillis());
+                Figures.sleep(digest.pauseMillis());
             }
         }
         return digest.toString();
@@ -124,12 +124,12 @@ final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         }
         Object part;
         try {
-            part = arrived.poll(Connection.PATIENCE_SECONDS, TimeUnit.SECONDS);
+            part = arrived.poll(Connection.TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             throw new IllegalStateException(e);
         }
         if (part == null) {
-            throw new SocketTimeoutException("nothing came for " + Connection.PATIENCE_SECONDS + " seconds");
+            throw new SocketTimeoutException("nothing came for " + Connection.TIMEOUT_SECONDS + " seconds");
         }
         if (part instanceof Throwable failure) {
             arrived.add(failure);

@@ -1,9 +1,8 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import com.google.common.math.Quantiles;
 import dev.toolgate.audit.webhook.EventStore;
 import dev.toolgate.stage.Stage;
 import java.io.IOException;
@@ -15,24 +14,24 @@ import java.util.List;
 import java.util.concurrent.FutureTask;
 
 /** Events reach the disk soon after their decision, and a receiver that hangs costs callers nothing. */
-final class Audit {
+final class AuditScenario {
     private static final int UNAUDITED = 1;
-    private static final int AUDITED = Rig.SANDBOXES + 1;
+    private static final int AUDITED = MeasureSetup.SANDBOXES + 1;
     private static final byte[] DENIED_CALL = Stage.call("delete_record").getBytes(UTF_8);
     private static final double MAX_MILLIS_TO_DISK = 100;
     private static final double MAX_RATIO = 1.5;
     private static final int ROUNDS = 20;
     private static final int CALLS_PER_ROUND = 100;
 
-    private final Rig rig;
+    private final MeasureSetup setup;
     private long lastSeen;
 
-    private Audit(Rig rig) {
-        this.rig = rig;
+    private AuditScenario(MeasureSetup setup) {
+        this.setup = setup;
     }
 
-    static void run(Rig rig) throws Exception {
-        rig.write(
+    static void run(MeasureSetup setup) throws Exception {
+        setup.write(
                 "audited.yaml",
                 Stage.ALLOW_LIST.replace("namespace: agents", "namespace: audited")
                         + """
@@ -43,15 +42,15 @@ final class Audit {
                         request: {body: {json: {id: "{{ .Decision.ID }}", tool: "{{ .MCP.Tool }}"}}}
                 ---
                 {apiVersion: v1, kind: Pod, metadata: {name: audited, namespace: audited}, status: {podIP: 127.0.0.%d}}
-                """.formatted(rig.quietOrigin.port(Server.Door.PLAIN), AUDITED));
-        rig.expectComplaint("audit webhook audited/profile#hangs");
+                """.formatted(setup.quietOrigin.port(OriginServer.Protocol.PLAIN), AUDITED));
+        setup.expectWarning("audit webhook audited/profile#hangs");
         await().atMost(Duration.ofSeconds(30)).ignoreExceptions().until(() -> {
-            rig.connect(AUDITED, Way.HTTP1).close();
+            setup.connect(AUDITED, TrafficMode.HTTP1).close();
             return true;
         });
-        Audit audit = new Audit(rig);
+        AuditScenario audit = new AuditScenario(setup);
         audit.latency();
-        try (EventStore store = EventStore.open(rig.state().resolve(EventStore.FILE_NAME))) {
+        try (EventStore store = EventStore.open(setup.state().resolve(EventStore.FILE_NAME))) {
             audit.watch(store, 2 * ROUNDS * CALLS_PER_ROUND); // those of the calls so far
             audit.toDisk(store, "a denial every 10 ms", 500, 10);
             audit.toDisk(store, "denials back to back", 2000, 0);
@@ -62,14 +61,14 @@ final class Audit {
     private void latency() throws IOException {
         List<Double> without = new ArrayList<>();
         List<Double> with = new ArrayList<>();
-        try (Connection unaudited = rig.connect(UNAUDITED, Way.HTTP1);
-                Connection audited = rig.connect(AUDITED, Way.HTTP1)) {
+        try (Connection unaudited = setup.connect(UNAUDITED, TrafficMode.HTTP1);
+                Connection audited = setup.connect(AUDITED, TrafficMode.HTTP1)) {
             for (int round = 0; round < 2 * ROUNDS; round++) {
                 for (int i = 0; i < CALLS_PER_ROUND; i++) {
-                    without.add(Rig.timeCall(unaudited, Rig.SMALL_CALL));
+                    without.add(MeasureSetup.timeCall(unaudited, MeasureSetup.SMALL_CALL));
                 }
                 for (int i = 0; i < CALLS_PER_ROUND; i++) {
-                    with.add(Rig.timeCall(audited, Rig.SMALL_CALL));
+                    with.add(MeasureSetup.timeCall(audited, MeasureSetup.SMALL_CALL));
                 }
                 if (round == ROUNDS - 1) { // the first half is a warm-up
                     without.clear();
@@ -78,9 +77,9 @@ final class Audit {
             }
         }
         for (int percentile : List.of(50, 99)) {
-            double none = Quantiles.percentiles().index(percentile).compute(without);
-            double hanging = Quantiles.percentiles().index(percentile).compute(with);
-            rig.report(
+            double none = Figures.percentile(percentile, without);
+            double hanging = Figures.percentile(percentile, with);
+            setup.report(
                     percentile > 50 || hanging / none < MAX_RATIO,
                     "p%d of %d allowed calls: %.3f ms with a hanging receiver, %.3f ms with no audit, ratio %.2f",
                     percentile,
@@ -91,30 +90,30 @@ final class Audit {
         }
     }
 
-    private void toDisk(EventStore store, String pace, int calls, int restMillis) throws Exception {
+    private void toDisk(EventStore store, String pace, int calls, int pauseMillis) throws Exception {
         FutureTask<List<Long>> watcher = new FutureTask<>(() -> watch(store, calls));
         new Thread(watcher).start();
         long start = System.nanoTime();
-        try (Connection connection = rig.connect(AUDITED, Way.HTTP1)) {
+        try (Connection connection = setup.connect(AUDITED, TrafficMode.HTTP1)) {
             for (int i = 0; i < calls; i++) {
                 Exchange.Reply reply =
                         connection.exchange().post("/mcp", DENIED_CALL).reply();
                 if (reply.status() != 403) {
                     throw new IOException("a denied call got " + reply);
                 }
-                Rig.rest(restMillis);
+                Figures.sleep(pauseMillis);
             }
         }
-        double perSecond = calls * 1000 / Rig.millisSince(start);
+        double perSecond = calls * 1000 / Figures.millisSince(start);
         List<Long> ages = watcher.get();
-        double nearlyAll = Quantiles.percentiles().index(99).compute(ages);
-        rig.report(
+        double nearlyAll = Figures.percentile(99, ages);
+        setup.report(
                 nearlyAll <= MAX_MILLIS_TO_DISK,
                 "%s (%.0f a second): %d events on disk after a median of %.0f ms, p99 %.0f ms, slowest %d ms",
                 pace,
                 perSecond,
                 ages.size(),
-                Quantiles.median().compute(ages),
+                Figures.percentile(50, ages),
                 nearlyAll,
                 Collections.max(ages));
     }
@@ -122,19 +121,19 @@ final class Audit {
     /** The age of each new event when this process first sees it, which SQLite allows only once it is synced. */
     private List<Long> watch(EventStore store, int events) throws IOException {
         List<Long> ages = new ArrayList<>();
-        long lastNews = System.nanoTime();
+        long lastEvent = System.nanoTime();
         while (ages.size() < events) {
             List<EventStore.Stored> page = store.page(lastSeen, 1000);
             Instant now = Instant.now();
             for (EventStore.Stored stored : page) {
                 ages.add(Duration.between(stored.event().time(), now).toMillis());
                 lastSeen = stored.id();
-                lastNews = System.nanoTime();
+                lastEvent = System.nanoTime();
             }
-            if (Rig.millisSince(lastNews) > Connection.PATIENCE_SECONDS * 1000) {
+            if (Figures.millisSince(lastEvent) > Connection.TIMEOUT_SECONDS * 1000) {
                 throw new IOException("only " + ages.size() + " of " + events + " events were stored");
             }
-            Rig.rest(1);
+            Figures.sleep(1);
         }
         return ages;
     }

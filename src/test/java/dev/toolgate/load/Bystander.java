@@ -1,6 +1,5 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
-import com.google.common.math.Quantiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,16 +12,16 @@ final class Bystander {
     private static final int MAX_CALLS = 10_000;
 
     /** Large enough to be judged off the event loop, where costly bodies queue. */
-    private static final byte[] LARGE_CALL = Refusals.callOf(512 * 1024);
+    private static final byte[] LARGE_CALL = BodyLimitsScenario.callOf(512 * 1024);
 
-    private final Rig rig;
+    private final MeasureSetup setup;
     private final List<Double> millis = new ArrayList<>();
     private final List<IOException> failures = new ArrayList<>();
     private final Thread thread = new Thread(this::call);
     private volatile boolean stopped;
 
-    Bystander(Rig rig) {
-        this.rig = rig;
+    Bystander(MeasureSetup setup) {
+        this.setup = setup;
         thread.setDaemon(true);
         thread.start();
     }
@@ -30,13 +29,14 @@ final class Bystander {
     private void call() {
         for (int i = 0; i < MAX_CALLS && (i == 0 || !stopped); i++) {
             long start = System.nanoTime();
-            try (Connection connection = rig.connect(SANDBOX, i % 2 == 0 ? Way.HTTP1 : Way.HTTP2, rig.quietOrigin)) {
-                Rig.timeCall(connection, i % 5 == 4 ? LARGE_CALL : Rig.SMALL_CALL);
+            try (Connection connection =
+                    setup.connect(SANDBOX, i % 2 == 0 ? TrafficMode.HTTP1 : TrafficMode.HTTP2, setup.quietOrigin)) {
+                MeasureSetup.timeCall(connection, i % 5 == 4 ? LARGE_CALL : MeasureSetup.SMALL_CALL);
             } catch (IOException e) {
                 failures.add(e);
             }
-            millis.add(Rig.millisSince(start));
-            Rig.rest(20);
+            millis.add(Figures.millisSince(start));
+            Figures.sleep(20);
         }
     }
 
@@ -44,13 +44,13 @@ final class Bystander {
         stopped = true;
         thread.join();
         double slowest = Collections.max(millis);
-        rig.report(
+        setup.report(
                 failures.isEmpty() && slowest < MAX_MILLIS,
                 "%s: %d of %d other calls served, median %.0f ms, slowest %.0f ms%s",
                 during,
                 millis.size() - failures.size(),
                 millis.size(),
-                Quantiles.median().compute(millis),
+                Figures.percentile(50, millis),
                 slowest,
                 failures.isEmpty() ? "" : "; " + failures.get(0));
     }

@@ -1,4 +1,4 @@
-package dev.toolgate.measure;
+package dev.toolgate.load;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,9 +7,9 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
@@ -25,8 +25,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The origin's listeners. Its threads do not grow with its connections, so it can hold thousands. */
-final class Server implements AutoCloseable {
-    enum Door {
+final class OriginServer implements AutoCloseable {
+    enum Protocol {
         PLAIN,
         HTTP1,
         HTTP2
@@ -41,59 +41,61 @@ final class Server implements AutoCloseable {
 
     private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
-    private final Map<Door, Integer> ports = new ConcurrentHashMap<>();
+    private final Map<Protocol, Integer> ports = new ConcurrentHashMap<>();
 
-    Server(EventLoopGroup loops) throws IOException {
+    OriginServer(EventLoopGroup loops) throws IOException {
         this.loops = loops;
         open();
     }
 
-    int port(Door door) {
-        return ports.get(door);
+    int port(Protocol protocol) {
+        return ports.get(protocol);
     }
 
     /** Listens again, on the same ports. */
     void open() throws IOException {
-        for (Door door : Door.values()) {
+        for (Protocol protocol : Protocol.values()) {
             SslContext tls = SslContextBuilder.forServer(Stage.ORIGIN_LEAF.key(), Stage.ORIGIN_LEAF.chain())
-                    .applicationProtocolConfig(Connection.alpn(door == Door.HTTP2))
+                    .applicationProtocolConfig(Pipelines.alpn(protocol == Protocol.HTTP2))
                     .build();
             Channel listener = new ServerBootstrap()
                     .group(loops)
-                    .channel(NioServerSocketChannel.class)
-                    .childHandler(Connection.initializer(channel -> accept(channel, door, tls)))
-                    .bind(Stage.LOOPBACK, ports.getOrDefault(door, 0))
+                    .channel(EpollServerSocketChannel.class)
+                    .childHandler(Pipelines.initializer(channel -> accept(channel, protocol, tls)))
+                    .bind(Stage.LOOPBACK, ports.getOrDefault(protocol, 0))
                     .syncUninterruptibly()
                     .channel();
             listeners.add(listener);
-            ports.put(door, ((InetSocketAddress) listener.localAddress()).getPort());
+            ports.put(protocol, ((InetSocketAddress) listener.localAddress()).getPort());
         }
     }
 
-    private void accept(Channel channel, Door door, SslContext tls) {
+    private void accept(Channel channel, Protocol protocol, SslContext tls) {
         connections.add(channel);
-        if (door != Door.PLAIN) {
+        if (protocol != Protocol.PLAIN) {
             channel.pipeline().addLast(tls.newHandler(channel.alloc()));
         }
-        if (door == Door.HTTP2) {
-            Connection.speakHttp2(
+        if (protocol == Protocol.HTTP2) {
+            Pipelines.addHttp2(
                     channel,
                     Http2FrameCodecBuilder.forServer()
                             .initialSettings(new Http2Settings()
                                     .maxHeaderListSize(Payload.MIB)
                                     .maxConcurrentStreams(1000)),
-                    stream -> stream.pipeline().addLast(new Http2StreamFrameToHttpObjectCodec(true), new Routes(this)));
+                    stream -> stream.pipeline()
+                            .addLast(new Http2StreamFrameToHttpObjectCodec(true), new OriginHandler(this)));
         } else {
-            channel.pipeline().addLast(new HttpServerCodec(Payload.MIB, Payload.MIB, Payload.MIB), new Routes(this));
+            channel.pipeline()
+                    .addLast(new HttpServerCodec(Payload.MIB, Payload.MIB, Payload.MIB), new OriginHandler(this));
         }
     }
 
     /** Sends one event down every open stream. */
-    void announce(String event) {
+    void broadcast(String event) {
         eventStreams.writeAndFlush(new DefaultHttpContent(Unpooled.copiedBuffer(event, UTF_8)));
     }
 
-    /** Dies, as far as the gateway can tell. */
+    /** Stops listening and closes every connection, as a crash would. */
     @Override
     public void close() {
         listeners.close().awaitUninterruptibly();

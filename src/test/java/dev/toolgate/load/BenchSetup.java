@@ -1,0 +1,136 @@
+package dev.toolgate.load;
+
+import com.google.common.base.Splitter;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.toolgate.stage.Stage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Starts the origin and the contenders on loopback. Every contender gets core 0; all else runs on core 1. */
+final class BenchSetup implements Closeable {
+    private static final Path TEMPLATES = Path.of("src/test/bench");
+
+    final Path folder = Files.createTempDirectory("toolgate-bench");
+    private final Map<String, Integer> ports = new HashMap<>();
+    private final List<ChildProcess> processes = new ArrayList<>();
+
+    BenchSetup() throws IOException {
+        try (Stream<Path> templates = Files.list(TEMPLATES)) {
+            for (Path template : templates.toList()) {
+                Files.writeString(folder.resolve(template.getFileName()), fill(Files.readString(template)));
+            }
+        }
+        ChildProcess.run(
+                folder.resolve("openssl.out"),
+                words(
+                        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mcp.example.com"
+                                + " -addext subjectAltName=DNS:mcp.example.com,DNS:relay.example.com -keyout cert.pem.key -out cert.pem"));
+        start(1, "origin", nginx("origin.conf"));
+    }
+
+    Contender startPeer(String name) throws IOException {
+        List<String> command = switch (name) {
+            case "haproxy" -> words("haproxy -db -f haproxy.cfg");
+            case "nginx" -> nginx("nginx.conf");
+            case "mitmproxy" ->
+                words("mitmdump -q --listen-host=127.0.0.1 --listen-port=" + port(name)
+                        + " -s addon.py --set confdir=mitmproxy"
+                        + " --set connection_strategy=lazy --set ssl_verify_upstream_trusted_ca=cert.pem");
+            default -> throw new IllegalArgumentException("no contender is called " + name);
+        };
+        boolean forward = name.equals("mitmproxy");
+        return new Contender(name, start(0, name, command), port(name), port(forward ? name : name + "Relay"), forward);
+    }
+
+    /** A second start under the same name finds the state of the first. */
+    Contender startGateway(String name, Path launcher) throws IOException {
+        Path home = folder.resolve(name);
+        if (!Files.exists(home)) {
+            GatewayProcess.prepare(home, Files.readString(folder.resolve("cert.pem")));
+        }
+        GatewayProcess gateway = new GatewayProcess(
+                home,
+                onCore(0, List.of(launcher.toAbsolutePath().toString())),
+                Map.of(),
+                "--policy=" + folder.resolve("policy.yaml"),
+                "--resolve=relay.example.com=127.0.0.1");
+        processes.add(gateway);
+        return new Contender(name, gateway, gateway.proxyPort, gateway.proxyPort, true);
+    }
+
+    int port(String name) {
+        while (!ports.containsKey(name)) {
+            try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                if (!ports.containsValue(free.getLocalPort())) {
+                    ports.put(name, free.getLocalPort());
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return ports.get(name);
+    }
+
+    /** How many requests the origin has had, this one included. */
+    long originRequests() throws IOException {
+        return ChildProcess.number("requests\\s+\\d+ \\d+ (\\d+)", Client.get(port("status"), "/"));
+    }
+
+    static List<String> onCore(int core, List<String> command) {
+        return Stream.concat(Stream.of("taskset", "-c", "" + core), command.stream())
+                .toList();
+    }
+
+    private List<String> nginx(String configuration) {
+        return List.of(
+                "nginx",
+                "-p",
+                "" + folder,
+                "-e",
+                "stderr",
+                "-c",
+                configuration,
+                "-g",
+                "daemon off; master_process off;");
+    }
+
+    private static List<String> words(String command) {
+        return Splitter.on(' ').splitToList(command);
+    }
+
+    private ChildProcess start(int core, String name, List<String> command) throws IOException {
+        ChildProcess process = new ChildProcess(folder.resolve(name + ".out"), onCore(core, command), Map.of());
+        processes.add(process);
+        process.awaitReady(() -> {
+            new Socket(Stage.LOOPBACK, port(name)).close();
+            return true;
+        });
+        return process;
+    }
+
+    /** In a template, {@code @name@} is a free port, and {@code @REPLY@} the origin's reply. */
+    private String fill(String template) {
+        return Pattern.compile("@(\\w+)@")
+                .matcher(template)
+                .replaceAll(name -> name.group(1).equals("REPLY") ? Workload.REPLY : "" + port(name.group(1)));
+    }
+
+    @Override
+    public void close() throws IOException {
+        processes.forEach(ChildProcess::close);
+        MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+    }
+}
