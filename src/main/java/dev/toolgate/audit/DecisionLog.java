@@ -1,14 +1,14 @@
 package dev.toolgate.audit;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.toolgate.policy.decision.DecisionRecord;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -16,8 +16,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,18 +25,21 @@ import org.slf4j.LoggerFactory;
  * Writes one JSON line for each decision. A slow or full disk never holds up a request: the records that it costs are
  * counted and reported instead.
  */
-public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
+public final class DecisionLog implements Closeable {
     static final int CAPACITY = 16_384;
 
     private static final Logger LOG = LoggerFactory.getLogger(DecisionLog.class);
     private static final int BATCH = 512;
+    // A pipe takes this much whole or not at all, so a crash leaves no half line in it.
+    private static final int PIPE_BUF = 4096;
     // The writer polls, because waking it would cost each request a system call.
     private static final Duration POLL = Duration.ofMillis(20);
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(10);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
+    private final LogTarget target;
     private final LineSink sink;
-    private final Queue<LogEntry> queue = new ConcurrentLinkedQueue<>();
+    private final Queue<LineSink.Line> queue = new ConcurrentLinkedQueue<>();
     private final Semaphore room = new Semaphore(CAPACITY);
     private final AtomicLong lost = new AtomicLong();
     private final Thread writer = new Thread(this::writeUntilClosed, "toolgate-decision-log");
@@ -49,45 +50,79 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
     private long reported;
     private long nextReport = System.nanoTime();
 
-    private DecisionLog(LineSink sink) {
+    private DecisionLog(LogTarget target, LineSink sink) {
+        this.target = target;
         this.sink = sink;
     }
 
     /** Appends to an owner-only file, and rotates it so that all its files together stay within the size. */
     public static DecisionLog toFile(Path file, long maxTotalBytes) throws IOException {
-        return start(new RotatingFile(file, maxTotalBytes));
+        RotatingFile files = new RotatingFile(file, maxTotalBytes);
+        return start(new LogTarget(files.path(), maxTotalBytes), files);
     }
 
     /** Writes to a stream, such as standard output, that stays open when the log closes. */
     public static DecisionLog toStream(OutputStream out) {
-        return start(lines -> {
-            out.write(lines.array(), lines.arrayOffset() + lines.position(), lines.remaining());
-            out.flush();
-            if (out instanceof PrintStream quiet && quiet.checkError()) {
-                throw new IOException("the stream is closed or full");
+        return start(LogTarget.STREAM, lines -> {
+            while (!lines.isEmpty()) {
+                ByteArrayOutputStream text = new ByteArrayOutputStream();
+                int count = 0;
+                for (LineSink.Line line : lines) {
+                    if (count > 0 && text.size() + line.text().length > PIPE_BUF) {
+                        break;
+                    }
+                    text.writeBytes(line.text());
+                    count++;
+                }
+                text.writeTo(out);
+                out.flush();
+                if (out instanceof PrintStream quiet && quiet.checkError()) {
+                    throw new IOException("the stream is closed or full");
+                }
+                for (; count > 0; count--) {
+                    lines.remove().lineDone();
+                }
             }
         });
     }
 
-    private static DecisionLog start(LineSink sink) {
-        DecisionLog log = new DecisionLog(sink);
+    private static DecisionLog start(LogTarget target, LineSink sink) {
+        DecisionLog log = new DecisionLog(target, sink);
         log.writer.setDaemon(true);
         log.writer.start();
         return log;
     }
 
+    LogTarget target() {
+        return target;
+    }
+
+    /** Where a dead process's lines go. This log must still be idle. */
+    LineSink sinkFor(LogTarget theirs) throws IOException {
+        if (Objects.equals(theirs.file(), target.file())) {
+            return sink;
+        }
+        if (theirs.file() == null) {
+            throw new IOException("its lines are for standard output (--decision-log -)");
+        }
+        return new RotatingFile(theirs.file(), theirs.maxBytes());
+    }
+
     /** Never blocks and does no I/O. */
-    @Override
-    public void accept(DecisionRecord record) {
+    void accept(LineSink.Line line) {
         if (!room.tryAcquire()) {
-            lost.incrementAndGet();
+            lose(line);
             return;
         }
-        LogEntry entry = LogEntry.of(record);
-        queue.add(entry);
-        if (closed && queue.remove(entry)) {
-            lost.incrementAndGet();
+        queue.add(line);
+        if (closed && queue.remove(line)) {
+            lose(line);
         }
+    }
+
+    private void lose(LineSink.Line line) {
+        line.lineDone();
+        lost.incrementAndGet();
     }
 
     /** How many records were accepted but never written. */
@@ -98,6 +133,9 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
     /** Writes what is queued, unless the output stays stuck for several seconds. */
     @Override
     public void close() {
+        if (closed) {
+            return;
+        }
         closed = true;
         LockSupport.unpark(writer);
         Uninterruptibles.joinUninterruptibly(writer, CLOSE_TIMEOUT);
@@ -105,7 +143,7 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
             while (queue.poll() != null) {
                 lost.incrementAndGet();
             }
-            LOG.error("The decision log's output is stuck; at least {} records are lost", lost());
+            LOG.error("The decision log's output is stuck; at least {} records were not written", lost());
         }
     }
 
@@ -114,7 +152,7 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
         do {
             LockSupport.parkNanos(POLL.toNanos());
             last = closed;
-            List<LogEntry> batch;
+            List<LineSink.Line> batch;
             do {
                 batch = nextBatch();
                 write(batch);
@@ -123,8 +161,8 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
         } while (!last);
     }
 
-    private List<LogEntry> nextBatch() {
-        List<LogEntry> batch = Stream.generate(queue::poll)
+    private List<LineSink.Line> nextBatch() {
+        List<LineSink.Line> batch = Stream.generate(queue::poll)
                 .limit(BATCH)
                 .takeWhile(Objects::nonNull)
                 .toList();
@@ -132,18 +170,13 @@ public final class DecisionLog implements Consumer<DecisionRecord>, Closeable {
         return batch;
     }
 
-    private void write(List<LogEntry> batch) {
-        if (batch.isEmpty()) {
-            return;
-        }
-        ByteBuffer lines = ByteBuffer.wrap(JsonLines.encode(batch));
+    private void write(List<LineSink.Line> batch) {
+        Queue<LineSink.Line> lines = new ArrayDeque<>(batch);
         try {
             sink.write(lines);
         } catch (IOException | RuntimeException e) {
             failure = e;
-            lost.addAndGet(IntStream.range(lines.position(), lines.limit())
-                    .filter(i -> lines.get(i) == '\n')
-                    .count());
+            lines.forEach(this::lose);
         }
     }
 

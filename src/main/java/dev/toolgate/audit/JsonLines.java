@@ -16,8 +16,8 @@ import java.net.InetAddress;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
+import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -35,18 +35,59 @@ final class JsonLines {
             .characterEscapes(new InvisibleEscapes())
             .build();
 
+    private static final ThreadLocal<JsonLines> OF_THREAD = ThreadLocal.withInitial(JsonLines::new);
+
+    private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+    private final JsonGenerator generator = JSON.createGenerator(ObjectWriteContext.empty(), out);
+    private final Timestamps timestamps = new Timestamps();
+
     private JsonLines() {}
 
-    static byte[] encode(List<LogEntry> entries) {
-        ByteArrayOutputStream lines = new ByteArrayOutputStream(entries.size() * 512);
-        Timestamps times = new Timestamps();
-        try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), lines)) {
-            for (LogEntry entry : entries) {
-                write(json, entry.record(), times);
-                json.writeRaw('\n');
-            }
+    static Draft draft(DecisionRecord record) {
+        JsonLines encoder = OF_THREAD.get();
+        encoder.out.reset();
+        write(encoder.generator, LogEntry.of(record).record(), encoder.timestamps);
+        encoder.generator.flush();
+        return new Draft(record, encoder.out.toByteArray());
+    }
+
+    /** A line without its status and duration. Most calls end as they were sent, so the rest is encoded only once. */
+    static final class Draft {
+        private final DecisionRecord of;
+        private final byte[] object;
+
+        private Draft(DecisionRecord of, byte[] object) {
+            this.of = of;
+            this.object = object;
         }
-        return lines.toByteArray();
+
+        boolean fits(DecisionRecord other) {
+            return of.equals(new DecisionRecord(
+                    other.id(),
+                    other.time(),
+                    other.kind(),
+                    other.source(),
+                    other.namespace(),
+                    other.pod(),
+                    other.destination(),
+                    other.address(),
+                    other.scheme(),
+                    other.method(),
+                    other.path(),
+                    other.reach(),
+                    other.decision(),
+                    of.status(),
+                    of.duration()));
+        }
+
+        byte[] line(DecisionRecord record) {
+            BigDecimal millis = BigDecimal.valueOf(TimeUnit.MICROSECONDS.convert(record.duration()), 3);
+            byte[] end = (",\"status\":" + record.status() + ",\"durationMs\":" + millis + "}\n").getBytes(UTF_8);
+            int brace = object.length - 1;
+            byte[] line = Arrays.copyOf(object, brace + end.length);
+            System.arraycopy(end, 0, line, brace, end.length);
+            return line;
+        }
     }
 
     private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) {
@@ -71,8 +112,6 @@ final class JsonLines {
         text(json, "path", record.path());
         write(json, record.reach());
         write(json, record.decision());
-        json.writeNumberProperty("status", record.status());
-        json.writeNumberProperty("durationMs", BigDecimal.valueOf(TimeUnit.MICROSECONDS.convert(record.duration()), 3));
         json.writeEndObject();
     }
 

@@ -1,10 +1,28 @@
 package dev.toolgate.audit;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.util.Queue;
 
 /** Where the lines of a log go. */
 interface LineSink {
-    /** Writes whole lines. After a failure, the lines that remain in the buffer are the ones that were lost. */
-    void write(ByteBuffer lines) throws IOException;
+    /** One line on its way to the log. */
+    interface Line {
+        /** With its line end. */
+        byte[] text();
+
+        /** Where in a file the last attempt meant to put it, or -1. */
+        long offset();
+
+        /** Called before each attempt, so that after a crash one look shows whether the line arrived. */
+        void writingAt(long offset);
+
+        /** It is in the log, or has been counted as lost. */
+        void lineDone();
+    }
+
+    /** Takes each line off the queue once it is written. After a failure, those that remain were not. */
+    void write(Queue<? extends Line> lines) throws IOException;
+
+    /** Takes off the queue the lines that a dead process had already written, as far as that can be told. */
+    default void skipWritten(Queue<? extends Line> lines) throws IOException {}
 }

@@ -8,7 +8,7 @@ import dev.toolgate.policy.decision.McpCall;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A decision fit to keep. Whatever a caller can make long is already cut, so a full queue is still small. */
+/** A decision fit to keep. Whatever a caller can make long is already cut, so it is small. */
 public record LogEntry(DecisionRecord record) {
     private static final int MAX_METHOD = 64;
     private static final int MAX_NAME = 256;

@@ -5,27 +5,42 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * A log file and its predecessors, {@code .1} to {@code .3}, which together stay within one size. The file is opened
- * for each batch, so the log carries on when someone moves or empties it.
+ * for each batch, so the log carries on when someone moves or empties it. It is locked meanwhile, so
+ * processes can share it.
  */
 final class RotatingFile implements LineSink {
     private static final Logger LOG = LoggerFactory.getLogger(RotatingFile.class);
     static final int FILES = 4;
     private static final int MAX_LINE = 16 << 10;
+    private static final int MAX_WRITE = 256 << 10;
+    private static final byte[] LINE_END = {'\n'};
+
+    private interface Work {
+        void on(FileChannel channel) throws IOException;
+    }
 
     private final Path file;
     private final long maxTotalBytes;
@@ -39,76 +54,155 @@ final class RotatingFile implements LineSink {
         if (Files.exists(path) && !Files.isRegularFile(path)) {
             throw new IOException(path + " is not a regular file, so the decision log cannot rotate it");
         }
-        this.file = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();
+        Path folder = requireNonNull(path.toAbsolutePath().getParent());
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(folder);
+        }
+        this.file = Files.exists(path) ? path.toRealPath() : folder.toRealPath().resolve(path.getFileName());
         this.maxTotalBytes = maxTotalBytes;
         this.maxFileBytes = maxTotalBytes / FILES;
-        Files.createDirectories(requireNonNull(file.getParent()));
-        try (FileChannel channel = open()) {
-            mend(channel);
-        }
-        if (Files.size(file) > maxFileBytes) {
-            rotate();
-        }
-        prune();
+        locked(channel -> {
+            if (channel.size() > maxFileBytes) {
+                rotate();
+            }
+        });
+        locked(channel -> prune());
+    }
+
+    Path path() {
+        return file;
     }
 
     @Override
-    public void write(ByteBuffer lines) throws IOException {
-        while (lines.hasRemaining()) {
-            if (!appendWhatFits(lines)) {
-                rotate();
-                prune();
+    public void write(Queue<? extends Line> lines) throws IOException {
+        while (!lines.isEmpty()) {
+            locked(channel -> {
+                if (channel.size() == 0) {
+                    prune();
+                }
+                if (!appendWhatFits(channel, lines)) {
+                    rotate();
+                }
+            });
+        }
+    }
+
+    private boolean appendWhatFits(FileChannel channel, Queue<? extends Line> lines) throws IOException {
+        long size = channel.size();
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        int count = 0;
+        for (Line line : lines) {
+            if (size + text.size() + line.text().length > maxFileBytes || text.size() > MAX_WRITE) {
+                break;
+            }
+            line.writingAt(size + text.size());
+            text.writeBytes(line.text());
+            count++;
+        }
+        if (count == 0 && size == 0) {
+            throw new IOException("a line is longer than the " + maxFileBytes + " bytes that one file may hold");
+        }
+        ByteBuffer fitting = ByteBuffer.wrap(text.toByteArray());
+        try {
+            while (fitting.hasRemaining()) {
+                channel.write(fitting, size + fitting.position());
+            }
+        } catch (IOException e) {
+            // A full disk takes part of a line, which would spoil the next one too.
+            channel.truncate(size);
+            throw e;
+        }
+        for (int i = 0; i < count; i++) {
+            lines.remove().lineDone();
+        }
+        return count > 0;
+    }
+
+    /** Rotation keeps a line's offset, and its id makes it unlike any other. */
+    @Override
+    public void skipWritten(Queue<? extends Line> lines) throws IOException {
+        locked(channel -> {
+            skipWritten(channel, lines);
+            for (int age = 1; age < FILES; age++) {
+                if (Files.exists(aged(age))) {
+                    try (FileChannel older = FileChannel.open(aged(age))) {
+                        skipWritten(older, lines);
+                    }
+                }
+            }
+        });
+    }
+
+    private static void skipWritten(FileChannel channel, Queue<? extends Line> lines) throws IOException {
+        for (Iterator<? extends Line> each = lines.iterator(); each.hasNext(); ) {
+            Line line = each.next();
+            if (line.offset() >= 0 && Arrays.equals(read(channel, line.offset(), line.text().length), line.text())) {
+                each.remove();
+                line.lineDone();
             }
         }
     }
 
-    private boolean appendWhatFits(ByteBuffer lines) throws IOException {
-        try (FileChannel channel = open()) {
-            long size = channel.size();
-            int room = (int) Math.min(lines.remaining(), Math.max(0, maxFileBytes - size));
-            int length = wholeLines(lines.slice(lines.position(), room));
-            if (length == 0 && size == 0) {
-                throw new IOException("a line is longer than the " + maxFileBytes + " bytes that one file may hold");
-            }
-            ByteBuffer fitting = lines.slice(lines.position(), length);
-            try {
-                while (fitting.hasRemaining()) {
-                    channel.write(fitting, size + fitting.position());
+    /** Works on the current file, mended, while no other writer does. */
+    private void locked(Work work) throws IOException {
+        // A file lock keeps out other processes, but not other threads.
+        synchronized (RotatingFile.class) {
+            while (true) {
+                BasicFileAttributes before = attributes();
+                try (FileChannel channel = openOwnerOnly(file, Set.of(CREATE, READ, WRITE))) {
+                    channel.lock();
+                    // Whoever had the lock may have rotated the file away.
+                    BasicFileAttributes now = attributes();
+                    if (before != null
+                            && now != null
+                            && Objects.equals(before.fileKey(), now.fileKey())
+                            && now.size() == channel.size()) {
+                        mend(channel);
+                        work.on(channel);
+                        return;
+                    }
                 }
-            } catch (IOException e) {
-                // A full disk takes part of a line, which would spoil the next one too.
-                channel.truncate(size);
-                throw e;
             }
-            lines.position(lines.position() + length);
-            return length > 0;
         }
+    }
+
+    private @Nullable BasicFileAttributes attributes() throws IOException {
+        try {
+            return Files.readAttributes(file, BasicFileAttributes.class);
+        } catch (NoSuchFileException e) {
+            return null;
+        }
+    }
+
+    private static byte[] read(FileChannel channel, long from, int length) throws IOException {
+        return Channels.newInputStream(channel.position(from)).readNBytes(length);
     }
 
     /** Drops the half record that a crash left. Text of any other kind is kept, and given its line end. */
     private void mend(FileChannel channel) throws IOException {
-        long start = Math.max(0, channel.size() - MAX_LINE);
-        ByteBuffer tail =
-                ByteBuffer.wrap(Channels.newInputStream(channel.position(start)).readAllBytes());
-        int whole = wholeLines(tail);
-        if (whole == tail.limit()) {
+        if (channel.size() == 0 || Arrays.equals(read(channel, channel.size() - 1, 1), LINE_END)) {
             return;
         }
+        long start = Math.max(0, channel.size() - MAX_LINE);
+        ByteBuffer tail = ByteBuffer.wrap(read(channel, start, MAX_LINE));
+        int whole = wholeLines(tail);
         if (tail.get(whole) == '{') {
             LOG.warn("Dropped an unfinished record of {} bytes from the end of {}", tail.limit() - whole, file);
             channel.truncate(start + whole);
         } else {
-            channel.write(ByteBuffer.wrap(new byte[] {'\n'}));
+            channel.write(ByteBuffer.wrap(LINE_END));
         }
     }
 
+    /** Files move up only as far as the first gap, so a rotation that a crash cut short costs no second file. */
     private void rotate() throws IOException {
-        for (int age = FILES - 1; age > 0; age--) {
-            if (Files.exists(aged(age - 1))) {
-                Files.move(aged(age - 1), aged(age), StandardCopyOption.REPLACE_EXISTING);
-            }
+        int gap = 1;
+        while (gap < FILES - 1 && Files.exists(aged(gap))) {
+            gap++;
         }
-        open().close();
+        for (int age = gap; age > 0; age--) {
+            Files.move(aged(age - 1), aged(age), StandardCopyOption.ATOMIC_MOVE);
+        }
     }
 
     /** Files written under a larger limit may leave the current one no room. */
@@ -130,8 +224,7 @@ final class RotatingFile implements LineSink {
         return age == 0 ? file : file.resolveSibling(file.getFileName() + "." + age);
     }
 
-    private FileChannel open() throws IOException {
-        Set<StandardOpenOption> options = Set.of(CREATE, READ, WRITE);
+    static FileChannel openOwnerOnly(Path file, Set<StandardOpenOption> options) throws IOException {
         return file.getFileSystem().supportedFileAttributeViews().contains("posix")
                 ? FileChannel.open(
                         file,

@@ -4,12 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.io.Closer;
 import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.audit.Recorder;
 import dev.toolgate.cli.EngineFlags.Inspect;
-import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.sandbox.run.Denials;
@@ -20,6 +19,7 @@ import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -28,7 +28,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -128,19 +127,17 @@ final class RunCommand implements Callable<Integer> {
 
         // A key that is never written cannot be read, by this sandbox or by any other.
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
-        Consumer<DecisionRecord> records = state == null ? denials : denials.andThen(parts.register(openLog(state)));
+        DecisionLog log =
+                parts.register(state == null ? DecisionLog.toStream(OutputStream.nullOutputStream()) : openLog(state));
         boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0) == null;
         Sandbox sandbox = parts.register(new Sandbox(
                 new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
         GatewaySettings settings = origins.settings(engine, limits, ca);
-        ServiceFlags.Services started =
-                services.start(settings, guard, state == null ? null : state.toRealPath(), parts);
+        Path folder = state == null ? null : state.toRealPath();
+        ServiceFlags.Services started = services.start(settings, guard, folder, parts);
         started.prepareFor(policy.snapshot());
-        Gateway gateway = parts.register(new Gateway(
-                settings,
-                policy::snapshot,
-                started.credentials(),
-                DecisionSink.of(records.andThen(started.webhooks()))));
+        Recorder recorder = parts.register(new Recorder(folder, log, started.webhooks(), denials));
+        Gateway gateway = parts.register(new Gateway(settings, policy::snapshot, started.credentials(), recorder));
         Runnable reload = () -> {
             policy.reload(source.objects(), sandbox);
             gateway.policyChanged();
@@ -148,7 +145,7 @@ final class RunCommand implements Callable<Integer> {
         return sandbox.run(gateway, () -> source.watch(reload));
     }
 
-    /** Runs can share a state folder, but a log has one writer. */
+    /** Runs can share a state folder, and each has a log of its own. */
     private static DecisionLog openLog(Path state) throws IOException {
         String name = "run-" + Instant.now().getEpochSecond() + "-"
                 + ProcessHandle.current().pid() + ".jsonl";

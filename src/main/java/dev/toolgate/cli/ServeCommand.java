@@ -65,7 +65,8 @@ final class ServeCommand implements Callable<Integer> {
             names = "--state",
             paramLabel = "DIR",
             defaultValue = ".toolgate",
-            description = "Holds ca.pem, the CA's key, the decision log and the audit store. Default: ${DEFAULT-VALUE}")
+            description =
+                    "Holds ca.pem, the CA's key, the decision log, its journal and the audit store. Default: ${DEFAULT-VALUE}")
     Path state;
 
     @Option(names = "--ca-cert", paramLabel = "FILE", description = "Your own CA's certificate, in PEM, with --ca-key.")

@@ -7,8 +7,8 @@ import dev.toolgate.admin.Metrics;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.audit.Recorder;
 import dev.toolgate.demo.Demo;
-import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
@@ -70,12 +70,9 @@ public final class Server implements Demo.Running {
         AdminServer admin = parts.register(
                 AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, access, console));
         adminAddress = listeners.add(admin.address());
-        gateway = parts.register(new Gateway(
-                settings,
-                source::snapshot,
-                services.credentials(),
-                DecisionSink.of(
-                        metrics.andThen(log).andThen(services.webhooks()).andThen(console))));
+        Recorder recorder =
+                parts.register(new Recorder(flags.state, log, services.webhooks(), metrics.andThen(console)));
+        gateway = parts.register(new Gateway(settings, source::snapshot, services.credentials(), recorder));
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
         proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));

@@ -3,7 +3,6 @@ package dev.toolgate.enforce;
 import dev.toolgate.policy.decision.AuditTrigger;
 import dev.toolgate.policy.decision.DecisionRecord;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** Where decisions go. It is called on event loops, so it must not block. */
 public interface DecisionSink {
@@ -12,29 +11,6 @@ public interface DecisionSink {
 
     /** Takes the record that is to stand if the process dies before the call has an outcome. */
     InFlight open(DecisionRecord unanswered, List<AuditTrigger> audits);
-
-    /** Keeps nothing of a call until it has an outcome. */
-    static DecisionSink of(Consumer<DecisionRecord> records) {
-        return new DecisionSink() {
-            @Override
-            public void record(DecisionRecord record, List<AuditTrigger> audits) {
-                records.accept(record);
-            }
-
-            @Override
-            public InFlight open(DecisionRecord unanswered, List<AuditTrigger> audits) {
-                return new InFlight() {
-                    @Override
-                    public void update(DecisionRecord unanswered, List<AuditTrigger> audits) {}
-
-                    @Override
-                    public void finish(DecisionRecord record, List<AuditTrigger> audits) {
-                        records.accept(record);
-                    }
-                };
-            }
-        };
-    }
 
     /** A call that may be with its origin. Each record given here has the id of the first, and replaces it. */
     interface InFlight {

@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -119,6 +120,17 @@ class DecisionLogTest {
     }
 
     @Test
+    void aRotationThatACrashCutShortCostsNoSecondFile() throws IOException {
+        write(SIZE, 0, 2000);
+        Files.move(Path.of(file + ".2"), Path.of(file + ".3"), StandardCopyOption.REPLACE_EXISTING);
+        List<Integer> oldest = ids(Path.of(file + ".3"));
+        for (int id = 2000; !Files.exists(Path.of(file + ".2")); id += 10) {
+            write(SIZE, id, id + 10);
+        }
+        assertThat(ids(Path.of(file + ".3"))).isEqualTo(oldest);
+    }
+
+    @Test
     void aLowerSizeAppliesToWhatIsAlreadyThere() throws IOException {
         write(SIZE * 8, 0, 2000);
         write(SIZE, 2000, 2001);
@@ -138,7 +150,7 @@ class DecisionLogTest {
     void aRemovedFileComesBackOwnerOnlyWithoutWaitingForClose() throws IOException {
         try (DecisionLog log = DecisionLog.toFile(file, SIZE)) {
             Files.delete(file);
-            log.accept(call("1", "read_file"));
+            log.accept(line(call("1", "read_file")));
             await().ignoreExceptions().until(() -> ids(file).equals(List.of(1)));
         }
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
@@ -150,10 +162,10 @@ class DecisionLogTest {
         try (DecisionLog log = DecisionLog.toFile(file, SIZE)) {
             Files.delete(file);
             Files.createDirectory(file);
-            log.accept(call("1", "read_file"));
+            log.accept(line(call("1", "read_file")));
             await().until(() -> log.lost() == 1);
             Files.delete(file);
-            log.accept(call("2", "read_file"));
+            log.accept(line(call("2", "read_file")));
         }
         assertThat(ids(file)).containsExactly(2);
     }
@@ -164,10 +176,10 @@ class DecisionLogTest {
         DecisionLog log = DecisionLog.toStream(out);
         int count = DecisionLog.CAPACITY * 2;
         synchronized (out) { // The stream's own lock, which the writer needs.
-            IntStream.range(0, count).forEach(i -> log.accept(call("1", "read_file")));
+            IntStream.range(0, count).forEach(i -> log.accept(line(call("1", "read_file"))));
         }
         log.close();
-        log.accept(call("1", "too_late"));
+        log.accept(line(call("1", "too_late")));
         assertThat(log.lost())
                 .isGreaterThan(1)
                 .isEqualTo(count + 1 - out.toString(UTF_8).lines().count());
@@ -181,7 +193,7 @@ class DecisionLogTest {
 
     private void write(long size, int from, int to) throws IOException {
         try (DecisionLog log = DecisionLog.toFile(file, size)) {
-            IntStream.range(from, to).forEach(id -> log.accept(call(Integer.toString(id), "read_file")));
+            IntStream.range(from, to).forEach(id -> log.accept(line(call(Integer.toString(id), "read_file"))));
         }
     }
 
@@ -204,9 +216,13 @@ class DecisionLogTest {
     private static String lines(DecisionRecord record) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (DecisionLog log = DecisionLog.toStream(out)) {
-            log.accept(record);
+            log.accept(line(record));
         }
         return out.toString(UTF_8);
+    }
+
+    private static Entry line(DecisionRecord record) {
+        return Entry.inMemory(JsonLines.draft(record).line(record), new byte[0]);
     }
 
     private static DecisionRecord call(String id, String tool) {

@@ -9,11 +9,15 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** How a request is kept in the store. This is part of the store's format, so it is spelt out. */
+/** How a request is kept in the store and the journal. This is part of their formats, so it is spelt out. */
 final class RequestJson {
     private RequestJson() {}
 
     static String write(OutboundHttp.Request request) {
+        return tree(request).toString();
+    }
+
+    static JsonNode tree(OutboundHttp.Request request) {
         ObjectNode json = JsonNodeFactory.instance
                 .objectNode()
                 .put("method", request.method())
@@ -23,11 +27,14 @@ final class RequestJson {
         ArrayNode headers = json.putArray("headers");
         request.headers()
                 .forEach(header -> headers.addArray().add(header.name()).add(header.value()));
-        return json.toString();
+        return json;
     }
 
     static OutboundHttp.Request read(String text) {
-        JsonNode json = JsonMapper.shared().readTree(text);
+        return read(JsonMapper.shared().readTree(text));
+    }
+
+    static OutboundHttp.Request read(JsonNode json) {
         return new OutboundHttp.Request(
                 json.path("method").asString(),
                 URI.create(json.path("url").asString()),

@@ -2,9 +2,7 @@ package dev.toolgate.audit.webhook;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.toolgate.expression.ExpressionException;
-import dev.toolgate.expression.Facts;
 import dev.toolgate.net.OutboundHttp;
-import dev.toolgate.policy.MatchedRules;
 import dev.toolgate.policy.decision.AuditTrigger;
 import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.Closeable;
@@ -21,14 +19,12 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns decisions into audit events, stores them and sends them, all on one thread that no request waits for. */
-public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
+/** Turns decisions into audit events. It stores and sends them on one thread that no request waits for. */
+public final class Webhooks implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Webhooks.class);
     private static final int MAX_WAITING_BYTES = 32 << 20;
     private static final int MAX_BATCH = 500;
@@ -37,8 +33,8 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
     private static final Duration AFTER_DISK_FAILURE = Duration.ofSeconds(1);
     private static final Duration LAST_DELIVERIES = Duration.ofSeconds(3);
 
-    /** A decision's occasions, and roughly the memory that they keep alive. */
-    private record Waiting(String id, Instant time, List<AuditTrigger> triggers, int weight) {}
+    /** A decision's events, and roughly the memory that they keep alive. */
+    private record Waiting(List<Event> events, int weight, Runnable done) {}
 
     private final @Nullable Path file;
     private final long maxBytes;
@@ -56,6 +52,7 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
 
     // The thread's own. What could not be stored stays in the batch for the next try.
     private final List<Event> events = new ArrayList<>();
+    private final List<Waiting> batch = new ArrayList<>();
     private final List<Attempt> attempts = new ArrayList<>();
     private @Nullable Outbox outbox;
 
@@ -86,33 +83,64 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         return counts;
     }
 
-    @Override
-    public void accept(DecisionRecord record) {
-        MatchedRules trail = record.decision().trail();
-        List<AuditTrigger> triggers = trail == null ? List.of() : trail.triggers(record);
-        if (triggers.isEmpty()) {
-            return;
-        }
-        int weight = weigh(triggers);
-        if (room.tryAcquire(weight)) {
-            waiting.add(new Waiting(record.id(), record.time(), triggers, weight));
-            expect();
-            if (!gathering) {
-                LockSupport.unpark(thread);
+    /** The events of a final record. Those whose expressions fail are counted as lost. */
+    public List<Event> render(DecisionRecord record, List<AuditTrigger> triggers) {
+        return render(record, triggers, true);
+    }
+
+    /** The events of a record that a final one is to replace, so nothing is lost yet if an expression fails. */
+    public List<Event> preview(DecisionRecord record, List<AuditTrigger> triggers) {
+        return render(record, triggers, false);
+    }
+
+    private List<Event> render(DecisionRecord record, List<AuditTrigger> triggers, boolean isFinal) {
+        List<Event> rendered = new ArrayList<>();
+        for (int i = 0; i < triggers.size(); i++) {
+            AuditTrigger trigger = triggers.get(i);
+            try {
+                Event event = Event.of(trigger, record.id() + "-" + i, record.time());
+                if (event != null) {
+                    rendered.add(event);
+                }
+            } catch (ExpressionException | RuntimeException e) {
+                if (isFinal) {
+                    counts.lose(
+                            AuditCounts.Loss.EXPRESSION,
+                            1,
+                            Event.entryOf(trigger) + " failed for decision " + record.id() + ": " + e.getMessage());
+                }
             }
+        }
+        return rendered;
+    }
+
+    /**
+     * Never blocks and does no I/O.
+     *
+     * @param bytes the length of their text
+     * @param done run once they are stored, or counted as lost
+     */
+    public void accept(List<Event> rendered, int bytes, Runnable done) {
+        int weight = 512 * rendered.size() + bytes;
+        if (room.tryAcquire(weight)) {
+            enqueue(new Waiting(rendered, weight, done));
         } else {
-            counts.lose(AuditCounts.Loss.NOT_WRITTEN, triggers.size(), "the audit store is not keeping up");
+            counts.lose(AuditCounts.Loss.NOT_WRITTEN, rendered.size(), "the audit store is not keeping up");
+            done.run();
         }
     }
 
-    private static int weigh(List<AuditTrigger> triggers) {
-        Facts.Request request = triggers.get(0).facts().request();
-        return 512 * triggers.size()
-                + request.path().length()
-                + Stream.of(request.headers(), request.query())
-                        .flatMap(map -> map.entrySet().stream())
-                        .mapToInt(entry -> 96 + entry.toString().length())
-                        .sum();
+    /** As {@link #accept}, for events from a journal, whose size bounds them already. */
+    public void recover(List<Event> rendered, Runnable done) {
+        enqueue(new Waiting(rendered, 0, done));
+    }
+
+    private void enqueue(Waiting decision) {
+        waiting.add(decision);
+        expect();
+        if (!gathering) {
+            LockSupport.unpark(thread);
+        }
     }
 
     private void work() {
@@ -151,8 +179,11 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         if (outbox == null) {
             outbox = new Outbox(file == null ? EventStore.inMemory() : EventStore.open(file), maxBytes, counts);
         }
-        for (int taken = 0; taken < MAX_BATCH && events.size() < MAX_BATCH && !waiting.isEmpty(); taken++) {
-            render(waiting.remove());
+        while (events.size() < MAX_BATCH && !waiting.isEmpty()) {
+            Waiting decision = waiting.remove();
+            room.release(decision.weight());
+            events.addAll(decision.events());
+            batch.add(decision);
         }
         boolean caughtUp = waiting.isEmpty();
         while (!ended.isEmpty()) {
@@ -161,6 +192,8 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         outbox.record(events, attempts, Instant.now());
         events.clear();
         attempts.clear();
+        batch.forEach(decision -> decision.done().run());
+        batch.clear();
         outbox.forEachDue(
                 Instant.now(),
                 stored -> http.send(stored.event().request()).thenAccept(outcome -> {
@@ -170,27 +203,12 @@ public final class Webhooks implements Consumer<DecisionRecord>, Closeable {
         return caughtUp;
     }
 
-    private void render(Waiting decision) {
-        room.release(decision.weight());
-        for (int i = 0; i < decision.triggers().size(); i++) {
-            AuditTrigger trigger = decision.triggers().get(i);
-            try {
-                Event event = Event.of(trigger, decision.id() + "-" + i, decision.time());
-                if (event != null) {
-                    events.add(event);
-                }
-            } catch (ExpressionException | RuntimeException e) {
-                counts.lose(
-                        AuditCounts.Loss.EXPRESSION,
-                        1,
-                        Event.entryOf(trigger) + " failed for decision " + decision.id() + ": " + e.getMessage());
-            }
-        }
-    }
-
     /** Stores what is waiting, and gives working receivers a moment to take it. */
     @Override
     public void close() throws IOException {
+        if (stopAt != null) {
+            return;
+        }
         stopAt = Instant.now().plus(LAST_DELIVERIES);
         LockSupport.unpark(thread);
         Uninterruptibles.joinUninterruptibly(thread);
