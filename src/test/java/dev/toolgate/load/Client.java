@@ -18,7 +18,6 @@ import io.netty.handler.codec.http2.Http2StreamChannelBootstrap;
 import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
 import io.netty.handler.proxy.HttpProxyHandler;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -34,7 +33,7 @@ import java.util.concurrent.CompletableFuture;
 record Client(
         EventLoopGroup loops, int proxyPort, boolean forward, String host, int port, SslContext tls, boolean http2) {
     /**
-     * Completes once CONNECT and the TLS handshake are done.
+     * Completes once CONNECT is answered. The TLS handshake may still be under way, and writes wait for it.
      *
      * @param source the address to call from, or null for any
      * @param http1Handlers get the replies in HTTP/1.1; in HTTP/2, each {@link #openStream} has its own
@@ -56,25 +55,21 @@ record Client(
                 .connect(forward ? InetSocketAddress.createUnresolved(host, port) : proxy, source);
         return completion(connected)
                 .thenCompose(done -> completion(forward ? tunnel.connectFuture() : connected))
-                .thenComposeAsync(
-                        done -> completion(addProtocols(connected.channel(), http1Handlers)),
-                        connected.channel().eventLoop())
-                .thenApply(done -> connected.channel());
+                .thenApplyAsync(
+                        done -> addProtocols(connected.channel(), http1Handlers),
+                        connected.channel().eventLoop());
     }
 
-    private Future<?> addProtocols(Channel channel, ChannelHandler... http1Handlers) {
-        Future<?> ready = channel.newSucceededFuture();
+    private Channel addProtocols(Channel channel, ChannelHandler... http1Handlers) {
         if (tls != null) {
-            SslHandler handler = tls.newHandler(channel.alloc(), host, port);
-            channel.pipeline().addLast(handler);
-            ready = handler.handshakeFuture();
+            channel.pipeline().addLast(tls.newHandler(channel.alloc(), host, port));
         }
         if (http2) {
             Pipelines.addHttp2(channel, Http2FrameCodecBuilder.forClient(), Channel::close);
         } else {
             channel.pipeline().addLast(new HttpClientCodec()).addLast(http1Handlers);
         }
-        return ready;
+        return channel;
     }
 
     /** Opens an HTTP/2 stream whose handlers see the same objects as in HTTP/1.1. */

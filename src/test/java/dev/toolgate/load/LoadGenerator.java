@@ -18,6 +18,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.ssl.OpenSslSessionContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.time.Duration;
@@ -85,7 +86,10 @@ final class LoadGenerator implements AutoCloseable {
     }
 
     private CompletableFuture<Channel> connect() {
-        return client.connect(null, replyHandlers());
+        return client.connect(null, replyHandlers())
+                .thenCompose(channel -> Client.completion(
+                                channel.pipeline().get(SslHandler.class).handshakeFuture())
+                        .thenApply(done -> channel));
     }
 
     private ChannelHandler[] replyHandlers() {

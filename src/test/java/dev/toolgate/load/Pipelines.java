@@ -14,6 +14,7 @@ import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The Netty set-up that {@link Client} and {@link OriginServer} share. */
@@ -40,12 +41,13 @@ final class Pipelines {
         channel.eventLoop().execute(() -> channel.writeAndFlush(new DefaultHttp2WindowUpdateFrame(1 << 30)));
     }
 
+    /** HTTP/2 comes with HTTP/1.1, as mitmproxy passes a caller's offer on to an origin that may lack HTTP/2. */
     static ApplicationProtocolConfig alpn(boolean http2) {
         return new ApplicationProtocolConfig(
                 ApplicationProtocolConfig.Protocol.ALPN,
                 ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
                 ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
-                http2 ? "h2" : "http/1.1");
+                http2 ? List.of("h2", "http/1.1") : List.of("http/1.1"));
     }
 
     static ChannelHandler initializer(Consumer<Channel> setUp) {
