@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The tools that a server lists in one revision of MCP, each with the digest that a gateway would find for it. */
+/** The tools that a server lists in one revision of MCP, each with the digest that a ToolGuard can pin. */
 public record Catalogue(String mcpVersion, List<Tool> tools) {
     private static final String NEWEST_WITH_SESSIONS = "2025-11-25";
     private static final Map<String, String> CLIENT = Map.of("name", "toolgate", "version", "1");
@@ -40,14 +40,14 @@ public record Catalogue(String mcpVersion, List<Tool> tools) {
             HttpClient client, Endpoint server, HttpRequest.Builder headers, @Nullable String version)
             throws IOException, InterruptedException {
         RpcChannel stateless = new RpcChannel(client, server, headers);
-        stateless.speak(RpcChannel.STATELESS);
-        if (version == null ? isSpoken(stateless) : version.equals(RpcChannel.STATELESS)) {
+        stateless.useVersion(RpcChannel.STATELESS);
+        if (version == null ? supportsStateless(stateless) : version.equals(RpcChannel.STATELESS)) {
             return new Catalogue(RpcChannel.STATELESS, list(stateless, STATELESS_PARAMS));
         }
         RpcChannel session = new RpcChannel(client, server, headers);
         try {
             String offered = version == null ? NEWEST_WITH_SESSIONS : version;
-            String agreed = session.ask(
+            String agreed = session.call(
                             "initialize",
                             Map.of("protocolVersion", offered, "capabilities", Map.of(), "clientInfo", CLIENT))
                     .result()
@@ -56,18 +56,18 @@ public record Catalogue(String mcpVersion, List<Tool> tools) {
             if (!agreed.matches("\\d{4}-\\d\\d-\\d\\d")) {
                 throw new RpcChannel.Declined("initialize", "no protocol version");
             }
-            session.speak(agreed);
-            session.tell("notifications/initialized");
+            session.useVersion(agreed);
+            session.sendNotification("notifications/initialized");
             return new Catalogue(agreed, list(session, Map.of()));
         } finally {
             session.endSession();
         }
     }
 
-    private static boolean isSpoken(RpcChannel stateless) throws IOException, InterruptedException {
+    private static boolean supportsStateless(RpcChannel stateless) throws IOException, InterruptedException {
         try {
             return stateless
-                    .ask("server/discover", STATELESS_PARAMS)
+                    .call("server/discover", STATELESS_PARAMS)
                     .result()
                     .path("supportedVersions")
                     .valueStream()
@@ -82,7 +82,7 @@ public record Catalogue(String mcpVersion, List<Tool> tools) {
         Map<String, Object> params = new HashMap<>(common);
         Set<String> cursors = new HashSet<>();
         while (true) {
-            RpcChannel.Reply page = channel.ask("tools/list", params);
+            RpcChannel.Reply page = channel.call("tools/list", params);
             collect(page, tools);
             if (!page.result().path("nextCursor").isString()) {
                 return tools;
@@ -95,7 +95,7 @@ public record Catalogue(String mcpVersion, List<Tool> tools) {
         }
     }
 
-    /** Through the gateway's own filter, so that the two cannot come to different digests. */
+    /** Uses the gateway's own list filter, so that the digests are the same as the gateway's. */
     private static void collect(RpcChannel.Reply page, List<Tool> tools) throws RpcChannel.Declined {
         if (!page.result().has("tools")) {
             throw new RpcChannel.Declined("tools/list", "no list");

@@ -59,11 +59,11 @@ final class RpcChannel {
         this.template = headers.copy().uri(URI.create(server.url()));
     }
 
-    void speak(String version) {
+    void useVersion(String version) {
         session.put(VERSION, version);
     }
 
-    Reply ask(String method, Map<String, ?> params) throws IOException, InterruptedException {
+    Reply call(String method, Map<String, ?> params) throws IOException, InterruptedException {
         lastId++;
         HttpResponse<InputStream> reply =
                 post(method, Map.of("jsonrpc", "2.0", "id", lastId, "method", method, "params", params));
@@ -80,7 +80,7 @@ final class RpcChannel {
         }
     }
 
-    void tell(String method) throws IOException, InterruptedException {
+    void sendNotification(String method) throws IOException, InterruptedException {
         post(method, Map.of("jsonrpc", "2.0", "method", method)).body().close();
     }
 

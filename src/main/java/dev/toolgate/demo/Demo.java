@@ -47,7 +47,8 @@ public final class Demo {
         Demo demo = new Demo(new PrintWriter(out, true));
         CountDownLatch cleanedUp = new CountDownLatch(1);
         Thread runner = Thread.currentThread();
-        // Ctrl-C unwinds the demo's own thread, so nothing is still writing to the folder when it is removed.
+        // Ctrl-C interrupts the demo's thread and lets it clean up, so that nothing still writes to the folder when it
+        // is removed.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (cleanedUp.getCount() > 0) {
                 runner.interrupt();

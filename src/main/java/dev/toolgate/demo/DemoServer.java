@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.MissingNode;
 
-/** An MCP server over TLS on loopback that reports every request it receives, whether or not it makes sense. */
+/** An MCP server over TLS on loopback that reports every request it receives, whether or not it is valid. */
 final class DemoServer implements AutoCloseable {
     static final String HOST = "mcp.example.com";
     static final String ADDRESS = "127.0.0.1";

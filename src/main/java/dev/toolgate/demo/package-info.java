@@ -1,4 +1,4 @@
-/** The gateway's promise, shown on loopback with a real gateway and a small MCP server. */
+/** {@code toolgate demo}: an allowed and a denied call, on loopback, with a real gateway and a small MCP server. */
 @NullMarked
 package dev.toolgate.demo;
 

@@ -17,7 +17,7 @@ final class Budget {
     private long left = LIMIT;
     private long written;
 
-    /** Once this has failed it always does, so a failure that is swallowed buys nothing. */
+    /** Once the budget is exceeded, every later call fails too, so catching the failure allows no more work. */
     void spend(long units) {
         left = Math.max(-1, left - Math.max(0, units));
         if (left < 0) {
@@ -64,7 +64,7 @@ final class Budget {
         }
     }
 
-    /** What {@link #walk} takes for a value, which this also pays. */
+    /** Pays for {@link #walk}, and returns what it cost. */
     long weigh(@Nullable Object value) {
         long before = left;
         walk(value);

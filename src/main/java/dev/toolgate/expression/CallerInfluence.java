@@ -1,9 +1,14 @@
 package dev.toolgate.expression;
 
-/** How much say the sandbox has in a value. A value made from several has the last of theirs in this order. */
+/**
+ * How far the sandbox controls a value, from least to most. A value made from several gets the highest of their levels.
+ */
 enum CallerInfluence {
     NONE,
-    /** Text that needs no more encoding: the output of {@code urlquery}, or a choice among the policy's own. */
+    /**
+     * Text that needs no more encoding: the output of {@code urlquery}, or the policy's own text in a branch that the
+     * sandbox picks.
+     */
     ESCAPED,
     /** Made from the request's path, so it may follow a URL's host directly. */
     PATH,

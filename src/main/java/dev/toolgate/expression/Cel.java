@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A CEL expression, checked against the variables of its place. No class of cel-java loads until one is compiled. */
+/**
+ * A CEL expression, checked against the variables of its {@link Place}. No class of cel-java loads until one is
+ * compiled.
+ */
 public final class Cel<T extends @Nullable Object> {
     private final String source;
     private final Place place;
@@ -24,7 +27,10 @@ public final class Cel<T extends @Nullable Object> {
         this.result = result;
     }
 
-    /** An expression that is true or false. Like its siblings, throws IllegalArgumentException if it is wrong. */
+    /**
+     * An expression that is true or false. Every factory here throws IllegalArgumentException for an invalid
+     * expression.
+     */
     public static Cel<Boolean> condition(String source, Place place) {
         return new Cel<>(source, place, Shape.Plain.BOOL, value -> as(Boolean.class, value, "true or false"));
     }

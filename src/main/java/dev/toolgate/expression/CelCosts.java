@@ -18,11 +18,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Prices CEL, since cel-java can limit only iterations. The interpreter reports each value it computes, so a call is
- * paid for when its last operand is known, before it runs.
+ * Charges CEL calls to a {@link Budget}, since cel-java can limit only iterations. The interpreter reports each value
+ * it computes, so a call is charged when its last operand is known, before it runs.
  */
 final class CelCosts {
-    /** Their work does not grow with their operands, or they may skip some. */
+    /** Functions that cost nothing extra: they take constant time, or may skip operands. */
     private static final Set<String> FREE = Set.of("_&&_", "_||_", "_?_:_", "!_", "@not_strictly_false", "type", "dyn");
 
     private static final Pattern REPEAT = Pattern.compile("(\\)?)\\{(?:\\d*+,)?(\\d{1,4}),?}");

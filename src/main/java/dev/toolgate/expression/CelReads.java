@@ -14,7 +14,7 @@ import java.util.Set;
  * What an expression reads, as far as its text shows.
  *
  * @param keys the names that it selects, indexes with or looks for
- * @param whole whether it uses one variable other than to take a key that it spells out
+ * @param whole whether it uses the given variable in any other way than with a constant key
  */
 record CelReads(Set<String> variables, Set<String> keys, boolean whole) {
     private static final String INDEX = "_[_]";
@@ -42,7 +42,7 @@ record CelReads(Set<String> variables, Set<String> keys, boolean whole) {
                 whole |= expr.ident().name().equals(variable) && !keyed;
             }
         }
-        // With the keys of any object at hand as values, any text may be compared with one.
+        // If the expression can iterate over an object's keys, any string literal in it may be compared with a key.
         return new CelReads(
                 Set.copyOf(variables), Set.copyOf(whole || iterates ? Sets.union(keys, texts) : keys), whole);
     }

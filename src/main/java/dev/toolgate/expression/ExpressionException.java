@@ -1,6 +1,9 @@
 package dev.toolgate.expression;
 
-/** An evaluation failed. The message is one line, and in {@link Place#CREDENTIAL} it holds no evaluated value. */
+/**
+ * An evaluation failed. The message is one line. In {@link Place#CREDENTIAL} it quotes no value, as that could be the
+ * token.
+ */
 public final class ExpressionException extends Exception {
     ExpressionException(String message) {
         super(message);

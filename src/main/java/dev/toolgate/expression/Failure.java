@@ -8,7 +8,10 @@ import com.google.common.collect.Multisets;
 import java.util.Collection;
 import java.util.Comparator;
 
-/** An evaluation's failure on its way out. What went wrong is kept apart from any value, which may be secret. */
+/**
+ * An evaluation's failure, before it becomes an {@link ExpressionException}. The message is kept apart from the value,
+ * which may be secret.
+ */
 final class Failure extends RuntimeException {
     private static final int MAX_QUOTED = 300;
 
@@ -39,7 +42,7 @@ final class Failure extends RuntimeException {
         return new IllegalArgumentException("line " + line + ": " + oneLine(problem));
     }
 
-    /** The end of an error about a name: the one with nearly the same letters, else all of them. */
+    /** The hint for an unknown name: suggests one with nearly the same letters, or else lists them all. */
     static String hint(String written, Collection<String> names) {
         return names.stream()
                 .filter(name -> strayLetters(written, name) <= 2)

@@ -59,9 +59,9 @@ final class GoLiterals {
     /** What an escape stands for, or -1. */
     private static int escape(Matcher piece, char quote) {
         if (piece.group(2) != null) {
-            char request = piece.group(2).charAt(0);
-            int control = GoText.CONTROL_LETTERS.indexOf(request);
-            return control >= 0 ? GoText.FIRST_CONTROL + control : request == '\\' || request == quote ? request : -1;
+            char letter = piece.group(2).charAt(0);
+            int control = GoText.CONTROL_LETTERS.indexOf(letter);
+            return control >= 0 ? GoText.FIRST_CONTROL + control : letter == '\\' || letter == quote ? letter : -1;
         }
         int code = piece.group(3) != null
                 ? Integer.parseInt(piece.group(3), 8)

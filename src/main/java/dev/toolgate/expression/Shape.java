@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What is known of a value before there is one. */
+/** The static type of a value. */
 sealed interface Shape {
     enum Plain implements Shape {
         STRING,
@@ -50,14 +50,14 @@ sealed interface Shape {
             String template,
             String cel,
             Shape shape,
-            CallerInfluence taint,
+            CallerInfluence influence,
             boolean method,
             BiFunction<Facts, String, Object> reader) {
         Object read(Facts facts) {
             return reader.apply(facts, "");
         }
 
-        Member tainted(CallerInfluence by) {
+        Member influencedBy(CallerInfluence by) {
             return new Member(template, cel, shape, by, method, reader);
         }
     }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A Go template, checked against the variables of its place. */
+/** A Go template, checked against the variables of its {@link Place}. */
 public final class Template {
     private final String source;
     private final Place place;
@@ -26,7 +26,7 @@ public final class Template {
     public String render(Facts facts) throws ExpressionException {
         StringBuilder text = new StringBuilder();
         try {
-            render(facts, (piece, taint) -> text.append(piece));
+            render(facts, (piece, influence) -> text.append(piece));
         } catch (Failure failure) {
             throw failure.report(place);
         }

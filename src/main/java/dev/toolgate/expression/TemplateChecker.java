@@ -14,38 +14,38 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows shapes and taints through a template: it refuses fields that cannot exist, and finds the actions in which
- * the sandbox has a say. A variable stands for all that is ever assigned to it, so passes repeat until none changes.
+ * Type-checks a template, and finds the actions that the sandbox can influence. A variable gets the union of all that
+ * is ever assigned to it, so the check repeats until nothing changes.
  */
 final class TemplateChecker {
-    private record Known(Shape shape, CallerInfluence taint) {
-        /** The taint of the value as a whole, as when it is printed. */
+    private record Inferred(Shape shape, CallerInfluence influence) {
+        /** The influence on the value and all its fields, as when it is printed. */
         CallerInfluence whole() {
             return shape instanceof Shape.Fields fields
-                    ? fields.members().stream().map(Shape.Member::taint).reduce(taint, CallerInfluence::and)
-                    : taint;
+                    ? fields.members().stream().map(Shape.Member::influence).reduce(influence, CallerInfluence::and)
+                    : influence;
         }
 
-        Known or(Known other) {
+        Inferred or(Inferred other) {
             return shape.equals(other.shape)
-                    ? new Known(shape, taint.and(other.taint))
-                    : new Known(Shape.Plain.ANY, whole().and(other.whole()));
+                    ? new Inferred(shape, influence.and(other.influence))
+                    : new Inferred(Shape.Plain.ANY, whole().and(other.whole()));
         }
     }
 
-    /** What is in force at a node. It is {@code steered} if the sandbox has a say in whether it runs. */
+    /** The state at a node. {@code influenced} is true if the sandbox can affect whether the node runs. */
     private record Context(
-            Known dot, boolean steered, @Nullable Action loop) {}
+            Inferred dot, boolean influenced, @Nullable Action loop) {}
 
-    private final Map<Integer, Known> variables = new HashMap<>();
-    private final IdentityHashMap<Action, CallerInfluence> taints = new IdentityHashMap<>();
+    private final Map<Integer, Inferred> variables = new HashMap<>();
+    private final IdentityHashMap<Action, CallerInfluence> influences = new IdentityHashMap<>();
     private boolean changed;
     private boolean readsInputs;
     private int line;
     private @Nullable IllegalArgumentException error;
 
     TemplateChecker(Syntax.Tree tree, Place place) {
-        Known root = new Known(Variables.in(place), CallerInfluence.NONE);
+        Inferred root = new Inferred(Variables.in(place), CallerInfluence.NONE);
         variables.put(0, root);
         do {
             changed = false;
@@ -57,9 +57,9 @@ final class TemplateChecker {
         }
     }
 
-    /** The sandbox's say in what an action prints or stores, or in how a block runs. */
-    CallerInfluence taint(Action action) {
-        return taints.getOrDefault(action, CallerInfluence.NONE);
+    /** The sandbox's influence on what an action prints or stores, or on how a block runs. */
+    CallerInfluence influence(Action action) {
+        return influences.getOrDefault(action, CallerInfluence.NONE);
     }
 
     boolean readsInputs() {
@@ -70,7 +70,7 @@ final class TemplateChecker {
         for (Node node : nodes) {
             if (node instanceof Action action) {
                 check(action, context);
-            } else if (node instanceof Syntax.Jump && context.steered()) {
+            } else if (node instanceof Syntax.Jump && context.influenced()) {
                 mark(requireNonNull(context.loop()), CallerInfluence.ESCAPED);
             }
         }
@@ -78,78 +78,79 @@ final class TemplateChecker {
 
     private void check(Action action, Context context) {
         line = action.head().line();
-        Known value = known(action.head().term(), context.dot());
-        mark(action, action.verb() == Verb.PRINT ? value.whole() : value.taint());
-        boolean steered = context.steered() || taint(action) != CallerInfluence.NONE;
+        Inferred value = infer(action.head().term(), context.dot());
+        mark(action, action.verb() == Verb.PRINT ? value.whole() : value.influence());
+        boolean influenced = context.influenced() || influence(action) != CallerInfluence.NONE;
         boolean loops = action.verb() == Verb.RANGE;
-        Known item = loops ? new Known(element(value.shape()), value.whole()) : value;
+        Inferred item = loops ? new Inferred(element(value.shape()), value.whole()) : value;
         List<Integer> numbers = action.head().variables();
         for (int i = 0; i < numbers.size(); i++) {
-            Known stored = i == numbers.size() - 1 ? item : new Known(Shape.Plain.ANY, item.taint());
+            Inferred stored = i == numbers.size() - 1 ? item : new Inferred(Shape.Plain.ANY, item.influence());
             if (loops && (action.head().reassigns() || !action.otherwise().isEmpty())) {
                 // If there is nothing to range over, the variables hold the collection itself.
                 stored = stored.or(value);
             }
             store(
                     numbers.get(i),
-                    steered && action.head().reassigns()
-                            ? stored.or(new Known(stored.shape(), CallerInfluence.ESCAPED))
+                    influenced && action.head().reassigns()
+                            ? stored.or(new Inferred(stored.shape(), CallerInfluence.ESCAPED))
                             : stored);
         }
         check(
                 action.body(),
-                new Context(action.verb() == Verb.IF ? context.dot() : item, steered, loops ? action : context.loop()));
-        check(action.otherwise(), new Context(context.dot(), steered, context.loop()));
+                new Context(
+                        action.verb() == Verb.IF ? context.dot() : item, influenced, loops ? action : context.loop()));
+        check(action.otherwise(), new Context(context.dot(), influenced, context.loop()));
     }
 
-    private void mark(Action action, CallerInfluence taint) {
-        CallerInfluence before = taint(action);
-        taints.put(action, before.and(taint));
-        changed |= taint(action) != before;
+    private void mark(Action action, CallerInfluence influence) {
+        CallerInfluence before = influence(action);
+        influences.put(action, before.and(influence));
+        changed |= influence(action) != before;
     }
 
-    private void store(int number, Known value) {
-        Known before = variables.get(number);
-        Known after = variables.merge(number, value, Known::or);
+    private void store(int number, Inferred value) {
+        Inferred before = variables.get(number);
+        Inferred after = variables.merge(number, value, Inferred::or);
         changed |= before != null && !before.equals(after);
     }
 
-    private Known known(Term term, Known dot) {
+    private Inferred infer(Term term, Inferred dot) {
         if (term instanceof Syntax.Variable variable) {
             return requireNonNull(variables.get(variable.number()));
         }
         if (term instanceof Syntax.Literal literal) {
-            return new Known(
+            return new Inferred(
                     literal.value() instanceof String ? Shape.Plain.STRING : Shape.Plain.ANY, CallerInfluence.NONE);
         }
         if (term instanceof Syntax.Call call) {
-            CallerInfluence taint = taintOf(call.arguments(), dot);
+            CallerInfluence influence = influenceOf(call.arguments(), dot);
             boolean escapes =
-                    taint != CallerInfluence.NONE && call.function().name().equals("urlquery");
-            return new Known(call.function().result(), escapes ? CallerInfluence.ESCAPED : taint);
+                    influence != CallerInfluence.NONE && call.function().name().equals("urlquery");
+            return new Inferred(call.function().result(), escapes ? CallerInfluence.ESCAPED : influence);
         }
         if (term instanceof Syntax.Select select) {
-            Known value = known(select.receiver(), dot);
+            Inferred value = infer(select.receiver(), dot);
             for (int i = 0; i < select.names().size(); i++) {
                 value = member(
                         value,
                         select.names().get(i),
                         i == select.names().size() - 1 ? select.arguments().size() : 0);
             }
-            return new Known(value.shape(), value.taint().and(taintOf(select.arguments(), dot)));
+            return new Inferred(value.shape(), value.influence().and(influenceOf(select.arguments(), dot)));
         }
         return dot;
     }
 
-    private CallerInfluence taintOf(List<Term> arguments, Known dot) {
-        CallerInfluence taint = CallerInfluence.NONE;
+    private CallerInfluence influenceOf(List<Term> arguments, Inferred dot) {
+        CallerInfluence influence = CallerInfluence.NONE;
         for (Term argument : arguments) {
-            taint = taint.and(known(argument, dot).whole());
+            influence = influence.and(infer(argument, dot).whole());
         }
-        return taint;
+        return influence;
     }
 
-    private Known member(Known receiver, String name, int arguments) {
+    private Inferred member(Inferred receiver, String name, int arguments) {
         Shape shape = receiver.shape();
         if (shape instanceof Shape.Fields fields) {
             Shape.Member member = fields.inTemplates(name);
@@ -158,11 +159,11 @@ final class TemplateChecker {
                 if (arguments != (member.method() ? 1 : 0)) {
                     refuse(name + (member.method() ? " takes 1 argument, not " + arguments : " takes no arguments"));
                 }
-                return new Known(
+                return new Inferred(
                         member.shape(),
-                        member.taint() == CallerInfluence.PATH
+                        member.influence() == CallerInfluence.PATH
                                 ? CallerInfluence.PATH
-                                : receiver.taint().and(member.taint()));
+                                : receiver.influence().and(member.influence()));
             }
             refuse(fields.name() + " has no field " + name + "; " + Failure.hint(name, fields.templateNames()));
         } else if (shape instanceof Shape.MapOf) {
@@ -173,7 +174,7 @@ final class TemplateChecker {
             refuse("a " + (shape instanceof Shape.ListOf ? "list" : Ascii.toLowerCase(shape.toString()))
                     + " value has no field " + name);
         }
-        return new Known(element(shape), receiver.whole());
+        return new Inferred(element(shape), receiver.whole());
     }
 
     private static Shape element(Shape shape) {

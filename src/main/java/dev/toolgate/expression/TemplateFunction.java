@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A function that templates can call: Go's built-in ones, then the helpers, which take their subject last. */
-record TemplateFunction(String name, int least, int most, Shape result, Body body) {
+record TemplateFunction(String name, int minArguments, int maxArguments, Shape result, Body body) {
     interface Body {
         @Nullable
         Object apply(Arguments arguments);
@@ -106,16 +106,18 @@ record TemplateFunction(String name, int least, int most, Shape result, Body bod
     }
 
     String arity() {
-        String count = least == most ? "" + least : most == MANY ? "at least " + least : least + " to " + most;
+        String count = minArguments == maxArguments
+                ? "" + minArguments
+                : maxArguments == MANY ? "at least " + minArguments : minArguments + " to " + maxArguments;
         return count + (count.endsWith("1") ? " argument" : " arguments");
     }
 
-    private static TemplateFunction any(String name, int least, int most, Body body) {
-        return new TemplateFunction(name, least, most, Shape.Plain.ANY, body);
+    private static TemplateFunction any(String name, int minArguments, int maxArguments, Body body) {
+        return new TemplateFunction(name, minArguments, maxArguments, Shape.Plain.ANY, body);
     }
 
-    private static TemplateFunction text(String name, int least, int most, Body body) {
-        return new TemplateFunction(name, least, most, Shape.Plain.STRING, body);
+    private static TemplateFunction text(String name, int minArguments, int maxArguments, Body body) {
+        return new TemplateFunction(name, minArguments, maxArguments, Shape.Plain.STRING, body);
     }
 
     private static TemplateFunction test(String name, int count, Body body) {

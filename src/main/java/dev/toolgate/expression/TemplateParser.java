@@ -247,7 +247,7 @@ final class TemplateParser {
     }
 
     private Term call(TemplateFunction function, List<Term> arguments) {
-        if (arguments.size() < function.least() || arguments.size() > function.most()) {
+        if (arguments.size() < function.minArguments() || arguments.size() > function.maxArguments()) {
             throw error(function.name() + " takes " + function.arity() + ", not " + arguments.size());
         }
         return new Syntax.Call(function, List.copyOf(arguments));

@@ -12,11 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One rendering of a template. */
 final class TemplateRun {
-    /** Takes the output, and says which actions must not be able to fail the rendering. */
+    /** Receives the rendered text, and tells the run which actions the sandbox influences. */
     interface Output {
-        void write(String text, CallerInfluence taint);
+        void write(String text, CallerInfluence influence);
 
-        /** An action with a taint renders as nothing if it fails, and spends a budget apart from the others'. */
+        /**
+         * Called before each action. An influenced action prints nothing if it fails, and spends a separate budget, so
+         * the sandbox cannot make the rendering fail.
+         */
         default CallerInfluence begin(Action action) {
             return CallerInfluence.NONE;
         }
@@ -26,7 +29,7 @@ final class TemplateRun {
     private final Output output;
     private final Budget sandboxBudget = new Budget();
     private Budget budget = new Budget();
-    private boolean steered;
+    private boolean influenced;
     private int line = 1;
 
     private TemplateRun(int variables, Output output) {
@@ -62,32 +65,32 @@ final class TemplateRun {
     }
 
     private @Nullable Jump guarded(Action action, @Nullable Object dot) {
-        CallerInfluence taint = output.begin(action);
-        if (taint == CallerInfluence.NONE && !steered) {
-            return run(action, dot, taint);
+        CallerInfluence influence = output.begin(action);
+        if (influence == CallerInfluence.NONE && !influenced) {
+            return run(action, dot, influence);
         }
         Budget outerBudget = budget;
-        boolean outerSteered = steered;
+        boolean outerInfluenced = influenced;
         budget = sandboxBudget;
-        steered = true;
+        influenced = true;
         try {
-            return run(action, dot, taint);
+            return run(action, dot, influence);
         } catch (Failure failure) {
             return null;
         } finally {
             budget = outerBudget;
-            steered = outerSteered;
+            influenced = outerInfluenced;
         }
     }
 
-    private @Nullable Jump run(Action action, @Nullable Object dot, CallerInfluence taint) {
+    private @Nullable Jump run(Action action, @Nullable Object dot, CallerInfluence influence) {
         line = action.head().line();
         Object value = value(action.head().term(), dot);
         action.head().variables().forEach(number -> variables[number] = value);
         return switch (action.verb()) {
             case SET -> null;
             case PRINT -> {
-                write(GoFormat.shown(value, budget), taint);
+                write(GoFormat.shown(value, budget), influence);
                 yield null;
             }
             case IF -> all(GoValues.truth(value) ? action.body() : action.otherwise(), dot);
@@ -123,9 +126,9 @@ final class TemplateRun {
         return count > 0;
     }
 
-    private void write(String text, CallerInfluence taint) {
+    private void write(String text, CallerInfluence influence) {
         budget.output(text.length());
-        output.write(text, taint);
+        output.write(text, influence);
     }
 
     private @Nullable Object value(Term term, @Nullable Object dot) {

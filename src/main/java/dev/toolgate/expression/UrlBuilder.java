@@ -28,9 +28,12 @@ final class UrlBuilder {
 
     private final StringBuilder origin = new StringBuilder();
     private final StringBuilder path = new StringBuilder();
-    /** The query and the fragment, with the marks that start them. */
+    /** The query and the fragment, with their leading {@code ?} and {@code #}. */
     private final StringBuilder tail = new StringBuilder();
-    /** Where in the path the sandbox first had a say, or -1 while all text is the policy's and lies in origin. */
+    /**
+     * The offset in the path where the sandbox's text begins. It is -1 until then, and all text goes into {@code
+     * origin}.
+     */
     private int sandboxFrom = -1;
 
     /** Where the scheme and authority end in the start of a URL, or -1 if they may go on. */
@@ -52,8 +55,8 @@ final class UrlBuilder {
         }
     }
 
-    /** Ends the scheme and host, whatever comes next. */
-    void admitSandbox() {
+    /** Ends the scheme and host, so that no later text can change them. */
+    void beginSandboxText() {
         if (sandboxFrom < 0) {
             int end = endOfOrigin(origin);
             if (end >= 0) {
@@ -64,11 +67,11 @@ final class UrlBuilder {
         }
     }
 
-    void append(String text, CallerInfluence taint) {
-        if (taint != CallerInfluence.NONE) {
-            admitSandbox();
+    void append(String text, CallerInfluence influence) {
+        if (influence != CallerInfluence.NONE) {
+            beginSandboxText();
             boolean inPath = tail.isEmpty();
-            PercentEscaper escaper = taint == CallerInfluence.ESCAPED
+            PercentEscaper escaper = influence == CallerInfluence.ESCAPED
                     ? inPath ? ESCAPED_IN_PATH : ESCAPED_IN_QUERY
                     : inPath ? IN_PATH : IN_QUERY;
             (inPath ? path : tail).append(encode(escaper, text));
@@ -92,7 +95,7 @@ final class UrlBuilder {
 
     URI build() {
         boolean policyOnly = sandboxFrom < 0;
-        admitSandbox();
+        beginSandboxText();
         if (!isOrigin(origin.toString())) {
             // The text is left out: a webhook's URL is often its secret.
             throw new Failure(NOT_A_URL);

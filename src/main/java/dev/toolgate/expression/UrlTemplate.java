@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
  * send it elsewhere nor make it fail, which would let it suppress its own audit event.
  */
 public final class UrlTemplate {
-    /** Stands, in the text known at parse, for what an action of the policy's own will print. */
+    /** In the text known at parse time, a placeholder for the output of an action that the sandbox cannot influence. */
     private static final String UNKNOWN = "\0";
-    /** Stands for all text once the host has ended, or may have. */
+    /** Replaces the known text once the host has ended, or may have. */
     private static final String PAST_HOST = UNKNOWN + "/";
 
     private static final Pattern WHOLE_HOST = Pattern.compile("(?s).*://.*[\\p{Alnum}\\]]");
     private static final Pattern AFTER_HOST = Pattern.compile("(?s)[/?#].*");
 
     private final Template template;
-    /** The actions that the sandbox has a say in and that may print. The host ends where the first begins. */
+    /** The actions that the sandbox influences and that may print. The host ends where the first begins. */
     private final Set<Action> printing = Collections.newSetFromMap(new IdentityHashMap<>());
 
     private UrlTemplate(Template template) {
@@ -50,16 +50,16 @@ public final class UrlTemplate {
             }
             template.render(facts, new TemplateRun.Output() {
                 @Override
-                public void write(String text, CallerInfluence taint) {
-                    url.append(text, taint);
+                public void write(String text, CallerInfluence influence) {
+                    url.append(text, influence);
                 }
 
                 @Override
                 public CallerInfluence begin(Action action) {
                     if (printing.contains(action)) {
-                        url.admitSandbox();
+                        url.beginSandboxText();
                     }
-                    return template.checked().taint(action);
+                    return template.checked().influence(action);
                 }
             });
             return url.build();
@@ -75,7 +75,7 @@ public final class UrlTemplate {
                 boolean body = findPrinting(action.body());
                 boolean otherwise = findPrinting(action.otherwise());
                 boolean prints = body || otherwise || action.verb() == Verb.PRINT;
-                if (prints && template.checked().taint(action) != CallerInfluence.NONE) {
+                if (prints && template.checked().influence(action) != CallerInfluence.NONE) {
                     printing.add(action);
                 }
                 any |= prints;
@@ -86,14 +86,14 @@ public final class UrlTemplate {
     }
 
     /** Extends the text known so far, refusing sandbox text that would plainly land in the scheme or host. */
-    private String follow(List<Node> nodes, String before, boolean steered) {
+    private String follow(List<Node> nodes, String before, boolean influenced) {
         String known = before;
         for (Node node : nodes) {
             if (known.equals(PAST_HOST)) {
                 break;
             }
             if (node instanceof Syntax.Text text) {
-                if (steered && !AFTER_HOST.matcher(text.text()).matches()) {
+                if (influenced && !AFTER_HOST.matcher(text.text()).matches()) {
                     throw inHost();
                 }
                 known += text.text();
@@ -101,19 +101,19 @@ public final class UrlTemplate {
                     known = checkOrigin(known);
                 }
             } else if (node instanceof Action action && action.verb() != Verb.SET) {
-                known = follow(action, known, steered);
+                known = follow(action, known, influenced);
             }
         }
         return known;
     }
 
-    private String follow(Action action, String known, boolean steered) {
+    private String follow(Action action, String known, boolean influenced) {
         if (printing.contains(action)) {
             if (known.endsWith(UNKNOWN)) {
                 return checkOrigin(known);
             }
             if (!WHOLE_HOST.matcher(known).matches()
-                    || (action.verb() == Verb.PRINT && template.checked().taint(action) != CallerInfluence.PATH)) {
+                    || (action.verb() == Verb.PRINT && template.checked().influence(action) != CallerInfluence.PATH)) {
                 throw inHost();
             }
             follow(action.body(), known, true);
@@ -123,8 +123,8 @@ public final class UrlTemplate {
         if (action.verb() == Verb.PRINT) {
             return known + UNKNOWN;
         }
-        String body = follow(action.body(), known, steered);
-        String otherwise = follow(action.otherwise(), known, steered);
+        String body = follow(action.body(), known, influenced);
+        String otherwise = follow(action.otherwise(), known, influenced);
         return body.equals(otherwise) ? body : known + UNKNOWN;
     }
 

@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What expressions can read in each place, under its name in templates and its name in CEL. */
+/** The variables of each {@link Place}, with their names in templates and in CEL. */
 final class Variables {
     private static final Shape STRINGS = new Shape.MapOf(Shape.Plain.STRING);
 
@@ -23,7 +23,7 @@ final class Variables {
                             text("Host", "host", facts -> facts.request().host()),
                             number("Port", "port", facts -> facts.request().port()),
                             text("Path", "path", facts -> facts.request().path())
-                                    .tainted(CallerInfluence.PATH),
+                                    .influencedBy(CallerInfluence.PATH),
                             text("Method", "method", facts -> facts.request().method()),
                             text("Scheme", "scheme", facts -> facts.request().scheme()),
                             field(
@@ -50,7 +50,7 @@ final class Variables {
                                     "QueryParam",
                                     (facts, name) ->
                                             first(facts.request().query().getOrDefault(name, List.of()))))
-                    .tainted(CallerInfluence.TEXT),
+                    .influencedBy(CallerInfluence.TEXT),
             group(
                     "Pod",
                     "pod",
@@ -74,14 +74,14 @@ final class Variables {
                             "header",
                             text("Name", "name", facts -> credential(facts).headerName()),
                             text("Value", "value", facts -> credential(facts).headerValue()))
-                    .tainted(CallerInfluence.TEXT));
+                    .influencedBy(CallerInfluence.TEXT));
 
     private static final Member MATCHED = group(
                     "Matched",
                     "",
                     text("Host", "", facts -> outcome(facts).matched().host()),
                     text("Method", "", facts -> outcome(facts).matched().method()),
-                    text("Path", "", facts -> outcome(facts).matched().path()).tainted(CallerInfluence.PATH),
+                    text("Path", "", facts -> outcome(facts).matched().path()).influencedBy(CallerInfluence.PATH),
                     number("Port", "", facts -> outcome(facts).matched().port()),
                     field(
                             "Headers",
@@ -93,7 +93,7 @@ final class Variables {
                             "",
                             STRINGS,
                             facts -> outcome(facts).matched().queryParams()))
-            .tainted(CallerInfluence.TEXT);
+            .influencedBy(CallerInfluence.TEXT);
 
     private static final List<Member> AUDIT = List.of(
             text("Result", "result", facts -> outcome(facts).result()),
@@ -102,13 +102,13 @@ final class Variables {
                     "response",
                     number("Status", "status", facts -> outcome(facts).status())),
             MATCHED,
-            field("MatchedCriteria", "", MATCHED.shape(), facts -> facts).tainted(CallerInfluence.TEXT),
+            field("MatchedCriteria", "", MATCHED.shape(), facts -> facts).influencedBy(CallerInfluence.TEXT),
             group(
                             "MCP",
                             "mcp",
                             text("Method", "method", facts -> outcome(facts).mcpMethod()),
                             text("Tool", "tool", facts -> outcome(facts).tool()))
-                    .tainted(CallerInfluence.TEXT),
+                    .influencedBy(CallerInfluence.TEXT),
             group(
                     "Decision",
                     "decision",

@@ -29,7 +29,7 @@ public record Actions(
         DENY
     }
 
-    /** Whether one of them can refuse a request, so that the rule must see every one. */
+    /** Whether an action can deny a request, in which case the gateway must inspect the rule's traffic. */
     public boolean refuses() {
         return block != null || mcpToolPolicy != null;
     }

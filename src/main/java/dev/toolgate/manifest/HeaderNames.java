@@ -1,13 +1,14 @@
 package dev.toolgate.manifest;
 
-import com.google.common.base.Ascii;
-import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
 import java.util.Set;
 
 /** Which headers a policy may set. */
 public final class HeaderNames {
-    /** These route or frame a request, or belong to one hop: the origin would not get the request that was judged. */
+    /**
+     * These are hop-by-hop, or route or frame a request. If a rule changed one, the origin would not get the request
+     * that was checked.
+     */
     private static final Set<String> MANAGED = Set.of(
             "host",
             "content-length",
@@ -27,14 +28,5 @@ public final class HeaderNames {
     /** The name is in lower case. */
     public static boolean isChangeable(String name) {
         return Format.HEADER.accepts(name) && !MANAGED.contains(name);
-    }
-
-    /** Reads a name, and gives it in lower case. */
-    public static String changeable(Field field, Format format) {
-        String name = Ascii.toLowerCase(field.text(format));
-        if (MANAGED.contains(name)) {
-            field.fail(name + " is managed by the gateway, and a rule cannot change it");
-        }
-        return name;
     }
 }

@@ -8,7 +8,8 @@ import java.util.List;
 /**
  * A version that cannot be enforced.
  *
- * @param scopes as far as they could be read; what could not be read counts as everything
+ * @param scopes the callers and hosts to deny; a selector or domain that could not be read counts as matching
+ *     everything
  */
 public record InvalidObject(ObjectId id, Location location, List<Scope> scopes, List<Problem> problems)
         implements Manifest {

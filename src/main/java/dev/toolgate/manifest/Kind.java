@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The kinds of object that are Toolgate's business. */
+/** The kinds of object that Toolgate reads. */
 public enum Kind {
     POD("Pod", "v1"),
     SECRET("Secret", "v1"),
@@ -40,7 +40,7 @@ public enum Kind {
         return apiVersion;
     }
 
-    /** Whether people write it to govern Pods, and so whether it has a status that says if it does. */
+    /** Whether it is a profile, a traffic policy or a guard: the kinds whose status the gateway writes. */
     public boolean isPolicy() {
         return isPolicyGroup(apiVersion) && this != SANDBOX;
     }

@@ -10,7 +10,7 @@ public sealed interface Manifest permits Pod, Policy, ServiceAddresses, Secret, 
 
     Location location();
 
-    /** The callers and hosts that this object speaks about. */
+    /** The callers and hosts that this object applies to. */
     default List<Scope> scopes() {
         return List.of();
     }

@@ -1,7 +1,7 @@
 package dev.toolgate.manifest;
 
 /**
- * What makes two versions the same object.
+ * Identifies an object across its versions.
  *
  * @param namespace empty for a global kind
  */
@@ -11,7 +11,10 @@ public record ObjectId(Kind kind, String namespace, String name) {
         return kind.isGlobal() ? name : namespace + "/" + name;
     }
 
-    /** Whether this is the Sandbox of some other Pod. Its rules have no selector, and go by name alone. */
+    /**
+     * Whether this is the Sandbox of another Pod. A Sandbox has no selector: its rules apply to the Pod of the same
+     * name.
+     */
     public boolean isSandboxOfAnother(String podName) {
         return kind == Kind.SANDBOX && !name.equals(podName);
     }

@@ -8,7 +8,7 @@ import java.util.Set;
 /**
  * A caller.
  *
- * @param uid what tells it from an earlier Pod of the same name; empty if its manifest has none
+ * @param uid distinguishes it from an earlier Pod of the same name; empty if its manifest has none
  * @param addresses those it owns: none once it has finished, or if it uses the host's network
  */
 public record Pod(

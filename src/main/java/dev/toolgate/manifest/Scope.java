@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 public record Scope(LabelSelector selector, List<Domain> domains) {
     public static final Scope EVERYTHING = new Scope(LabelSelector.EVERYTHING, List.of(Domain.ANY));
 
-    /** A policy that names no host could have been about any. */
+    /** A policy that names no host is taken to apply to all. */
     static Scope of(LabelSelector selector, List<Rule> rules) {
         return ofMatches(selector, rules.stream().flatMap(rule -> rule.match().stream()));
     }

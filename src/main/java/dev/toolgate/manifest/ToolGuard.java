@@ -39,7 +39,7 @@ public record ToolGuard(
     /**
      * Conditions on some tools, or on all if {@code names} is empty.
      *
-     * @param label its place in the manifest, such as {@code tools[0]}
+     * @param label its path in the manifest, such as {@code tools[0]}
      */
     public record Tool(
             String label,

@@ -7,7 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A TrafficPolicy or a GlobalTrafficPolicy. A direction that is null is left alone; one with no rules rejects all.
+ * A TrafficPolicy or a GlobalTrafficPolicy. A null direction is not restricted; one with an empty list rejects
+ * everything.
  *
  * @param created {@link Instant#MIN} when the manifest gives no creation time
  */
@@ -21,14 +22,14 @@ public record TrafficPolicy(
         @Nullable List<TrafficRule> egress,
         @Nullable List<TrafficRule> ingress)
         implements Policy {
-    /** The order in which the policies that select one Pod are asked. */
+    /** The order in which the policies that select one Pod are evaluated. */
     public static final Comparator<TrafficPolicy> ORDER = Comparator.comparingInt(TrafficPolicy::priority)
             .thenComparing(policy -> policy.selector().requirements().isEmpty())
             .thenComparing(TrafficPolicy::created)
             .thenComparing(policy -> policy.id().name())
             .thenComparing(policy -> policy.id().namespace());
 
-    /** What it does not allow it rejects, so it speaks about every host. */
+    /** It rejects whatever it does not allow, so it applies to every host. */
     @Override
     public List<Scope> scopes() {
         return List.of(new Scope(selector, List.of(Domain.ANY)));

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * One rule of a TrafficPolicy. Each list is any-of, and an empty one always holds.
  *
- * @param name its place in the manifest, such as {@code egress.rules[0]}
+ * @param name its path in the manifest, such as {@code egress.rules[0]}
  */
 public record TrafficRule(
         String name, Location location, boolean allow, List<Peer> from, List<Peer> to, List<Ports> ports) {

@@ -1,4 +1,4 @@
-/** Turns YAML and JSON documents into typed records, with a file and a line for each error. It does no I/O. */
+/** The objects of a policy as immutable records. {@code manifest.read} builds them from YAML and JSON. */
 @NullMarked
 package dev.toolgate.manifest;
 

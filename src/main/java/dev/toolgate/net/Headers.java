@@ -11,7 +11,7 @@ public interface Headers {
     /** Every value of that header, in order. The name is in lower case. */
     List<String> all(String name);
 
-    /** Every header whose name starts so, in order. The prefix and each name are in lower case. */
+    /** Visits every header whose name has that prefix, in order. The prefix and each name are in lower case. */
     void forEach(String prefix, BiConsumer<String, String> action);
 
     default @Nullable String last(String name) {

@@ -29,11 +29,11 @@ public record Host(String text, @Nullable InetAddress address) {
         if (!isName(name)) {
             throw new IllegalArgumentException("not a host name or address: " + text);
         }
-        // Resolvers read 127.1 and 0x7f000001 as addresses, so such a host is a plain address or nothing.
+        // Resolvers read 127.1 and 0x7f000001 as addresses, so a host that ends in a number must be a dotted quad.
         return endsInNumber(name) ? of(Addresses.parse(name)) : new Host(name, null);
     }
 
-    /** The text says it all, and hosts are compared on every request. */
+    /** Compares only the text, which determines the address. This runs on every request. */
     @Override
     public boolean equals(Object other) {
         return other instanceof Host host && text.equals(host.text);

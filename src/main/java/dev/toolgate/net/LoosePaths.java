@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Judges paths that the gateway cannot resolve, by every way in which a server might read them. */
+/** Checks paths and URIs for traversal, under every decoding that a server might apply. */
 public final class LoosePaths {
     private static final Pattern CLIMB = Pattern.compile("(^|[/\\\\:=])\\.\\.($|[/\\\\?#; ])");
     private static final CharMatcher CONTROL = CharMatcher.javaIsoControl();

@@ -12,7 +12,7 @@ public interface OutboundHttp {
 
     /** Header names are in lower case, and each character of a value stands for one byte. */
     record Request(String method, URI url, List<Header> headers, String body, Duration timeout) {
-        /** All of the URL that is safe to show: the rest often holds a token. */
+        /** The URL's scheme, host and port, for logs. The other parts often hold a token. */
         public String site() {
             return url.getScheme() + "://" + url.getRawAuthority().replaceFirst(".*@", "");
         }
@@ -35,7 +35,7 @@ public interface OutboundHttp {
         }
     }
 
-    /** {@code lasting} is whether trying again would change nothing. */
+    /** {@code lasting} is true for a permanent failure, which is not worth a retry. */
     record Failure(String why, boolean lasting) implements Outcome {
         @Override
         public String toString() {

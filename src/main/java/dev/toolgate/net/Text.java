@@ -17,12 +17,15 @@ public final class Text {
         return text.substring(0, end) + "…[" + (text.length() - end) + " more]";
     }
 
-    /** Whether the text ends as one that {@link #cut} shortened does. */
+    /** Whether the text ends with the note that {@link #cut} adds. */
     public static boolean isCut(String text) {
         return CUT.matcher(text).find();
     }
 
-    /** One line in which nothing moves the cursor, hides or reorders. Any script stays readable. */
+    /**
+     * Escapes control and invisible characters, so that the text is safe as one line of a terminal or log. Letters of
+     * any script are kept.
+     */
     public static String printable(String text) {
         StringBuilder line = new StringBuilder();
         text.codePoints()

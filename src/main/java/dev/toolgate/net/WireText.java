@@ -6,7 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.CharMatcher;
 import java.util.HexFormat;
 
-/** Between a policy's text and a request's, in which each character stands for one byte. */
+/**
+ * Converts between Unicode text, as in a policy, and wire text, as in a request, where each character is one UTF-8
+ * byte.
+ */
 public final class WireText {
     private static final int ESCAPE_LENGTH = 3;
 

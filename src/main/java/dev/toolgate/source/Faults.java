@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The errors that a snapshot cannot show, because it does not hold the versions that have them.
+ * The errors in versions that were rejected, and so are not in the snapshot.
  *
- * @param stale for each object whose last good version stands in, what is wrong with the newest
- * @param inFiles those that belong to no object
+ * @param stale for each object that stays at its last good version, the errors in its newest
+ * @param inFiles file errors that belong to no object
  */
 public record Faults(Map<ObjectId, List<Problem>> stale, List<Problem> inFiles) {
     public static final Faults NONE = new Faults(Map.of(), List.of());

@@ -30,10 +30,10 @@ final class FileScan extends SimpleFileVisitor<Path> {
     private static final boolean HAS_CHANGE_TIME =
             FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
 
-    /** What tells one state of a path from the next without reading it. */
+    /** A path's metadata, which shows a change without reading the file. */
     sealed interface Stamp {}
 
-    /** {@code changed} also moves when a copy keeps the old size and modification time. */
+    /** {@code changed} is the inode's change time, which reveals a copy that keeps the size and modification time. */
     record Present(@Nullable Object inode, long size, FileTime modified, Object changed) implements Stamp {}
 
     /** A file, or a whole folder, that should be there and cannot be read. */
@@ -83,7 +83,7 @@ final class FileScan extends SimpleFileVisitor<Path> {
         }
     }
 
-    /** Whether the file is still as it was listed, so that what was read in between is that version, whole. */
+    /** Whether the file still has that stamp. If so, it was not written to while it was being read. */
     static boolean isUnchanged(Path file, Stamp stamp) {
         try {
             return !(stamp instanceof Present)

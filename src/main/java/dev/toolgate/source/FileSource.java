@@ -43,16 +43,16 @@ public final class FileSource implements PolicySource {
                     .build());
     private volatile Published published;
 
-    private FileSource(PolicyFiles files, EngineOptions options, BlockedAddresses guard) {
+    private FileSource(PolicyFiles files, EngineOptions options, BlockedAddresses blockedAddresses) {
         this.files = files;
-        this.store = new ObjectStore(options, guard);
+        this.store = new ObjectStore(options, blockedAddresses);
         published = compile();
     }
 
     /** Loads the files once. Nothing is watched until {@link #watch}. */
-    public static FileSource open(List<Path> paths, EngineOptions options, BlockedAddresses guard)
+    public static FileSource open(List<Path> paths, EngineOptions options, BlockedAddresses blockedAddresses)
             throws InvalidPolicyException {
-        FileSource source = new FileSource(new PolicyFiles(paths), options, guard);
+        FileSource source = new FileSource(new PolicyFiles(paths), options, blockedAddresses);
         List<Problem> problems = source.published.problems();
         if (!problems.isEmpty()) {
             source.close();
@@ -94,7 +94,7 @@ public final class FileSource implements PolicySource {
                     onChange.run();
                 }
             } catch (RuntimeException | VirtualMachineError e) {
-                // Anything that escaped would end the polling without a word.
+                // An uncaught exception would silently cancel the polling.
                 LOG.error("Reloading the policy failed; the last one stays in force", e);
             }
         };
@@ -107,7 +107,9 @@ public final class FileSource implements PolicySource {
         watcher.shutdown();
     }
 
-    /** One look at the files, at that {@link System#nanoTime}. Says whether it published a new snapshot. */
+    /**
+     * Checks the files once, and returns whether it published a new snapshot. {@code now} is a {@link System#nanoTime}.
+     */
     boolean poll(long now) {
         if (!files.poll(now)) {
             return false;

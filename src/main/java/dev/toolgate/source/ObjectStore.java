@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which version of each object counts, wherever the versions come from. For one thread. */
+/** Chooses the version of each object that is in force, for files and clusters alike. Not thread-safe. */
 public final class ObjectStore {
     /** Holds each object's last good version, or its newest invalid one if it never had a good one. */
     private Snapshot snapshot;
@@ -28,13 +28,13 @@ public final class ObjectStore {
     private int pods;
     private int observing;
 
-    public ObjectStore(EngineOptions options, BlockedAddresses guard) {
-        snapshot = Snapshot.of(List.of(), options, guard);
+    public ObjectStore(EngineOptions options, BlockedAddresses blockedAddresses) {
+        snapshot = Snapshot.of(List.of(), options, blockedAddresses);
     }
 
     public void put(Manifest version) {
         Manifest current = snapshot.inventory().get(version.id());
-        // A Sandbox's earlier rules may be an earlier tenant's, so they never stand in.
+        // A Sandbox does not fall back to its last good rules, as they may belong to an earlier tenant.
         if (version instanceof InvalidObject && isGood(current) && version.id().kind() != Kind.SANDBOX) {
             stale.put(version.id(), version.problems());
             return;

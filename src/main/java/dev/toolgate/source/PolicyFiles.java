@@ -20,12 +20,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the files under some paths, and takes a change only once it looks complete. For one thread. */
+/** Tracks the files under some paths, and accepts a change only once it looks complete. Not thread-safe. */
 final class PolicyFiles {
-    /** How long a file must rest before it is read, so that a save in progress is not. */
+    /** How long a file must stay unchanged before it is read, so that a half-saved file is never loaded. */
     static final Duration SETTLE = Duration.ofMillis(400);
 
-    /** How long if it loses an object, which may be on its way back or into another file. */
+    /** The longer wait for a change that removes an object, as the object may be moving to another file. */
     static final Duration SETTLE_REMOVAL = Duration.ofMillis(1300);
 
     private static final Stamp ABSENT = new Absent();
@@ -33,11 +33,12 @@ final class PolicyFiles {
     /**
      * A version of a file.
      *
-     * @param held its objects, and while it has errors also those it held before: an error may be hiding one
+     * @param held the ids of its objects. A file with errors also keeps the ids of its previous version, since an error
+     *     may hide an object
      */
     record Version(Stamp stamp, ManifestFile content, Set<ObjectId> held) {}
 
-    /** A state of a file that has been seen but not taken. Times are from {@link System#nanoTime}. */
+    /** A state of a file that has been seen but not yet accepted. Times are from {@link System#nanoTime}. */
     private static final class Change {
         private final Stamp stamp;
         private final long since;
@@ -48,22 +49,22 @@ final class PolicyFiles {
             this.since = since;
         }
 
-        boolean hasRested(Duration duration, long now) {
+        boolean isStableFor(Duration duration, long now) {
             return now - since >= duration.toNanos();
         }
     }
 
     private final List<Path> roots;
-    private final Map<Path, Version> taken = new TreeMap<>();
+    private final Map<Path, Version> accepted = new TreeMap<>();
     private final Map<Path, Change> changes = new HashMap<>();
 
     PolicyFiles(List<Path> roots) {
         this.roots = List.copyOf(roots);
-        FileScan.of(roots).forEach((file, stamp) -> taken.put(file, read(file, stamp)));
+        FileScan.of(roots).forEach((file, stamp) -> accepted.put(file, read(file, stamp)));
     }
 
     Collection<Version> versions() {
-        return taken.values();
+        return accepted.values();
     }
 
     /** Looks at the files again, and says whether {@link #versions} changed. */
@@ -71,7 +72,7 @@ final class PolicyFiles {
         noticeChanges(now);
         Map<Path, Version> ready = new HashMap<>();
         changes.forEach((file, change) -> {
-            if (change.version == null && change.hasRested(SETTLE, now)) {
+            if (change.version == null && change.isStableFor(SETTLE, now)) {
                 Version version = read(file, change.stamp);
                 change.version = FileScan.isUnchanged(file, change.stamp) ? version : null;
             }
@@ -80,8 +81,8 @@ final class PolicyFiles {
             }
         });
         postponeRemovals(ready, now);
-        taken.putAll(ready);
-        taken.values().removeIf(version -> version.stamp() instanceof Absent);
+        accepted.putAll(ready);
+        accepted.values().removeIf(version -> version.stamp() instanceof Absent);
         changes.keySet().removeAll(ready.keySet());
         return !ready.isEmpty();
     }
@@ -91,16 +92,16 @@ final class PolicyFiles {
         List<Path> unreadable = stamps.keySet().stream()
                 .filter(path -> stamps.get(path) instanceof Unreadable)
                 .toList();
-        for (Path file : taken.keySet()) {
+        for (Path file : accepted.keySet()) {
             if (!stamps.containsKey(file)) {
-                // Nobody deleted the files of a folder that cannot be listed.
+                // If a folder cannot be listed, its files count as unreadable, not as deleted.
                 boolean hidden = unreadable.stream().anyMatch(file::startsWith);
                 stamps.put(file, hidden ? new Unreadable("its folder cannot be read") : ABSENT);
             }
         }
         changes.keySet().retainAll(stamps.keySet());
         stamps.forEach((file, stamp) -> {
-            Version version = taken.get(file);
+            Version version = accepted.get(file);
             Change change = changes.get(file);
             if (version != null && version.stamp().equals(stamp)) {
                 changes.remove(file);
@@ -112,7 +113,7 @@ final class PolicyFiles {
         });
     }
 
-    /** A file that a program keeps replacing by a rename never rests, but each version of it is whole. */
+    /** Whether the file was replaced by a rename. Such a version is complete, so it does not restart the wait. */
     private static boolean isReplaced(Stamp before, Stamp after) {
         return before instanceof Present old
                 && after instanceof Present fresh
@@ -120,17 +121,20 @@ final class PolicyFiles {
                 && !Objects.equals(old.inode(), fresh.inode());
     }
 
-    /** Holding one file back can strand an object that moved into it, so this repeats until nothing more waits. */
+    /**
+     * Delays changes that remove an object. Delaying one file can make an object that moved into it look removed from
+     * another, so this repeats until the set is stable.
+     */
     private void postponeRemovals(Map<Path, Version> ready, long now) {
         boolean postponed = !ready.isEmpty();
         while (postponed) {
-            Map<Path, Version> after = new HashMap<>(taken);
+            Map<Path, Version> after = new HashMap<>(accepted);
             after.putAll(ready);
             Set<ObjectId> remaining = new HashSet<>();
             after.values().forEach(version -> remaining.addAll(version.held()));
             postponed = ready.keySet()
                     .removeIf(file -> !remaining.containsAll(heldBy(file))
-                            && !requireNonNull(changes.get(file)).hasRested(SETTLE_REMOVAL, now));
+                            && !requireNonNull(changes.get(file)).isStableFor(SETTLE_REMOVAL, now));
         }
     }
 
@@ -142,7 +146,7 @@ final class PolicyFiles {
     }
 
     private Set<ObjectId> heldBy(Path file) {
-        Version version = taken.get(file);
+        Version version = accepted.get(file);
         return version == null ? Set.of() : version.held();
     }
 }

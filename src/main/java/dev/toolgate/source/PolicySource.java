@@ -16,7 +16,7 @@ public interface PolicySource extends Closeable {
 
     Faults faults();
 
-    /** How long ago the snapshot was last known to be the source's; zero while it is. */
+    /** How long ago the snapshot was last known to be up to date; zero while it is. */
     default Duration age() {
         return Duration.ZERO;
     }

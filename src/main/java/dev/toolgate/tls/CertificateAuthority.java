@@ -130,7 +130,7 @@ public final class CertificateAuthority {
         return Set.of("RSA", "EC").contains(algorithm) ? null : "has an " + algorithm + " key; use RSA or EC";
     }
 
-    /** The key, if what it signs verifies under the certificate. */
+    /** The private key, if it matches the certificate. A test signature checks that. */
     private static Optional<PrivateKey> keyOf(X509Certificate certificate, PKCS8EncodedKeySpec encoded)
             throws IOException {
         try {
@@ -148,13 +148,14 @@ public final class CertificateAuthority {
         }
     }
 
-    /** Both files are complete before either gets its name, and neither replaces another. */
+    /** Writes both files in full before renaming either, and never overwrites an existing file. */
     private void save(Path stateDir) throws IOException {
         Files.createDirectories(stateDir);
         Path keyDraft = Files.createTempFile(stateDir, KEY_FILE, ".tmp");
         Path certificateDraft = Files.createTempFile(stateDir, CERTIFICATE_FILE, ".tmp");
         try {
-            // A temporary file is born owner-only, which suits the key; sandboxes must read the certificate.
+            // Temporary files are readable only by their owner. That suits the key, but sandboxes must read the
+            // certificate.
             Files.writeString(keyDraft, Pem.encode(key), StandardOpenOption.WRITE, StandardOpenOption.SYNC);
             Files.writeString(certificateDraft, pem(), StandardOpenOption.WRITE, StandardOpenOption.SYNC);
             certificateDraft.toFile().setReadable(true, false);

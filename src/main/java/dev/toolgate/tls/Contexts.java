@@ -20,7 +20,8 @@ final class Contexts {
     private Contexts() {}
 
     static SslContext build(SslContextBuilder builder, List<String> protocols) throws SSLException {
-        // Unlike OPENSSL_REFCNT, OPENSSL is freed by the collector, so a context outlives its place in a cache.
+        // OPENSSL, unlike OPENSSL_REFCNT, is freed by the garbage collector, so a context stays usable after a cache
+        // evicts it.
         return builder.sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
                 .protocols("TLSv1.3", "TLSv1.2")
                 .applicationProtocolConfig(new ApplicationProtocolConfig(

@@ -53,14 +53,15 @@ public final class OriginContexts {
         return handler;
     }
 
-    /** Left alone, the engine sends no SNI for a name without a dot, such as a Kubernetes Service's. */
+    /** By default, the engine sends no SNI for a name without a dot, such as a Kubernetes Service's. */
     private static void sendName(SSLEngine engine, String name) {
         try {
             SSLParameters parameters = engine.getSSLParameters();
             parameters.setServerNames(List.of(new SNIHostName(name)));
             engine.setSSLParameters(parameters);
         } catch (IllegalArgumentException outsideRfc1123) {
-            // The JDK verifies no such name either, as with an underscore, so the handshake fails and says why.
+            // For example, a name with an underscore. The JDK cannot verify it either, so the handshake fails with a
+            // clear error.
         }
     }
 }

@@ -17,7 +17,7 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Turns certificates into something that verifies servers. */
+/** Builds trust stores from certificates, and checks servers' chains against them. */
 public final class Trust {
     private Trust() {}
 
@@ -69,7 +69,7 @@ public final class Trust {
     }
 
     private static void verify(TrustManagerFactory trust, List<X509Certificate> chain) throws GeneralSecurityException {
-        // TLS 1.3 names no key exchange, for which the JDK's word is UNKNOWN.
+        // TLS 1.3 cipher suites name no key exchange, and the JDK then passes UNKNOWN as the authType.
         ((X509TrustManager) trust.getTrustManagers()[0])
                 .checkServerTrusted(chain.toArray(X509Certificate[]::new), "UNKNOWN");
     }
@@ -93,7 +93,7 @@ public final class Trust {
     }
 
     private static KeyStore store(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {
-        // Unlike PKCS #12, this format gives up its certificates without a password.
+        // Unlike PKCS #12, JKS lets its certificates be read without a password.
         KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         for (int i = 0; i < anchors.size(); i++) {

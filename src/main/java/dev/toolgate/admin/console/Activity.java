@@ -10,7 +10,7 @@ import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.McpCall;
 import java.util.Map;
 
-/** All that the console remembers. The event loops add to it, so it formats nothing, and every part has a fixed size. */
+/** The console's data. Event loops write to it, so adding formats nothing, and every part has a fixed size. */
 record Activity(Recent recent, Timeline timeline, ToolGrid grid) {
     private static final String NO_POD = "unknown callers";
 

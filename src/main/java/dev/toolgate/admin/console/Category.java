@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Result;
 
-/** The four ways in which the console sorts a decision. */
+/** The console's categories of decision. */
 enum Category {
     ALLOWED,
     /** Let through, though a policy in observe mode would have denied it. */

@@ -42,7 +42,7 @@ public final class Console implements Consumer<DecisionRecord> {
             "route.js",
             "tools.js");
 
-    /** {@code behindSeconds} is how long the policy has not been known to be the cluster's. */
+    /** {@code behindSeconds} is how long the policy may have been out of date; see {@link PolicySource#age}. */
     record Overview(
             long now,
             long started,
@@ -54,22 +54,25 @@ public final class Console implements Consumer<DecisionRecord> {
     record Explained(Line line, JsonNode explanation) {}
 
     private final PolicySource source;
-    private final ConsoleAccess exposure;
+    private final ConsoleAccess access;
     private final Activity activity = new Activity();
     private final LoadingCache<Snapshot, Multiset<ObjectId>> selections =
             Caffeine.newBuilder().weakKeys().build(PolicyStatuses::countPods);
     private final long started = System.currentTimeMillis();
 
-    public Console(PolicySource source, ConsoleAccess exposure) {
+    public Console(PolicySource source, ConsoleAccess access) {
         this.source = source;
-        this.exposure = exposure;
+        this.access = access;
     }
 
     public static boolean serves(String path) {
         return SHORTCUTS.contains(path) || path.startsWith(PATH);
     }
 
-    /** Whether the route is the same on every gateway. Those need no token, or no browser could ask for one. */
+    /**
+     * Whether the path is a static file or a redirect. These need no token, as the page must load before it can ask for
+     * one.
+     */
     public static boolean isStatic(String path) {
         return SHORTCUTS.contains(path)
                 || path.equals(PATH)
@@ -83,14 +86,14 @@ public final class Console implements Consumer<DecisionRecord> {
 
     /** Answers a request for a path that it {@link #serves}. */
     public FullHttpResponse answer(HttpRequest request) throws IOException {
-        String refusal = exposure.refusal(request.headers().getAll(HttpHeaderNames.HOST));
+        String refusal = access.refusal(request.headers().getAll(HttpHeaderNames.HOST));
         if (refusal != null) {
             return ConsoleResponses.text(HttpResponseStatus.FORBIDDEN, refusal);
         }
         QueryStringDecoder target = new QueryStringDecoder(request.uri());
         String path = target.rawPath();
         if (SHORTCUTS.contains(path)) {
-            // Relative, so that it holds behind a proxy that adds a prefix.
+            // Relative, so that it works behind a proxy that adds a prefix.
             return ConsoleResponses.redirect(PATH.substring(1));
         }
         if (isStatic(path)) {
@@ -103,12 +106,12 @@ public final class Console implements Consumer<DecisionRecord> {
             case API + "overview" -> ConsoleResponses.json(overview());
             case API + "decisions" -> search(target);
             case API + "tools" -> ConsoleResponses.json(activity.grid().read());
-            case API + "policies" -> ConsoleResponses.json(standings());
+            case API + "policies" -> ConsoleResponses.json(statuses());
             default -> ConsoleResponses.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
         };
     }
 
-    private PolicyStatuses standings() {
+    private PolicyStatuses statuses() {
         Snapshot snapshot = source.snapshot();
         return PolicyStatuses.of(snapshot, selections.get(snapshot), source.faults());
     }

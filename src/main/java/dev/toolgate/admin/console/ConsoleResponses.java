@@ -15,9 +15,11 @@ import java.io.IOException;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The console's responses, each with the headers that keep a sandbox's text from becoming anything else. */
+/**
+ * Builds the console's responses, with security headers that stop a browser from running a sandbox's text as markup.
+ */
 final class ConsoleResponses {
-    /** With Trusted Types and no policy, the browser itself refuses to make markup of a string. */
+    /** Requires Trusted Types and allows no policy, so the browser refuses to turn any string into HTML. */
     private static final String CONTENT_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; "
             + "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
             + "require-trusted-types-for 'script'; trusted-types 'none'";

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The state of every policy, and of any other object that is broken. Those that need attention come first.
  *
- * @param fileErrors those that belong to no object
+ * @param fileErrors errors that belong to no object
  */
-record PolicyStatuses(List<Standing> policies, int total, List<String> fileErrors) {
+record PolicyStatuses(List<PolicyStatus> policies, int total, List<String> fileErrors) {
     private static final int MAX_POLICIES = 1000;
     private static final int MAX_ERRORS = 20;
 
@@ -40,7 +40,7 @@ record PolicyStatuses(List<Standing> policies, int total, List<String> fileError
     }
 
     /** {@code pods} is the number that it selects, or null if it is not a valid policy. */
-    record Standing(
+    record PolicyStatus(
             String kind,
             String name,
             String location,
@@ -48,7 +48,7 @@ record PolicyStatuses(List<Standing> policies, int total, List<String> fileError
             @Nullable Integer pods,
             List<String> errors) {}
 
-    /** Each policy, once for each Pod that it selects. */
+    /** Counts the Pods that each policy selects. */
     static Multiset<ObjectId> countPods(Snapshot snapshot) {
         Multiset<ObjectId> selected = HashMultiset.create();
         snapshot.inventory().all(Pod.class).flatMap(snapshot::selecting).forEach(policy -> selected.add(policy.id()));
@@ -56,20 +56,20 @@ record PolicyStatuses(List<Standing> policies, int total, List<String> fileError
     }
 
     static PolicyStatuses of(Snapshot snapshot, Multiset<ObjectId> selected, Faults faults) {
-        List<Standing> all = snapshot.inventory()
+        List<PolicyStatus> all = snapshot.inventory()
                 .all(Manifest.class)
                 .filter(object -> object instanceof Policy
                         || object instanceof InvalidObject
                         || faults.stale().containsKey(object.id()))
-                .map(object -> standing(object, faults.stale().get(object.id()), selected.count(object.id())))
-                .sorted(Comparator.comparing((Standing one) -> one.states().get(0))
-                        .thenComparing(Standing::name)
-                        .thenComparing(Standing::kind))
+                .map(object -> status(object, faults.stale().get(object.id()), selected.count(object.id())))
+                .sorted(Comparator.comparing((PolicyStatus one) -> one.states().get(0))
+                        .thenComparing(PolicyStatus::name)
+                        .thenComparing(PolicyStatus::kind))
                 .toList();
         return new PolicyStatuses(all.stream().limit(MAX_POLICIES).toList(), all.size(), lines(faults.inFiles()));
     }
 
-    private static Standing standing(Manifest object, @Nullable List<Problem> staleBecause, int pods) {
+    private static PolicyStatus status(Manifest object, @Nullable List<Problem> staleBecause, int pods) {
         List<State> states = new ArrayList<>();
         if (object instanceof InvalidObject) {
             states.add(State.INVALID);
@@ -83,7 +83,7 @@ record PolicyStatuses(List<Standing> policies, int total, List<String> fileError
         if (object instanceof Policy && pods == 0) {
             states.add(State.SELECTS_NOTHING);
         }
-        return new Standing(
+        return new PolicyStatus(
                 object.id().kind().toString(),
                 object.id().qualifiedName(),
                 object.location().toString(),

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The latest decisions of each outcome, kept apart so that no number of allowed calls pushes out a denied one. */
+/** The latest decisions, in one ring buffer for each category, so that allowed calls cannot push out denied ones. */
 final class Recent {
     static final int PER_OUTCOME = 1000;
 
@@ -46,7 +46,7 @@ final class Recent {
         return entry;
     }
 
-    /** How many there have been, kept or not. */
+    /** The number of decisions ever added, including those since overwritten. */
     long total() {
         return added.get();
     }

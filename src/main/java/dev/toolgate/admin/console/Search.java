@@ -21,10 +21,13 @@ record Search(
     private static final List<String> OUTCOMES =
             Stream.of(Category.values()).map(Category::toString).toList();
 
-    /** {@code lines} are the newest of those that matched, of the {@code kept} that remain of {@code total}. */
+    /**
+     * {@code lines} are the newest of the {@code matched} decisions. {@code kept} are still in memory, out of {@code
+     * total}.
+     */
     record Found(List<Line> lines, int matched, int kept, long total) {}
 
-    /** Throws {@link IllegalArgumentException} for a query that it cannot follow. */
+    /** Throws {@link IllegalArgumentException} for an invalid query. */
     static Search of(Map<String, List<String>> query) {
         if (!PARAMETERS.containsAll(query.keySet())) {
             throw new IllegalArgumentException("the filters are outcome, workload, tool and q");

@@ -4,7 +4,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** A count of each outcome, for any thread. */
+/** A thread-safe count for each category. */
 @SuppressWarnings("EnumOrdinal")
 final class Tally {
     private static final int OUTCOMES = Category.values().length;

@@ -14,7 +14,7 @@ final class ToolGrid {
     static final int MAX_WORKLOADS = 200;
     static final int MAX_TOOLS = 64;
 
-    /** {@code forgotten} is the number of rows that have made way for others. */
+    /** {@code forgotten} is the number of rows that were evicted. */
     record View(List<RowView> rows, long forgotten, int maxTools) {}
 
     /** {@code others} are the calls of tools that came after the row was full. */
@@ -24,13 +24,14 @@ final class ToolGrid {
 
     private static final class Row {
         final Map<String, Tally> tools = new ConcurrentHashMap<>();
-        final AtomicInteger places = new AtomicInteger();
+        final AtomicInteger slotsTaken = new AtomicInteger();
         final Tally others = new Tally();
 
         Tally of(String tool) {
             Tally tally = tools.get(tool);
-            if (tally == null && places.get() < MAX_TOOLS) {
-                tally = tools.computeIfAbsent(tool, name -> places.getAndIncrement() < MAX_TOOLS ? new Tally() : null);
+            if (tally == null && slotsTaken.get() < MAX_TOOLS) {
+                tally = tools.computeIfAbsent(
+                        tool, name -> slotsTaken.getAndIncrement() < MAX_TOOLS ? new Tally() : null);
             }
             return tally == null ? others : tally;
         }

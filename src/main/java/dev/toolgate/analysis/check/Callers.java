@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param namespace empty for all namespaces
  */
 record Callers(String namespace, LabelSelector selector) {
-    /** Stands for the values that no selector mentions, as no label can hold it. */
+    /** Represents any label value that no selector mentions. It is not a valid value, so it equals none of theirs. */
     private static final String OTHER_VALUE = " ";
 
     /** A Sandbox selects the Pod of its name, so the name counts as a label, under a key that no label can have. */
@@ -42,19 +42,19 @@ record Callers(String namespace, LabelSelector selector) {
         return covers(pod.namespace()) && selector.selects(labels(pod));
     }
 
-    /** Whether each of the others is one of these. */
+    /** Whether every Pod in {@code others} is also in this set. */
     boolean includes(Callers others) {
         return covers(others.namespace)
-                && selector.requirements().stream().noneMatch(own -> others.canMeet(List.of(opposite(own))));
+                && selector.requirements().stream().noneMatch(own -> others.canSatisfy(List.of(opposite(own))));
     }
 
-    /** Whether one Pod could be among both. */
-    boolean meets(Callers others) {
-        return (covers(others.namespace) || others.covers(namespace)) && canMeet(others.selector.requirements());
+    /** Whether some Pod could be in both sets. */
+    boolean overlaps(Callers others) {
+        return (covers(others.namespace) || others.covers(namespace)) && canSatisfy(others.selector.requirements());
     }
 
-    /** The requirements that list the values a label may have. */
-    Stream<LabelSelector.Requirement> insistences() {
+    /** The selector's {@code In} requirements, which include its {@code matchLabels}. */
+    Stream<LabelSelector.Requirement> inRequirements() {
         return selector.requirements().stream().filter(own -> own.operator() == LabelSelector.Operator.IN);
     }
 
@@ -67,7 +67,7 @@ record Callers(String namespace, LabelSelector selector) {
         return namespace.isEmpty() || namespace.equals(other);
     }
 
-    private boolean canMeet(List<LabelSelector.Requirement> more) {
+    private boolean canSatisfy(List<LabelSelector.Requirement> more) {
         return Stream.concat(selector.requirements().stream(), more.stream())
                 .collect(Collectors.groupingBy(LabelSelector.Requirement::key))
                 .entrySet()

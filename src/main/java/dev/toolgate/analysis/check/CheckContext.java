@@ -22,13 +22,13 @@ final class CheckContext {
     final List<Pod> podList;
     final KnownPods pods;
 
-    /** The routes of each rule, in the order in which the rules run. */
+    /** The targets of each rule, in the order in which the rules run. */
     final List<List<RuleTarget>> rules;
 
-    /** Those that only observe too. */
+    /** The targets of rules with a tool policy, including those in observe mode. */
     final ScopeIndex<RuleTarget> toolPolicies = new ScopeIndex<>();
 
-    private final ScopeIndex<RuleTarget> restraints = new ScopeIndex<>();
+    private final ScopeIndex<RuleTarget> denyingRules = new ScopeIndex<>();
     private final ScopeIndex<GuardTarget> guards = new ScopeIndex<>();
 
     CheckContext(Inventory inventory, EngineOptions options) {
@@ -38,38 +38,42 @@ final class CheckContext {
         podList = sorted(Pod.class);
         pods = new KnownPods(podList);
         rules = RuleTarget.of(policies(SecurityProfile.class));
-        for (RuleTarget route : Iterables.concat(rules)) {
-            Actions actions = route.actions();
-            if (route.isEnforced() && (actions.refuses() || actions.tls() == Actions.Tls.DENY)) {
-                route.fileIn(restraints);
+        for (RuleTarget target : Iterables.concat(rules)) {
+            Actions actions = target.actions();
+            if (target.isEnforced() && (actions.refuses() || actions.tls() == Actions.Tls.DENY)) {
+                target.addTo(denyingRules);
             }
             if (actions.mcpToolPolicy() != null) {
-                route.fileIn(toolPolicies);
+                target.addTo(toolPolicies);
             }
         }
         policies(ToolGuard.class).stream()
                 .filter(guard -> !guard.annotations().observing())
                 .flatMap(GuardTarget::of)
-                .forEach(watch -> guards.add(Callers.of(watch.guard()), watch.place(), watch));
+                .forEach(guardTarget ->
+                        guards.add(Callers.of(guardTarget.guard()), guardTarget.destinations(), guardTarget));
     }
 
     <T extends Policy> List<T> policies(Class<T> type) {
         return policies.stream().filter(type::isInstance).map(type::cast).toList();
     }
 
-    /** Whether, for all the route's callers and hosts, a rule of the wanted kind matches all of those requests. */
-    boolean isCovered(RuleTarget route, Match requests, Predicate<RuleTarget> wanted) {
-        return restraints
-                .covering(
-                        route.callers(),
-                        route.place(),
+    /**
+     * Whether an enforced rule that can deny, and that passes {@code wanted}, matches all those requests for all the
+     * target's callers and hosts.
+     */
+    boolean isCovered(RuleTarget target, Match requests, Predicate<RuleTarget> wanted) {
+        return denyingRules
+                .findCovering(
+                        target.callers(),
+                        target.destinations(),
                         other -> wanted.test(other) && Matches.covers(other.match(), requests))
                 .isPresent();
     }
 
-    /** Whether an enforced guard with the wanted match is on all of those callers and hosts. */
-    boolean isGuarded(Callers callers, DestinationSet place, Predicate<Match> wanted) {
-        return guards.covering(callers, place, watch -> wanted.test(watch.match()))
+    /** Whether an enforced guard covers all those callers and hosts with a match that passes {@code wanted}. */
+    boolean isGuarded(Callers callers, DestinationSet destinations, Predicate<Match> wanted) {
+        return guards.findCovering(callers, destinations, guardTarget -> wanted.test(guardTarget.match()))
                 .isPresent();
     }
 

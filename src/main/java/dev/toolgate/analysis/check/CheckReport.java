@@ -22,13 +22,16 @@ public final class CheckReport {
     }
 
     public int exitCode() {
-        return heard().mapToInt(finding -> finding.code().level.exitCode).max().orElse(0);
+        return reported()
+                .mapToInt(finding -> finding.code().level.exitCode)
+                .max()
+                .orElse(0);
     }
 
     /** Safe to print, whatever the manifests hold. */
     public String text() {
         StringBuilder text = new StringBuilder();
-        heard().forEach(finding -> {
+        reported().forEach(finding -> {
             Stream.of(
                             finding.location() + ": " + finding.code().level + " [" + finding.code() + "]"
                                     + (finding.object() == null ? "" : " " + finding.object()),
@@ -49,10 +52,10 @@ public final class CheckReport {
                 .put("errors", count(Level.ERROR))
                 .put("warnings", count(Level.WARNING))
                 .put("notes", count(Level.NOTE));
-        ArrayNode heard = report.putArray("findings");
+        ArrayNode reported = report.putArray("findings");
         ArrayNode silenced = report.putArray("silenced");
         for (Finding finding : findings) {
-            (finding.silenced() ? silenced : heard)
+            (finding.silenced() ? silenced : reported)
                     .addObject()
                     .put("code", finding.code().toString())
                     .put("level", finding.code().level.toString())
@@ -74,24 +77,24 @@ public final class CheckReport {
         if (count(Level.ERROR) > 0) {
             return counted(count(Level.ERROR), "error", "errors") + ". The other checks run once there are none.";
         }
-        long silenced = findings.size() - heard().count();
+        long silenced = findings.size() - reported().count();
         String summary = counted(policies, "policy", "policies") + " and " + counted(pods, "Pod", "Pods") + ": "
                 + counted(count(Level.WARNING), "warning", "warnings") + ", "
                 + counted(count(Level.NOTE), "note", "notes") + (silenced > 0 ? ", " + silenced + " silenced." : ".");
         if (pods == 0 && policies > 0) {
             summary += "\nNo Pod is known, so no selector was tried. Add the output of: kubectl get pods -A -o yaml";
         }
-        return heard().anyMatch(finding -> finding.code().canBeSilenced())
+        return reported().anyMatch(finding -> finding.code().canBeSilenced())
                 ? summary + "\nTo accept a finding, annotate its policy with toolgate.dev/ignore: CODE"
                 : summary;
     }
 
-    private Stream<Finding> heard() {
+    private Stream<Finding> reported() {
         return findings.stream().filter(finding -> !finding.silenced());
     }
 
     private long count(Level level) {
-        return heard().filter(finding -> finding.code().level == level).count();
+        return reported().filter(finding -> finding.code().level == level).count();
     }
 
     private static String counted(long count, String one, String many) {

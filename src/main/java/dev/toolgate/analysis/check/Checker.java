@@ -20,19 +20,19 @@ public final class Checker {
         if (!problems.isEmpty()) {
             return invalid(problems);
         }
-        CheckContext known = new CheckContext(inventory, options);
+        CheckContext context = new CheckContext(inventory, options);
         Findings findings = new Findings();
-        new PolicyChecks(known, findings).run();
-        new ToolChecks(known, findings).run();
-        new SkipChecks(known, findings).run();
-        new CredentialChecks(known, findings).run();
-        new TrafficChecks(known, findings).run();
-        new GuardChecks(known, findings).run();
-        new OtherHosts(known, findings).run();
+        new PolicyChecks(context, findings).run();
+        new ToolChecks(context, findings).run();
+        new SkipChecks(context, findings).run();
+        new CredentialChecks(context, findings).run();
+        new TrafficChecks(context, findings).run();
+        new GuardChecks(context, findings).run();
+        new OtherHosts(context, findings).run();
         return new CheckReport(
-                known.policies.isEmpty() ? List.of(noPolicy(source)) : findings.list(),
-                known.policies.size(),
-                known.podList.size());
+                context.policies.isEmpty() ? List.of(noPolicy(source)) : findings.list(),
+                context.policies.size(),
+                context.podList.size());
     }
 
     /** Reports only the errors: with an object missing, the other findings would mislead. */

@@ -22,34 +22,34 @@ import java.util.stream.Collectors;
 final class CredentialChecks {
     private record Fault(String what, String fix) {}
 
-    private final CheckContext known;
+    private final CheckContext context;
     private final Findings findings;
     private final Set<String> secretNames;
     private final Map<Callers, List<String>> namespaces = new HashMap<>();
 
-    CredentialChecks(CheckContext known, Findings findings) {
-        this.known = known;
+    CredentialChecks(CheckContext context, Findings findings) {
+        this.context = context;
         this.findings = findings;
-        secretNames = known.inventory
+        secretNames = context.inventory
                 .all(Secret.class)
                 .map(secret -> secret.id().name())
                 .collect(Collectors.toSet());
     }
 
     void run() {
-        for (List<RuleTarget> routes : known.rules) {
-            TokenTransformation token = routes.get(0).actions().token();
+        for (List<RuleTarget> targets : context.rules) {
+            TokenTransformation token = targets.get(0).actions().token();
             if (token != null) {
-                wildcards(routes);
-                plainHttp(routes);
-                secret(routes.get(0), token);
+                wildcards(targets);
+                plainHttp(targets);
+                secret(targets.get(0), token);
             }
         }
-        known.policies(SecurityProfile.class).forEach(this::inputs);
+        context.policies(SecurityProfile.class).forEach(this::inputs);
     }
 
-    private void wildcards(List<RuleTarget> routes) {
-        RuleTarget rule = routes.get(0);
+    private void wildcards(List<RuleTarget> targets) {
+        RuleTarget rule = targets.get(0);
         List<String> wildcards = rule.rule().match().stream()
                 .flatMap(match -> match.domains().stream())
                 .map(Domain::text)
@@ -66,14 +66,14 @@ final class CredentialChecks {
         }
     }
 
-    private void plainHttp(List<RuleTarget> routes) {
-        List<DestinationSet> hosts = routes.stream()
+    private void plainHttp(List<RuleTarget> targets) {
+        List<DestinationSet> hosts = targets.stream()
                 .filter(this::takesPlainHttp)
-                .map(RuleTarget::place)
+                .map(RuleTarget::destinations)
                 .distinct()
                 .toList();
         if (!hosts.isEmpty()) {
-            routes.get(0)
+            targets.get(0)
                     .report(
                             findings,
                             Code.CREDENTIAL_PLAIN_HTTP,
@@ -83,8 +83,8 @@ final class CredentialChecks {
         }
     }
 
-    private boolean takesPlainHttp(RuleTarget route) {
-        Match own = route.match();
+    private boolean takesPlainHttp(RuleTarget target) {
+        Match own = target.match();
         Match plain = new Match(
                 own.domains(),
                 own.paths(),
@@ -94,7 +94,7 @@ final class CredentialChecks {
                 own.headers(),
                 own.queryParams());
         return Matches.schemes(own).contains("http")
-                && !known.isCovered(route, plain, other -> other.blocks() && other.position() <= route.position());
+                && !context.isCovered(target, plain, other -> other.blocks() && other.position() <= target.position());
     }
 
     private void secret(RuleTarget rule, TokenTransformation token) {
@@ -132,7 +132,7 @@ final class CredentialChecks {
         }
         List<String> callers = namespaces.computeIfAbsent(
                 Callers.of(profile),
-                key -> known.pods.among(key).map(Pod::namespace).distinct().toList());
+                key -> context.pods.among(key).map(Pod::namespace).distinct().toList());
         if (callers.isEmpty() && !secretNames.contains(reference.name())) {
             return Optional.of(new Fault(
                     reference.kind() + " " + reference.name() + " in its caller's namespace, and no namespace has one",
@@ -145,13 +145,13 @@ final class CredentialChecks {
     }
 
     private Optional<Fault> fault(SecurityProfile profile, ObjectId id) {
-        if (!known.options.mayRead(profile.id(), id.namespace())) {
+        if (!context.options.mayRead(profile.id(), id.namespace())) {
             return Optional.of(new Fault(
                     id + ", in a namespace that the profile cannot read",
                     "Move it to the profile's namespace, or run the gateway and this check with --shared-namespace "
                             + id.namespace() + "."));
         }
-        Manifest object = known.inventory.get(id);
+        Manifest object = context.inventory.get(id);
         if (object == null) {
             return Optional.of(
                     new Fault(id + ", which does not exist", "Create it, or correct the name and namespace."));

@@ -6,11 +6,15 @@ import dev.toolgate.net.Cidr;
 import java.util.stream.Collectors;
 
 /**
- * A set of destinations. One place holds another exactly if its key starts the other's, so two places are either nested
- * or apart, and a sorted map can find both kinds of neighbour.
+ * A set of destinations, such as {@code *.example.com} or {@code 10.0.0.0/8}. Its key is the reversed name or the
+ * prefix's bits, so one set contains another exactly if its key is a prefix of the other's. Two sets are therefore
+ * nested or disjoint, and a sorted map can find the supersets and subsets of a set.
  */
 record DestinationSet(String key, String text) {
-    /** Whatever may stand for an IPv4 address is filed under this, which {@code 0.0.0.0/0} therefore holds. */
+    /**
+     * The key prefix of all that may resolve to an IPv4 address, so that {@code 0.0.0.0/0} contains names, Services and
+     * Pods too.
+     */
     private static final String IPV4 = "4";
 
     private static final String IPV6 = "6";
@@ -56,13 +60,13 @@ record DestinationSet(String key, String text) {
         return new DestinationSet(key.toString(), cidr.toString());
     }
 
-    boolean holds(DestinationSet other) {
+    boolean contains(DestinationSet other) {
         return other.key.startsWith(key);
     }
 
-    /** What this has in common with a place that it holds, or that holds it. */
-    DestinationSet and(DestinationSet other) {
-        return holds(other) ? other : this;
+    /** The smaller of two sets, one of which must contain the other. */
+    DestinationSet intersection(DestinationSet other) {
+        return contains(other) ? other : this;
     }
 
     @Override

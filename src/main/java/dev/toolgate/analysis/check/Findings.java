@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Collects what the checks find, each thing once. */
+/** Collects what the checks find, without duplicates. */
 final class Findings {
     private static final int MAX_LISTED = 8;
 

@@ -7,11 +7,12 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** The parts of a ToolGuard that have no effect. */
-record GuardChecks(CheckContext known, Findings findings) {
+record GuardChecks(CheckContext context, Findings findings) {
 
     void run() {
-        for (ToolGuard guard : known.policies(ToolGuard.class)) {
-            if (!restricts(guard) && GuardTarget.of(guard).noneMatch(watch -> meetsToolPolicy(watch, tools -> true))) {
+        for (ToolGuard guard : context.policies(ToolGuard.class)) {
+            if (!restricts(guard)
+                    && GuardTarget.of(guard).noneMatch(guardTarget -> overlapsToolPolicy(guardTarget, tools -> true))) {
                 findings.add(
                         Code.GUARD_RESTRICTS_NOTHING,
                         guard,
@@ -45,8 +46,8 @@ record GuardChecks(CheckContext known, Findings findings) {
     /** A host with no tool policy allows every tool. */
     private void pin(ToolGuard guard, ToolGuard.Tool entry, String tool) {
         if (GuardTarget.of(guard)
-                .allMatch(watch -> meetsToolPolicy(watch, tools -> true)
-                        && !meetsToolPolicy(watch, tools -> tools.allows(tool)))) {
+                .allMatch(guardTarget -> overlapsToolPolicy(guardTarget, tools -> true)
+                        && !overlapsToolPolicy(guardTarget, tools -> tools.allows(tool)))) {
             findings.add(
                     Code.PIN_NOT_ALLOWED,
                     guard,
@@ -57,14 +58,14 @@ record GuardChecks(CheckContext known, Findings findings) {
         }
     }
 
-    private boolean meetsToolPolicy(GuardTarget watch, Predicate<ToolList> wanted) {
-        return known.toolPolicies
-                .meeting(
-                        Callers.of(watch.guard()),
-                        watch.place(),
-                        route -> Matches.meet(watch.match(), route.match())
+    private boolean overlapsToolPolicy(GuardTarget guardTarget, Predicate<ToolList> wanted) {
+        return context.toolPolicies
+                .findOverlapping(
+                        Callers.of(guardTarget.guard()),
+                        guardTarget.destinations(),
+                        target -> Matches.overlap(guardTarget.match(), target.match())
                                 && wanted.test(ToolList.of(
-                                        requireNonNull(route.actions().mcpToolPolicy()))))
+                                        requireNonNull(target.actions().mcpToolPolicy()))))
                 .isPresent();
     }
 }

@@ -5,7 +5,7 @@ import dev.toolgate.manifest.ToolGuard;
 import java.util.stream.Stream;
 
 /** One domain of one entry of a guard's {@code match}. */
-record GuardTarget(ToolGuard guard, Match match, DestinationSet place) {
+record GuardTarget(ToolGuard guard, Match match, DestinationSet destinations) {
     static Stream<GuardTarget> of(ToolGuard guard) {
         return guard.match().stream()
                 .flatMap(match -> match.domains().stream()

@@ -36,7 +36,7 @@ final class KnownPods {
 
     Stream<Pod> among(Callers callers) {
         return callers
-                .insistences()
+                .inRequirements()
                 .map(label -> label.values().stream()
                         .sorted()
                         .map(value -> pods.get(new Key(callers.namespace(), label.key(), value)))

@@ -5,7 +5,10 @@ import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.TextMatch;
 import java.util.List;
 
-/** Compares entries of {@code match}, apart from their domains. What cannot be proved counts as the worse case. */
+/**
+ * Compares entries of {@code match}, ignoring their domains. When unsure, it assumes that two overlap and that neither
+ * covers the other.
+ */
 final class Matches {
     static final List<String> SCHEMES = List.of("http", "https");
 
@@ -33,13 +36,14 @@ final class Matches {
     }
 
     /** Whether one request could match both. A caller can add any header or query parameter. */
-    static boolean meet(Match a, Match b) {
+    static boolean overlap(Match a, Match b) {
         return schemes(a).stream().anyMatch(schemes(b)::contains)
-                && meet(a.ports(), b.ports())
-                && meet(a.methods(), b.methods())
+                && overlap(a.ports(), b.ports())
+                && overlap(a.methods(), b.methods())
                 && (a.paths().isEmpty()
                         || b.paths().isEmpty()
-                        || a.paths().stream().anyMatch(one -> b.paths().stream().anyMatch(other -> meet(one, other))));
+                        || a.paths().stream()
+                                .anyMatch(one -> b.paths().stream().anyMatch(other -> overlap(one, other))));
     }
 
     /** Whether every request that matches {@code inner} matches {@code outer}. */
@@ -56,11 +60,11 @@ final class Matches {
                                                 path -> outer.paths().stream().anyMatch(wide -> covers(wide, path)))));
     }
 
-    private static <T> boolean meet(List<T> a, List<T> b) {
+    private static <T> boolean overlap(List<T> a, List<T> b) {
         return a.isEmpty() || b.isEmpty() || a.stream().anyMatch(b::contains);
     }
 
-    private static boolean meet(TextMatch a, TextMatch b) {
+    private static boolean overlap(TextMatch a, TextMatch b) {
         if (a instanceof TextMatch.Exact exact) {
             return b.matchesIgnoringCase(exact.value());
         } else if (b instanceof TextMatch.Exact exact) {

@@ -12,17 +12,17 @@ import java.util.Optional;
 final class OtherHosts {
     private static final List<Integer> WEB_PORTS = List.of(443, 80);
 
-    private final CheckContext known;
+    private final CheckContext context;
     private final Findings findings;
     private final ScopeIndex<Section> restricting = new ScopeIndex<>();
     private final ScopeIndex<Section> rejectingAll = new ScopeIndex<>();
     private final ScopeIndex<Section> allowingAll = new ScopeIndex<>();
     private final KnownPods unrestricted;
 
-    OtherHosts(CheckContext known, Findings findings) {
-        this.known = known;
+    OtherHosts(CheckContext context, Findings findings) {
+        this.context = context;
         this.findings = findings;
-        for (Section section : Section.of(known.policies(TrafficPolicy.class), true)) {
+        for (Section section : Section.of(context.policies(TrafficPolicy.class), true)) {
             restricting.add(section.callers(), DestinationSet.EVERYWHERE, section);
             if (WEB_PORTS.stream().anyMatch(port -> decidesAll(section, true, port))) {
                 allowingAll.add(section.callers(), DestinationSet.EVERYWHERE, section);
@@ -30,14 +30,14 @@ final class OtherHosts {
                 rejectingAll.add(section.callers(), DestinationSet.EVERYWHERE, section);
             }
         }
-        unrestricted = new KnownPods(known.podList.stream()
+        unrestricted = new KnownPods(context.podList.stream()
                 .filter(pod ->
-                        restricting.covering(pod, DestinationSet.EVERYWHERE).isEmpty())
+                        restricting.findCovering(pod, DestinationSet.EVERYWHERE).isEmpty())
                 .toList());
     }
 
     void run() {
-        for (SecurityProfile profile : known.policies(SecurityProfile.class)) {
+        for (SecurityProfile profile : context.policies(SecurityProfile.class)) {
             List<Rule> rules = profile.rules().stream()
                     .filter(rule -> rule.actions().mcpToolPolicy() != null)
                     .toList();
@@ -59,20 +59,20 @@ final class OtherHosts {
 
     private Optional<String> whyOpen(Callers callers) {
         boolean restricted = restricting
-                        .covering(callers, DestinationSet.EVERYWHERE, any -> true)
+                        .findCovering(callers, DestinationSet.EVERYWHERE, any -> true)
                         .isPresent()
-                || (known.pods.anyAmong(callers) && !unrestricted.anyAmong(callers));
+                || (context.pods.anyAmong(callers) && !unrestricted.anyAmong(callers));
         if (!restricted) {
             return Optional.of("no TrafficPolicy closes other hosts for all of its Pods");
         }
         return allowingAll
-                .meeting(callers, DestinationSet.EVERYWHERE, open -> !isOverruled(open, callers))
+                .findOverlapping(callers, DestinationSet.EVERYWHERE, open -> !isOverruled(open, callers))
                 .map(open -> open.policy().id() + " allows every host");
     }
 
     private boolean isOverruled(Section open, Callers callers) {
         return rejectingAll
-                .covering(
+                .findCovering(
                         callers,
                         DestinationSet.EVERYWHERE,
                         closed -> TrafficPolicy.ORDER.compare(closed.policy(), open.policy()) < 0)
@@ -83,7 +83,8 @@ final class OtherHosts {
         return section.lines().stream()
                 .anyMatch(line -> line.rule().allow() == allow
                         && (allow || line.always())
-                        && line.places().stream().anyMatch(place -> place.holds(DestinationSet.ANY_NAME))
+                        && line.destinationSets().stream()
+                                .anyMatch(destinations -> destinations.contains(DestinationSet.ANY_NAME))
                         && section.decides(line, DestinationSet.ANY_NAME, TrafficRule.Protocol.TCP, port));
     }
 }

@@ -14,20 +14,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What any kind of policy can get wrong: its annotations, and whom it selects. */
-record PolicyChecks(CheckContext known, Findings findings) {
+record PolicyChecks(CheckContext context, Findings findings) {
     private static final Set<String> SILENCEABLE = Stream.of(Code.values())
             .filter(Code::canBeSilenced)
             .map(Code::toString)
             .collect(Collectors.toUnmodifiableSet());
 
     void run() {
-        for (Policy policy : known.policies) {
+        for (Policy policy : context.policies) {
             // A Sandbox has no selector to get wrong, and no Pod while it is paused.
             if (policy.id().kind() == Kind.SANDBOX) {
                 continue;
             }
             annotations(policy);
-            if (!known.pods.isEmpty() && !known.pods.anyAmong(Callers.of(policy))) {
+            if (!context.pods.isEmpty() && !context.pods.anyAmong(Callers.of(policy))) {
                 findings.add(
                         Code.NO_POD_SELECTED,
                         policy,

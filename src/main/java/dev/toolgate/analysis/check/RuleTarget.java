@@ -11,11 +11,11 @@ import java.util.List;
 /**
  * One domain of one entry of a rule's {@code match}.
  *
- * @param position the rule's place among the rules of all profiles, in the order in which they run
+ * @param position the rule's index among the rules of all profiles, in the order in which they run
  */
-record RuleTarget(SecurityProfile profile, Rule rule, int position, Match match, DestinationSet place) {
+record RuleTarget(SecurityProfile profile, Rule rule, int position, Match match, DestinationSet destinations) {
 
-    /** The routes of each rule, in the order in which the rules run. */
+    /** The targets of each rule, in the order in which the rules run. */
     static List<List<RuleTarget>> of(List<SecurityProfile> profiles) {
         List<List<RuleTarget>> rules = new ArrayList<>();
         for (SecurityProfile profile : ImmutableList.sortedCopyOf(SecurityProfile.ORDER, profiles)) {
@@ -48,8 +48,8 @@ record RuleTarget(SecurityProfile profile, Rule rule, int position, Match match,
         return actions().block() != null && !actions().bypass();
     }
 
-    void fileIn(ScopeIndex<RuleTarget> index) {
-        index.add(callers(), place, this);
+    void addTo(ScopeIndex<RuleTarget> index) {
+        index.add(callers(), destinations, this);
     }
 
     void report(Findings findings, Code code, String predicate, String consequence, String fix) {

@@ -19,28 +19,28 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Files values by the callers and the place they are about. A search stops at its first hit, and does not try values
- * about other namespaces, other values of a label, or other places. This keeps comparing policies near linear.
+ * Indexes values by callers and destinations. A search stops at its first hit, and skips the entries for other
+ * namespaces, label values and destinations, so comparing all policies takes near-linear time.
  */
 final class ScopeIndex<T> {
-    /** As a namespace or a label's value, it leads to the entries of them all. */
+    /** As a bucket's namespace or label value, it means that the bucket holds the entries for all of them. */
     private static final String ANY = "*";
 
-    /** The label under which a selector that insists on none is filed. */
+    /** The bucket label for a selector with no {@code In} requirement. */
     private static final String NO_LABEL = "";
 
     private record Entry<T>(Callers callers, T value) {}
 
-    private record Shelf(String namespace, String label, String value) {}
+    private record Bucket(String namespace, String label, String value) {}
 
-    private final Map<Shelf, NavigableMap<String, List<Entry<T>>>> shelves = new HashMap<>();
-    private final Map<Shelf, Integer> crowding = new HashMap<>();
+    private final Map<Bucket, NavigableMap<String, List<Entry<T>>>> buckets = new HashMap<>();
+    private final Map<Bucket, Integer> bucketSizes = new HashMap<>();
     private final Map<String, Set<String>> labelsByNamespace = new HashMap<>();
 
-    void add(Callers callers, DestinationSet place, T value) {
-        Optional<LabelSelector.Requirement> rarest = callers.insistences()
+    void add(Callers callers, DestinationSet destinations, T value) {
+        Optional<LabelSelector.Requirement> rarest = callers.inRequirements()
                 .min(Comparator.comparingInt(label -> label.values().stream()
-                        .mapToInt(one -> crowding.getOrDefault(new Shelf(ANY, label.key(), one), 0))
+                        .mapToInt(one -> bucketSizes.getOrDefault(new Bucket(ANY, label.key(), one), 0))
                         .sum()));
         String label = rarest.map(LabelSelector.Requirement::key).orElse(NO_LABEL);
         Set<String> values =
@@ -49,73 +49,78 @@ final class ScopeIndex<T> {
         for (String namespace : List.of(callers.namespace(), ANY)) {
             labelsByNamespace.computeIfAbsent(namespace, key -> new TreeSet<>()).add(label);
             for (String one : values) {
-                Shelf shelf = new Shelf(namespace, label, one);
-                crowding.merge(shelf, 1, Integer::sum);
-                shelves.computeIfAbsent(shelf, key -> new TreeMap<>())
-                        .computeIfAbsent(place.key(), key -> new ArrayList<>(1))
+                Bucket bucket = new Bucket(namespace, label, one);
+                bucketSizes.merge(bucket, 1, Integer::sum);
+                buckets.computeIfAbsent(bucket, key -> new TreeMap<>())
+                        .computeIfAbsent(destinations.key(), key -> new ArrayList<>(1))
                         .add(entry);
             }
         }
     }
 
-    /** A value that is about some of those callers and some of that place. */
-    Optional<T> meeting(Callers callers, DestinationSet place, Predicate<T> wanted) {
-        List<Shelf> candidates = new ArrayList<>();
+    /** Finds a value whose callers and destinations both overlap the given ones. */
+    Optional<T> findOverlapping(Callers callers, DestinationSet destinations, Predicate<T> wanted) {
+        List<Bucket> candidates = new ArrayList<>();
         for (String namespace : callers.namespace().isEmpty() ? List.of(ANY) : List.of(callers.namespace(), "")) {
             for (String label : labelsByNamespace.getOrDefault(namespace, Set.of())) {
-                callers.insistences()
+                callers.inRequirements()
                         .filter(own -> own.key().equals(label))
                         .findFirst()
                         .map(own -> own.values().stream().sorted())
                         .orElseGet(() -> Stream.of(ANY))
-                        .forEach(value -> candidates.add(new Shelf(namespace, label, value)));
+                        .forEach(value -> candidates.add(new Bucket(namespace, label, value)));
             }
         }
-        return find(candidates, place, true, entry -> entry.callers().meets(callers) && wanted.test(entry.value()));
+        return find(
+                candidates,
+                destinations,
+                true,
+                entry -> entry.callers().overlaps(callers) && wanted.test(entry.value()));
     }
 
-    /** A value that is about all of those callers and all of that place. */
-    Optional<T> covering(Callers callers, DestinationSet place, Predicate<T> wanted) {
+    /** Finds a value whose callers and destinations include all the given ones. */
+    Optional<T> findCovering(Callers callers, DestinationSet destinations, Predicate<T> wanted) {
         Map<String, String> sample = new TreeMap<>();
-        callers.insistences().forEach(own -> own.values().forEach(value -> sample.put(own.key(), value)));
+        callers.inRequirements().forEach(own -> own.values().forEach(value -> sample.put(own.key(), value)));
         return find(
-                shelvesOf(callers.namespace(), sample),
-                place,
+                bucketsOf(callers.namespace(), sample),
+                destinations,
                 false,
                 entry -> entry.callers().includes(callers) && wanted.test(entry.value()));
     }
 
-    /** A value that is about that Pod and all of that place. */
-    Optional<T> covering(Pod pod, DestinationSet place) {
+    /** Finds a value whose callers include that Pod, and whose destinations include all the given ones. */
+    Optional<T> findCovering(Pod pod, DestinationSet destinations) {
         return find(
-                shelvesOf(pod.namespace(), Callers.labels(pod)),
-                place,
+                bucketsOf(pod.namespace(), Callers.labels(pod)),
+                destinations,
                 false,
                 entry -> entry.callers().includes(pod));
     }
 
-    private static List<Shelf> shelvesOf(String own, Map<String, String> labels) {
-        List<Shelf> found = new ArrayList<>();
+    private static List<Bucket> bucketsOf(String own, Map<String, String> labels) {
+        List<Bucket> found = new ArrayList<>();
         for (String namespace : own.isEmpty() ? List.of(own) : List.of(own, "")) {
-            found.add(new Shelf(namespace, NO_LABEL, ANY));
-            labels.forEach((label, value) -> found.add(new Shelf(namespace, label, value)));
+            found.add(new Bucket(namespace, NO_LABEL, ANY));
+            labels.forEach((label, value) -> found.add(new Bucket(namespace, label, value)));
         }
         return found;
     }
 
     private Optional<T> find(
-            List<Shelf> candidates, DestinationSet place, boolean alsoInside, Predicate<Entry<T>> wanted) {
-        String key = place.key();
-        for (Shelf shelf : candidates) {
-            NavigableMap<String, List<Entry<T>>> places = shelves.get(shelf);
-            if (places == null) {
+            List<Bucket> candidates, DestinationSet destinations, boolean alsoInside, Predicate<Entry<T>> wanted) {
+        String key = destinations.key();
+        for (Bucket bucket : candidates) {
+            NavigableMap<String, List<Entry<T>>> destinationSets = buckets.get(bucket);
+            if (destinationSets == null) {
                 continue;
             }
             Iterable<List<Entry<T>>> inside = alsoInside
-                    ? places.subMap(key, false, key + Character.MAX_VALUE, false)
+                    ? destinationSets
+                            .subMap(key, false, key + Character.MAX_VALUE, false)
                             .values()
                     : List.of();
-            for (Entry<T> entry : Iterables.concat(Iterables.concat(around(places, key), inside))) {
+            for (Entry<T> entry : Iterables.concat(Iterables.concat(enclosing(destinationSets, key), inside))) {
                 if (wanted.test(entry)) {
                     return Optional.of(entry.value());
                 }
@@ -124,16 +129,16 @@ final class ScopeIndex<T> {
         return Optional.empty();
     }
 
-    /** The values of the keys that start this key, longest first. */
-    private static <V> List<V> around(NavigableMap<String, V> places, String key) {
+    /** The values whose keys are prefixes of this key, longest first. */
+    private static <V> List<V> enclosing(NavigableMap<String, V> destinationSets, String key) {
         List<V> found = new ArrayList<>();
-        Map.Entry<String, V> next = places.floorEntry(key);
+        Map.Entry<String, V> next = destinationSets.floorEntry(key);
         while (next != null) {
             if (key.startsWith(next.getKey())) {
                 found.add(next.getValue());
-                next = places.lowerEntry(next.getKey());
+                next = destinationSets.lowerEntry(next.getKey());
             } else {
-                next = places.floorEntry(Strings.commonPrefix(key, next.getKey()));
+                next = destinationSets.floorEntry(Strings.commonPrefix(key, next.getKey()));
             }
         }
         return found;

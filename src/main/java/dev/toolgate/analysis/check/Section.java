@@ -12,12 +12,12 @@ import java.util.stream.IntStream;
 record Section(TrafficPolicy policy, List<Line> lines) {
 
     /**
-     * @param places the far ends that the rule names
-     * @param always whether it has no condition on the near end
+     * @param destinationSets the rule's remote peers: {@code to} for egress, {@code from} for ingress
+     * @param always whether it has no condition on the local Pod
      */
-    record Line(TrafficRule rule, List<DestinationSet> places, boolean always) {}
+    record Line(TrafficRule rule, List<DestinationSet> destinationSets, boolean always) {}
 
-    /** Those of the policies that have that direction, in the order in which they are asked. */
+    /** The sections for that direction, in the order in which the policies are evaluated. */
     static List<Section> of(List<TrafficPolicy> policies, boolean egress) {
         List<Section> sections = new ArrayList<>();
         for (TrafficPolicy policy : ImmutableList.sortedCopyOf(TrafficPolicy.ORDER, policies)) {
@@ -44,19 +44,19 @@ record Section(TrafficPolicy policy, List<Line> lines) {
         return Callers.of(policy);
     }
 
-    /** Whether the rule matches that port, and no earlier rule takes the whole place from it. */
-    boolean decides(Line line, DestinationSet place, TrafficRule.Protocol protocol, int port) {
+    /** Whether the rule matches that port, and no earlier rule decides it for all those destinations. */
+    boolean decides(Line line, DestinationSet destinations, TrafficRule.Protocol protocol, int port) {
         return line.rule().covers(protocol, port)
                 && lines.stream()
                         .takeWhile(earlier ->
                                 !earlier.rule().name().equals(line.rule().name()))
                         .noneMatch(earlier -> earlier.always()
                                 && earlier.rule().covers(protocol, port)
-                                && earlier.places().stream().anyMatch(wide -> wide.holds(place)));
+                                && earlier.destinationSets().stream().anyMatch(wide -> wide.contains(destinations)));
     }
 
     /** The ports at which the answer can change. */
-    IntStream edges() {
+    IntStream boundaryPorts() {
         return lines.stream()
                 .flatMap(line -> line.rule().ports().stream())
                 .flatMapToInt(range -> IntStream.of(range.first(), Math.min(range.last() + 1, TrafficRule.Ports.MAX)));

@@ -16,21 +16,21 @@ import java.util.List;
 import java.util.Map;
 
 /** The mistakes inside one {@code mcpToolPolicy}, and the ways round it on its own host. */
-record ToolChecks(CheckContext known, Findings findings) {
+record ToolChecks(CheckContext context, Findings findings) {
 
     void run() {
-        for (List<RuleTarget> routes : known.rules) {
-            RuleTarget first = routes.get(0);
+        for (List<RuleTarget> targets : context.rules) {
+            RuleTarget first = targets.get(0);
             Actions.McpToolPolicy policy = first.actions().mcpToolPolicy();
             if (policy != null) {
                 ToolList tools = ToolList.of(policy);
                 policy.rules().forEach(rule -> toolRule(first.profile(), tools, rule));
-                defaults(routes, tools);
+                defaults(targets, tools);
                 if (tools.deniesAny()) {
-                    openRoutes(routes);
+                    openRoutes(targets);
                 }
-                if (!policy.allowByDefault() || known.options.denyUnreadable()) {
-                    formPosts(routes);
+                if (!policy.allowByDefault() || context.options.denyUnreadable()) {
+                    formPosts(targets);
                 }
             }
         }
@@ -99,8 +99,8 @@ record ToolChecks(CheckContext known, Findings findings) {
                 "The first rule that covers a tool decides: move this one up, or name each tool once.");
     }
 
-    private void defaults(List<RuleTarget> routes, ToolList tools) {
-        RuleTarget rule = routes.get(0);
+    private void defaults(List<RuleTarget> targets, ToolList tools) {
+        RuleTarget rule = targets.get(0);
         boolean allowByDefault = tools.policy().allowByDefault();
         if (allowByDefault && tools.allowsUnnamed()) {
             rule.report(
@@ -111,7 +111,7 @@ record ToolChecks(CheckContext known, Findings findings) {
                             + " gets through, including any that the server adds or renames later.",
                     "Set defaultAction: deny, and list the tools to allow.");
         }
-        if (allowByDefault && tools.deniesAny() && !known.options.denyUnreadable() && !deniesUnreadable(routes)) {
+        if (allowByDefault && tools.deniesAny() && !context.options.denyUnreadable() && !deniesUnreadable(targets)) {
             rule.report(
                     findings,
                     Code.DENY_LIST,
@@ -126,27 +126,30 @@ record ToolChecks(CheckContext known, Findings findings) {
                     Code.VERSION_PASSTHROUGH,
                     "has unsupportedVersionAction: passthrough",
                     "Any tool gets past this rule if the call's MCP-Protocol-Version header is "
-                            + (known.options.assumedMcpVersion() == null ? "missing or unknown" : "unknown")
+                            + (context.options.assumedMcpVersion() == null ? "missing or unknown" : "unknown")
                             + ", and the caller chooses that header.",
                     "Set unsupportedVersionAction: deny. Serve old clients with --assume-mcp-version.");
         }
     }
 
-    /** A guard denies what cannot be read. It does not make a profile judge a call of an unknown version. */
-    private boolean deniesUnreadable(List<RuleTarget> routes) {
-        return routes.stream()
-                .allMatch(route ->
-                        known.isGuarded(route.callers(), route.place(), guard -> Matches.covers(guard, route.match())));
+    /**
+     * Whether a guard covers every target, and so denies unreadable bodies. That does not help with an unknown MCP
+     * version.
+     */
+    private boolean deniesUnreadable(List<RuleTarget> targets) {
+        return targets.stream()
+                .allMatch(target -> context.isGuarded(
+                        target.callers(), target.destinations(), guard -> Matches.covers(guard, target.match())));
     }
 
-    private void openRoutes(List<RuleTarget> routes) {
-        for (RuleTarget route : routes) {
-            List<String> gaps = gaps(route);
+    private void openRoutes(List<RuleTarget> targets) {
+        for (RuleTarget target : targets) {
+            List<String> gaps = gaps(target);
             if (!gaps.isEmpty()) {
-                route.report(
+                target.report(
                         findings,
                         Code.OPEN_ROUTE,
-                        "leaves " + route.place() + " open " + String.join(", and ", gaps),
+                        "leaves " + target.destinations() + " open " + String.join(", and ", gaps),
                         "If the server also answers MCP there, this tool policy does not see the call.",
                         "Match on the domain alone, or block the rest of the host.");
                 return;
@@ -154,51 +157,54 @@ record ToolChecks(CheckContext known, Findings findings) {
         }
     }
 
-    private List<String> gaps(RuleTarget route) {
-        Match match = route.match();
+    private List<String> gaps(RuleTarget target) {
+        Match match = target.match();
         List<String> schemes = Matches.schemes(match);
         List<String> gaps = new ArrayList<>();
         for (String scheme : Matches.SCHEMES) {
-            if (!schemes.contains(scheme) && isOpen(route, List.of(scheme), List.of())) {
+            if (!schemes.contains(scheme) && isOpen(target, List.of(scheme), List.of())) {
                 gaps.add("over " + scheme);
             }
         }
-        if (!match.ports().isEmpty() && isOpen(route, schemes, List.of())) {
+        if (!match.ports().isEmpty() && isOpen(target, schemes, List.of())) {
             gaps.add("on other ports");
         }
         boolean conditional = !match.headers().isEmpty() || !match.queryParams().isEmpty() || !Matches.takesPost(match);
-        if ((conditional || !Matches.hasEveryPath(match)) && isOpen(route, schemes, match.ports())) {
+        if ((conditional || !Matches.hasEveryPath(match)) && isOpen(target, schemes, match.ports())) {
             gaps.add(conditional ? "to requests that differ in method, path, header or query" : "on other paths");
         }
         return gaps;
     }
 
-    /** A guard closes nothing here: it has no list of allowed tools, and does not apply the profile's. */
-    private boolean isOpen(RuleTarget route, List<String> schemes, List<Integer> ports) {
+    /**
+     * Whether some POST on those schemes and ports avoids every tool policy and block. Guards do not count, as they
+     * have no list of allowed tools.
+     */
+    private boolean isOpen(RuleTarget target, List<String> schemes, List<Integer> ports) {
         return schemes.stream().anyMatch(scheme -> {
             Match posts =
                     new Match(List.of(), List.of(), List.of("POST"), ports, List.of(scheme), List.of(), List.of());
-            return !known.isCovered(route, posts, other -> closes(other, route));
+            return !context.isCovered(target, posts, other -> closes(other, target));
         });
     }
 
-    private static boolean closes(RuleTarget other, RuleTarget route) {
+    private static boolean closes(RuleTarget other, RuleTarget target) {
         Actions.McpToolPolicy tools = other.actions().mcpToolPolicy();
         return other.blocks()
                 || (tools != null
                         && !other.actions().bypass()
-                        && (other.position() == route.position()
+                        && (other.position() == target.position()
                                 || !ToolList.of(tools).allowsUnnamed()));
     }
 
-    private void formPosts(List<RuleTarget> routes) {
-        List<DestinationSet> hosts = routes.stream()
-                .filter(route -> Matches.hasEveryPath(route.match()) && Matches.takesPost(route.match()))
-                .map(RuleTarget::place)
+    private void formPosts(List<RuleTarget> targets) {
+        List<DestinationSet> hosts = targets.stream()
+                .filter(target -> Matches.hasEveryPath(target.match()) && Matches.takesPost(target.match()))
+                .map(RuleTarget::destinations)
                 .distinct()
                 .toList();
         if (!hosts.isEmpty()) {
-            routes.get(0)
+            targets.get(0)
                     .report(
                             findings,
                             Code.NO_PATHS,

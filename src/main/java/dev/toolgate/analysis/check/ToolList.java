@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the rules of a tool policy come to.
+ * Which rule of a tool policy decides each tool.
  *
  * @param named for each name, the rule that decides it; {@code rest} decides the other names
  * @param rest the first rule with no {@code toolNames}; with none, {@code defaultAction} decides

@@ -17,10 +17,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** TrafficPolicies that contradict each other, or name a Service that is not there. */
-record TrafficChecks(CheckContext known, Findings findings) {
+record TrafficChecks(CheckContext context, Findings findings) {
 
     /** One peer of one rule. */
-    private record Claim(Section section, Section.Line line, DestinationSet place) {
+    private record Claim(Section section, Section.Line line, DestinationSet destinations) {
         boolean allows() {
             return line.rule().allow();
         }
@@ -31,8 +31,8 @@ record TrafficChecks(CheckContext known, Findings findings) {
     }
 
     void run() {
-        List<TrafficPolicy> policies = known.policies(TrafficPolicy.class);
-        Set<ObjectId> services = known.inventory
+        List<TrafficPolicy> policies = context.policies(TrafficPolicy.class);
+        Set<ObjectId> services = context.inventory
                 .all(ServiceAddresses.class)
                 .flatMap(part -> Stream.ofNullable(part.service()))
                 .collect(Collectors.toSet());
@@ -65,27 +65,28 @@ record TrafficChecks(CheckContext known, Findings findings) {
         Map<Integer, List<Section>> byPriority = sections.stream()
                 .collect(Collectors.groupingBy(
                         section -> section.policy().priority(), TreeMap::new, Collectors.toList()));
-        // Equals in priority have the same order in both directions, so they are filed only after all have asked.
+        // Policies of equal priority keep their order if priorities are reversed, so they must not be compared with
+        // each other: index them only after all are checked.
         for (List<Section> equals : byPriority.values()) {
             List<Claim> claims = new ArrayList<>();
             for (Section section : equals) {
                 for (Section.Line line : section.lines()) {
-                    List<Claim> own = line.places().stream()
-                            .map(place -> new Claim(section, line, place))
+                    List<Claim> own = line.destinationSets().stream()
+                            .map(destinations -> new Claim(section, line, destinations))
                             .toList();
                     contradiction(own, line.rule().allow() ? rejecting : allowing);
                     claims.addAll(own);
                 }
             }
-            claims.forEach(claim ->
-                    (claim.allows() ? allowing : rejecting).add(claim.section().callers(), claim.place(), claim));
+            claims.forEach(claim -> (claim.allows() ? allowing : rejecting)
+                    .add(claim.section().callers(), claim.destinations(), claim));
         }
     }
 
     private void contradiction(List<Claim> claims, ScopeIndex<Claim> opposed) {
         for (Claim claim : claims) {
-            Optional<Claim> earlier =
-                    opposed.meeting(claim.section().callers(), claim.place(), other -> bothDecide(claim, other));
+            Optional<Claim> earlier = opposed.findOverlapping(
+                    claim.section().callers(), claim.destinations(), other -> bothDecide(claim, other));
             if (earlier.isPresent()) {
                 report(claim, earlier.get());
                 return;
@@ -94,14 +95,15 @@ record TrafficChecks(CheckContext known, Findings findings) {
     }
 
     private static boolean bothDecide(Claim a, Claim b) {
-        DestinationSet place = a.place().and(b.place());
+        DestinationSet destinations = a.destinations().intersection(b.destinations());
         return IntStream.concat(
                         IntStream.of(1),
-                        IntStream.concat(a.section().edges(), b.section().edges()))
+                        IntStream.concat(
+                                a.section().boundaryPorts(), b.section().boundaryPorts()))
                 .distinct()
                 .anyMatch(port -> Stream.of(TrafficRule.Protocol.values())
-                        .anyMatch(protocol -> a.section().decides(a.line(), place, protocol, port)
-                                && b.section().decides(b.line(), place, protocol, port)));
+                        .anyMatch(protocol -> a.section().decides(a.line(), destinations, protocol, port)
+                                && b.section().decides(b.line(), destinations, protocol, port)));
     }
 
     private void report(Claim loser, Claim winner) {
@@ -115,7 +117,7 @@ record TrafficChecks(CheckContext known, Findings findings) {
                         .formatted(
                                 loser.line().rule().name(),
                                 loser.verb(),
-                                loser.place().and(winner.place()),
+                                loser.destinations().intersection(winner.destinations()),
                                 own.priority(),
                                 other.id(),
                                 winner.line().rule().location(),

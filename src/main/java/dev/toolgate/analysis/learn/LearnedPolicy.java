@@ -9,7 +9,7 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What was learnt. Any text in it may be a sandbox's. */
+/** The policy learnt from a decision log. Any text in it may come from a sandbox, and is untrusted. */
 public final class LearnedPolicy {
     final String namespace;
     final String name;

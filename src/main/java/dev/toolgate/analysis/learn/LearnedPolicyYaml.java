@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
 
-/** A lesson as manifests. A sandbox's text enters only through {@link #quote} and {@link #comment}. */
+/**
+ * Writes a {@link LearnedPolicy} as manifests. Text from a sandbox must go through {@link #quote} or {@link #comment}.
+ */
 final class LearnedPolicyYaml {
     // The TrafficPolicy schema's limits.
     private static final int MAX_RULES = 50;
@@ -30,18 +32,18 @@ final class LearnedPolicyYaml {
 
     private record Egress(int port, List<Authority> destinations) {}
 
-    private final LearnedPolicy lesson;
+    private final LearnedPolicy learned;
     private final StringBuilder text = new StringBuilder();
     private final Yaml scalars;
     private final Multiset<String> ruleNames = HashMultiset.create();
 
-    LearnedPolicyYaml(LearnedPolicy lesson) {
-        this.lesson = lesson;
+    LearnedPolicyYaml(LearnedPolicy learned) {
+        this.learned = learned;
         DumperOptions options = new DumperOptions();
         options.setDefaultScalarStyle(DumperOptions.ScalarStyle.DOUBLE_QUOTED);
         options.setNonPrintableStyle(DumperOptions.NonPrintableStyle.ESCAPE);
         options.setSplitLines(false);
-        // In ASCII, a name cannot pass for one that it looks like.
+        // Escape all but ASCII, so that look-alike letters cannot disguise a name.
         options.setAllowUnicode(false);
         scalars = new Yaml(options);
         preface();
@@ -50,18 +52,18 @@ final class LearnedPolicyYaml {
     }
 
     private void preface() {
-        long calls = lesson.granted.values().stream().mapToLong(Usage::calls).sum();
-        line(comment("Learnt from " + LearnedPolicy.count(calls, "call") + " by " + lesson.pods + "."));
+        long calls = learned.granted.values().stream().mapToLong(Usage::calls).sum();
+        line(comment("Learnt from " + LearnedPolicy.count(calls, "call") + " by " + learned.pods + "."));
         line("# It grants whatever they did, wanted or not: read it before you enforce it.");
-        lesson.warnings().forEach(warning -> line(comment("Warning: " + warning + ".")));
-        if (!lesson.notGranted.isEmpty()) {
+        learned.warnings().forEach(warning -> line(comment("Warning: " + warning + ".")));
+        if (!learned.notGranted.isEmpty()) {
             line("#\n# Not granted:");
         }
-        lesson.notGranted.entrySet().stream()
+        learned.notGranted.entrySet().stream()
                 .limit(MAX_LISTED)
                 .forEach(call -> line(
                         comment("  " + call.getElement() + " (" + LearnedPolicy.count(call.getCount(), "call") + ")")));
-        int rest = lesson.notGranted.elementSet().size() - MAX_LISTED;
+        int rest = learned.notGranted.elementSet().size() - MAX_LISTED;
         if (rest > 0) {
             line("#   and " + rest + " more, which --output json lists");
         }
@@ -69,17 +71,17 @@ final class LearnedPolicyYaml {
 
     private void traffic() {
         SortedMap<Integer, List<Authority>> byPort = new TreeMap<>();
-        lesson.granted
+        learned.granted
                 .keySet()
                 .forEach(destination -> byPort.computeIfAbsent(destination.port(), port -> new ArrayList<>())
                         .add(destination));
         List<Egress> rules = new ArrayList<>();
         byPort.forEach(
                 (port, all) -> Lists.partition(all, MAX_PEERS).forEach(part -> rules.add(new Egress(port, part))));
-        // Policies that select one Pod are asked in turn, so several act as one.
+        // Policies that select one Pod are evaluated in order, so a long list of rules can be split across several.
         List<List<Egress>> policies = rules.isEmpty() ? List.of(rules) : Lists.partition(rules, MAX_RULES);
         for (int i = 0; i < policies.size(); i++) {
-            head(Kind.TRAFFIC_POLICY, i == 0 ? lesson.name : lesson.name + "-" + (i + 1));
+            head(Kind.TRAFFIC_POLICY, i == 0 ? learned.name : learned.name + "-" + (i + 1));
             line("  egress:\n    rules:" + (rules.isEmpty() ? " []" : ""));
             policies.get(i).forEach(this::egress);
         }
@@ -94,17 +96,17 @@ final class LearnedPolicyYaml {
                     : "fqdn: " + quote(host.text());
             line("          - " + peer + " # "
                     + LearnedPolicy.count(
-                            requireNonNull(lesson.granted.get(destination)).calls(), "call"));
+                            requireNonNull(learned.granted.get(destination)).calls(), "call"));
         }
     }
 
     private void profile() {
-        List<Map.Entry<Authority, Usage>> governed = lesson.granted.entrySet().stream()
+        List<Map.Entry<Authority, Usage>> governed = learned.granted.entrySet().stream()
                 .filter(entry -> entry.getValue().canBeClosed()
                         || !entry.getValue().endpoints().isEmpty())
                 .toList();
         if (!governed.isEmpty()) {
-            head(Kind.SECURITY_PROFILE, lesson.name);
+            head(Kind.SECURITY_PROFILE, learned.name);
             line("  rules:");
             governed.forEach(entry -> rules(entry.getKey(), entry.getValue()));
         }
@@ -147,9 +149,9 @@ final class LearnedPolicyYaml {
 
     private void head(Kind kind, String name) {
         line("---\napiVersion: " + kind.apiVersion() + "\nkind: " + kind);
-        line("metadata:\n  name: " + quote(name) + "\n  namespace: " + quote(lesson.namespace));
+        line("metadata:\n  name: " + quote(name) + "\n  namespace: " + quote(learned.namespace));
         line("spec:\n  selector:\n    matchLabels:");
-        lesson.selector.forEach((key, value) -> line("      " + quote(key) + ": " + quote(value)));
+        learned.selector.forEach((key, value) -> line("      " + quote(key) + ": " + quote(value)));
     }
 
     private String quote(String scalar) {

@@ -22,11 +22,11 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Sorts the chosen Pods' records into what is granted and what is only listed. */
+/** Sorts the selected Pods' decisions into calls to grant, and calls to list as not granted. */
 public final class Learner implements Consumer<DecisionRecord> {
     private static final int MAX_NAMED = 5;
 
-    private final PodSelection choice;
+    private final PodSelection selection;
     private final SortedMap<Authority, Usage> granted = new TreeMap<>(
             Comparator.comparing((Authority destination) -> destination.host().text())
                     .thenComparingInt(Authority::port));
@@ -34,19 +34,19 @@ public final class Learner implements Consumer<DecisionRecord> {
     private final SortedSet<String> pods = new TreeSet<>();
     private final SortedSet<String> missed = new TreeSet<>();
 
-    public Learner(PodSelection choice) {
-        this.choice = choice;
+    public Learner(PodSelection selection) {
+        this.selection = selection;
     }
 
     @Override
     public void accept(DecisionRecord record) {
         String pod = record.pod();
         Authority destination = record.destination();
-        if (pod == null || destination == null || !choice.namespace().equals(record.namespace())) {
+        if (pod == null || destination == null || !selection.namespace().equals(record.namespace())) {
             return;
         }
-        if (!choice.includes(pod)) {
-            if (choice.misses(pod)) {
+        if (!selection.includes(pod)) {
+            if (selection.misses(pod)) {
                 missed.add(pod);
             }
             return;
@@ -74,14 +74,14 @@ public final class Learner implements Consumer<DecisionRecord> {
                 "the log has no call from the chosen Pods%s",
                 missed.isEmpty() ? "" : "; Pods that are gone must be named, such as " + some(missed));
         return new LearnedPolicy(
-                choice.namespace(), name, choice.selector(), some(pods), granted, notGranted, warnings());
+                selection.namespace(), name, selection.selector(), some(pods), granted, notGranted, warnings());
     }
 
     private List<String> warnings() {
         List<String> warnings = new ArrayList<>();
-        List<String> bystanders = choice.bystanders();
-        if (!bystanders.isEmpty()) {
-            warnings.add("the selector also finds Pods that were not chosen: " + some(bystanders));
+        List<String> alsoSelected = selection.alsoSelected();
+        if (!alsoSelected.isEmpty()) {
+            warnings.add("the selector also finds Pods that were not chosen: " + some(alsoSelected));
         }
         if (!missed.isEmpty()) {
             warnings.add("Pods that are gone were left out; name them with --pod: " + some(missed));

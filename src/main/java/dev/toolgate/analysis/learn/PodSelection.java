@@ -13,10 +13,10 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The Pods to learn from, and the selector that finds their like. */
+/** The Pods to learn from, and the label selector for the learnt policy. */
 public final class PodSelection {
-    /** Controllers set these for one Pod or one revision, so a policy that asked for them would lapse. */
-    private static final Set<String> PASSING_LABELS = Set.of(
+    /** Controllers set these for one Pod or one revision, so a selector with them would soon stop matching. */
+    private static final Set<String> TRANSIENT_LABELS = Set.of(
             "pod-template-hash",
             "controller-revision-hash",
             "pod-template-generation",
@@ -68,7 +68,7 @@ public final class PodSelection {
         return names.contains("*") && SimulatedCaller.find(namespace, name, snapshot) == null;
     }
 
-    /** The labels that were given, or else the lasting ones that every chosen Pod has. */
+    /** The labels that were given, or else those that all chosen Pods share, without the transient ones. */
     SortedMap<String, String> selector() {
         if (!labels.isEmpty()) {
             return new TreeMap<>(labels);
@@ -77,7 +77,7 @@ public final class PodSelection {
         SortedMap<String, String> shared =
                 new TreeMap<>(chosen.isEmpty() ? Map.of() : chosen.get(0).labels());
         chosen.forEach(pod -> shared.entrySet().retainAll(pod.labels().entrySet()));
-        shared.keySet().removeAll(PASSING_LABELS);
+        shared.keySet().removeAll(TRANSIENT_LABELS);
         checkArgument(
                 !shared.isEmpty(),
                 "%s; give the selector as --label KEY=VALUE",
@@ -85,8 +85,8 @@ public final class PodSelection {
         return shared;
     }
 
-    /** Those that the selector finds although they were not chosen. */
-    List<String> bystanders() {
+    /** The Pods that the selector matches although they were not chosen. */
+    List<String> alsoSelected() {
         Map<String, String> selector = selector();
         return known().filter(pod -> has(pod, selector) && !includes(pod.name()))
                 .map(Pod::name)

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the Pods did at one host and port. */
 final class Usage {
-    /** A manifest's path holds 256 characters. */
+    /** The longest path that a manifest accepts. */
     private static final int MAX_PATH = 256;
 
     private final SortedMap<String, Multiset<String>> toolsByPath = new TreeMap<>();
@@ -51,7 +51,7 @@ final class Usage {
         }
     }
 
-    /** Whether this is only the start of a path. */
+    /** Whether the path may have been cut at the limit, and so must be matched as a prefix. */
     static boolean isPrefix(String path) {
         return path.codePointCount(0, path.length()) == MAX_PATH;
     }
@@ -75,14 +75,17 @@ final class Usage {
         return all;
     }
 
-    /** What tool policies said of malformed calls to the endpoints, which no list of names lets through. */
+    /** The errors of malformed calls to the MCP endpoints. A tool policy denies such calls whatever tools it lists. */
     Multiset<String> faults() {
         Multiset<String> faults = TreeMultiset.create();
         toolsByPath.keySet().forEach(path -> faults.addAll(faultsByPath.getOrDefault(path, ImmutableMultiset.of())));
         return faults;
     }
 
-    /** Bodies that a tool policy might refuse. One at an MCP endpoint is the client's reply to the server. */
+    /**
+     * Counts non-MCP bodies, which a tool policy might deny. Those at an MCP endpoint are left out: they are the
+     * client's replies to the server.
+     */
     long otherBodies() {
         return otherBodiesByPath.entrySet().stream()
                 .filter(path -> !toolsByPath.containsKey(path.getKey()))
@@ -90,7 +93,7 @@ final class Usage {
                 .sum();
     }
 
-    /** Whether a tool policy on every path would leave all that was done working. */
+    /** Whether a tool policy on every path would still allow every recorded request. */
     boolean canBeClosed() {
         return otherBodies() == 0 && (tunnels == 0 || !toolsByPath.isEmpty());
     }

@@ -7,7 +7,6 @@ import dev.toolgate.manifest.Actions.McpRule;
 import dev.toolgate.manifest.Actions.McpToolPolicy;
 import dev.toolgate.manifest.Actions.Response;
 import dev.toolgate.manifest.Actions.Tls;
-import dev.toolgate.manifest.HeaderNames;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
@@ -89,7 +88,7 @@ final class ActionsReader {
         field.only("method", "toolNames", "action");
         Field methodField = field.require("method");
         String method = methodField.nonEmptyText(Integer.MAX_VALUE);
-        // A rule on any other method does nothing, so a slip here would switch a denial off.
+        // A rule on any other method does nothing, so a typo here would switch a denial off.
         if (!method.equals("tools/call") && Spelling.resembles(method, "tools/call")) {
             methodField.fail("unknown method " + Field.quote(method) + "; did you mean tools/call?");
         }
@@ -106,7 +105,7 @@ final class ActionsReader {
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
             Field name = entry.only("name", "value").require("name");
             Header header = new Header(
-                    HeaderNames.changeable(name, Format.LOWER_CASE_HEADER), headerValue(entry.require("value")));
+                    HeaderNameReader.read(name, Format.LOWER_CASE_HEADER), headerValue(entry.require("value")));
             if (headers.putIfAbsent(header.name(), header) != null) {
                 name.fail(header.name() + " is set twice");
             }
@@ -118,7 +117,7 @@ final class ActionsReader {
         Set<String> setNames = set.stream().map(Header::name).collect(Collectors.toSet());
         List<String> names = new ArrayList<>();
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
-            String name = HeaderNames.changeable(entry, Format.LOWER_CASE_HEADER);
+            String name = HeaderNameReader.read(entry, Format.LOWER_CASE_HEADER);
             if (setNames.contains(name)) {
                 entry.fail(name + " is both set and removed");
             }

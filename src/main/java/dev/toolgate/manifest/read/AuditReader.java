@@ -5,7 +5,6 @@ import dev.toolgate.expression.Place;
 import dev.toolgate.expression.Template;
 import dev.toolgate.expression.UrlTemplate;
 import dev.toolgate.manifest.Audit;
-import dev.toolgate.manifest.HeaderNames;
 import dev.toolgate.manifest.Value;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
@@ -60,7 +59,7 @@ final class AuditReader {
 
     private static Audit.Header header(Field field) {
         Field name = field.only("name", "value").require("name");
-        String header = HeaderNames.changeable(name, Format.HEADER);
+        String header = HeaderNameReader.read(name, Format.HEADER);
         if (header.equals("idempotency-key")) {
             name.fail("the gateway sets it, so that every attempt at one event has the same");
         }

@@ -16,7 +16,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A YAML file that is no manifest, read with a manifest's care.
+ * A YAML file that is not a manifest, such as a file of test cases, read with the same limits and error reports.
  *
  * @param value null if there are problems
  */
@@ -47,7 +47,7 @@ public record Document<T>(@Nullable T value, List<Problem> problems) {
         return LabelReader.labels(field);
     }
 
-    /** The JSON that the field spells. */
+    /** Converts the field to JSON. */
     public static JsonNode json(Field field) {
         JsonNodeFactory nodes = JsonNodeFactory.instance;
         if (field.is(Node.Mapping.class)) {

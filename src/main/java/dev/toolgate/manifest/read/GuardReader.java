@@ -3,7 +3,6 @@ package dev.toolgate.manifest.read;
 import com.google.common.collect.ImmutableSet;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.manifest.PolicyAnnotations;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.ToolGuard.DenyAs;
 import dev.toolgate.manifest.ToolGuard.RateLimit;
@@ -39,7 +38,7 @@ final class GuardReader {
         return new ToolGuard(
                 id,
                 root.location(),
-                PolicyAnnotations.read(id, root),
+                AnnotationsReader.read(id, root),
                 LabelReader.selector(spec.require("selector")),
                 spec.require("match").nonEmptyList(entry -> MatchReader.read(entry, false)),
                 spec.get("denyAs").oneOf(DenyAs.class, DenyAs.TOOL_ERROR),

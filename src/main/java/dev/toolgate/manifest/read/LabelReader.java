@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Reads labels and selectors. A requirement with an error is left out, so a broken selector errs on the wide side. */
+/**
+ * Reads labels and selectors. A requirement with an error is left out, so a broken selector matches more Pods, never
+ * fewer.
+ */
 final class LabelReader {
     private LabelReader() {}
 

@@ -8,7 +8,10 @@ import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
 import java.util.List;
 
-/** Reads an entry of a rule's {@code match}. Domains with an error count as {@code *}, for the object's scope. */
+/**
+ * Reads an entry of a rule's {@code match}. An invalid domain is read as {@code *}, so the invalid object denies every
+ * host.
+ */
 final class MatchReader {
     static final Match ANY_HOST =
             new Match(List.of(Domain.ANY), List.of(), List.of(), List.of(), List.of(), List.of(), List.of());

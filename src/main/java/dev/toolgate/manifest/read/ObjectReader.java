@@ -50,7 +50,7 @@ final class ObjectReader {
         return List.copyOf(objects);
     }
 
-    /** The errors that belong to no object, because they hide which object was meant. */
+    /** The errors that cannot be tied to an object, such as a missing kind or name. */
     List<Problem> unattributed() {
         return List.copyOf(unattributed);
     }
@@ -101,7 +101,7 @@ final class ObjectReader {
         return implied;
     }
 
-    /** Whatever has {@code items} is opened, so that a misspelt List hides no policy. */
+    /** Anything with {@code items} is read as a list, so that policies in a misspelt List are not skipped. */
     private static boolean isList(String kind, String apiVersion, Field root) {
         return root.keys().contains("items")
                 || kind.equals(LIST)
@@ -129,7 +129,7 @@ final class ObjectReader {
         root.only(ObjectArrays.concat(new String[] {"apiVersion", "kind", "metadata"}, content(kind), String.class));
         Field metadata = root.require("metadata").only(METADATA);
         Field name = metadata.require("name");
-        // With its key misspelt, the namespace still says which object this is a broken version of.
+        // Read the namespace even under a misspelt key, so that the error is tied to the right object.
         Field namespace = metadata.getOrMisspelt("namespace");
         String namespaceName = namespace.text().isEmpty() ? "default" : namespace.text(Format.NAMESPACE);
         ObjectId id = new ObjectId(kind, kind.isGlobal() ? "" : namespaceName, name.text(Format.NAME));
@@ -147,13 +147,13 @@ final class ObjectReader {
         if (name.failed() || namespace.failed()) {
             unattributed.addAll(problems.list());
         } else if (problems.isEmpty()) {
-            // A Sandbox without rules is none of Toolgate's business.
+            // Ignore a Sandbox without rules.
             if (kind != Kind.SANDBOX || SandboxReader.annotation(root).isPresent()) {
                 objects.add(object);
             }
         } else {
             List<Scope> scopes = kind == Kind.SANDBOX ? List.of(Scope.EVERYTHING) : object.scopes();
-            // One that only observes was written to restrain nothing.
+            // A policy in observe mode denies nothing, even when it is invalid.
             boolean observing = object instanceof Policy policy
                     && policy.annotations().observing()
                     && !(policy instanceof TrafficPolicy);

@@ -4,8 +4,6 @@ import dev.toolgate.manifest.Input;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.manifest.PolicyAnnotations;
-import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.syntax.Field;
@@ -29,7 +27,7 @@ final class ProfileReader {
         return new SecurityProfile(
                 id,
                 root.location(),
-                PolicyAnnotations.read(id, root),
+                AnnotationsReader.read(id, root),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
@@ -52,7 +50,7 @@ final class ProfileReader {
         return new Input(
                 field.require("name").unique(Format.ENTRY_NAME, names),
                 DataReader.texts(field.get("inline")),
-                configMap.isPresent() ? Reference.read(Kind.CONFIG_MAP, configMap, profile) : null);
+                configMap.isPresent() ? ReferenceReader.read(Kind.CONFIG_MAP, configMap, profile) : null);
     }
 
     private static Rule rule(Field field, Set<String> names, ObjectId profile) {

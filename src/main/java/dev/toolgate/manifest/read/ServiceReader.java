@@ -23,7 +23,7 @@ final class ServiceReader {
         return new ServiceAddresses(id, root.location(), id, addresses);
     }
 
-    /** An endpoint counts whether or not it is ready: a rule about a Service is about all that stands behind it. */
+    /** Endpoints that are not ready count too, as a rule about a Service covers all its backends. */
     static ServiceAddresses slice(ObjectId id, Field root) {
         String service = LabelReader.labels(root.get("metadata").get("labels").nullable())
                 .get("kubernetes.io/service-name");

@@ -5,11 +5,9 @@ import com.google.common.collect.Maps;
 import dev.toolgate.expression.Cel;
 import dev.toolgate.expression.Place;
 import dev.toolgate.expression.Template;
-import dev.toolgate.manifest.HeaderNames;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.ObjectId;
-import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.TextMatch;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.TokenTransformation.FromProvider;
@@ -60,7 +58,7 @@ final class TokenReader {
     private static TokenTransformation singleHeader(Source source, boolean blocks, Field apiKey) {
         Field header = apiKey.get("targetHeader");
         List<String> names =
-                List.of(header.isPresent() ? HeaderNames.changeable(header, Format.HEADER) : "authorization");
+                List.of(header.isPresent() ? HeaderNameReader.read(header, Format.HEADER) : "authorization");
         Field when = apiKey.get("when").only("header", "pattern");
         String inspected = Ascii.toLowerCase(when.require("header").text(Format.HEADER));
         return new TokenTransformation(
@@ -78,7 +76,7 @@ final class TokenReader {
         field.only("secret", "credentialProvider", "kind", "name", "namespace");
         if (field.exactlyOne("secret", "credentialProvider", "kind").equals("kind")) {
             return field.get("kind").oneOf("Secret", "CredentialProvider").equals("Secret")
-                    ? new FromSecret(Reference.read(Kind.SECRET, field, profile))
+                    ? new FromSecret(ReferenceReader.read(Kind.SECRET, field, profile))
                     : new FromProvider(field.require("name").nonEmptyText(Format.NAME.maxLength()), Map.of());
         }
         for (String key : List.of("name", "namespace")) {
@@ -89,7 +87,7 @@ final class TokenReader {
         Field provider = field.get("credentialProvider").only("name", "namespace", "parameters");
         if (!provider.isPresent()) {
             return new FromSecret(
-                    Reference.read(Kind.SECRET, field.get("secret").only("name", "namespace"), profile));
+                    ReferenceReader.read(Kind.SECRET, field.get("secret").only("name", "namespace"), profile));
         }
         Field parameters = provider.get("parameters").mapping();
         return new FromProvider(
@@ -100,7 +98,7 @@ final class TokenReader {
 
     private static Value<List<String>> names(Field field) {
         field.only("names", "cel").exactlyOne("names", "cel");
-        List<String> names = field.get("names").list(name -> HeaderNames.changeable(name, Format.HEADER));
+        List<String> names = field.get("names").list(name -> HeaderNameReader.read(name, Format.HEADER));
         return field.get("cel")
                 .parsed(source -> Cel.names(source, Place.COMMON))
                 .<Value<List<String>>>map(cel -> cel::evaluate)

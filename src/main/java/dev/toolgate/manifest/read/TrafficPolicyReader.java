@@ -4,7 +4,6 @@ import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Peer;
-import dev.toolgate.manifest.PolicyAnnotations;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.TrafficRule.Ports;
@@ -33,7 +32,7 @@ final class TrafficPolicyReader {
         return new TrafficPolicy(
                 id,
                 root.location(),
-                PolicyAnnotations.read(id, root),
+                AnnotationsReader.read(id, root),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A place in a document, which may be empty. A wrong value is reported and read as a stand-in, so one pass finds
- * every error; the caller then discards what it built.
+ * A value at some path in a document; it may be absent. A wrong value is reported and read as a default, so one pass
+ * finds every error; the caller then discards what it built.
  *
  * <p>A key with no value is an error unless {@link #nullable} says otherwise. An API server drops such a key, which
  * turns a half-written {@code toolNames:} into "every tool".
@@ -74,7 +74,7 @@ public final class Field {
         return node instanceof Null ? new Field(null, line, path, problems) : this;
     }
 
-    /** This field, whose value no error may show. */
+    /** Marks this field as secret, so that no error quotes its value. */
     public Field unquotable() {
         quotable = false;
         return this;
@@ -231,7 +231,10 @@ public final class Field {
         return text;
     }
 
-    /** What the parser makes of the text; empty if absent, or if it throws an {@link IllegalArgumentException}. */
+    /**
+     * Parses the text. Empty if it is absent, or if the parser throws an {@link IllegalArgumentException}, which is
+     * reported.
+     */
     public <T> Optional<T> parsed(Function<String, T> parser) {
         String text = text();
         try {
@@ -322,7 +325,7 @@ public final class Field {
 
     private void expected(String what, String fixForNoValue) {
         if (node instanceof Scalar scalar) {
-            // A whole document of text could be anything, such as a key file.
+            // Never quote a document that is one scalar: it could be a key file.
             String shown = scalar.quoted() ? "the text " + quote(scalar.text()) : shorten(scalar.text());
             fail("must be " + what + ", not " + (quotable && !path.isEmpty() ? shown : "text"));
         } else if (node instanceof Null) {

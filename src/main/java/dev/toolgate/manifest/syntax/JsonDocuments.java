@@ -38,7 +38,7 @@ public final class JsonDocuments {
         return parse(content, json -> json.currentTokenLocation().getLineNr(), problems);
     }
 
-    /** For JSON whose own lines nobody sees: all of it counts as written on that line. */
+    /** Reports everything at the given line. For JSON inside an annotation, or from an API server. */
     public static List<Node> parseAt(int line, byte[] content, Problems problems) throws SyntaxException {
         return parse(content, json -> line, problems);
     }

@@ -11,7 +11,7 @@ public final class Spelling {
 
     private Spelling() {}
 
-    /** The closest of {@code words} that is a slip of the hand away, or null. */
+    /** The closest of {@code words} within one edit (two for a long word), or null. */
     public static @Nullable String nearest(String written, Collection<String> words) {
         String nearest = null;
         int least = Integer.MAX_VALUE;

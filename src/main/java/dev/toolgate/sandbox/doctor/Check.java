@@ -3,7 +3,7 @@ package dev.toolgate.sandbox.doctor;
 import com.google.common.base.Ascii;
 import org.jspecify.annotations.Nullable;
 
-/** One question's answer, and what to do about it. */
+/** The result of one check, and how to fix it. */
 record Check(
         Question question,
         Status status,

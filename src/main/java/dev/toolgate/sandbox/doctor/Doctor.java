@@ -12,7 +12,7 @@ import dev.toolgate.client.Endpoint;
 import dev.toolgate.client.ProxySetting;
 import dev.toolgate.net.Host;
 import dev.toolgate.proxy.wire.RejectedException;
-import dev.toolgate.sandbox.doctor.ListenerProbe.Answerer;
+import dev.toolgate.sandbox.doctor.ListenerProbe.Listener;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -49,26 +49,26 @@ public final class Doctor {
     public DoctorReport examine() {
         List<InetAddress> resolved = resolve(endpoint.authority().host());
         List<ListenerProbe> direct =
-                new ArrayList<>(knock(resolved, endpoint.authority().port(), false));
+                new ArrayList<>(probeAll(resolved, endpoint.authority().port(), false));
         ProxySetting proxy = setting == null || setting.exempt() ? null : setting;
         List<ListenerProbe> usual = proxy == null
                 ? direct
-                : knock(resolve(proxy.authority().host()), proxy.authority().port(), true);
-        // A program takes the first address that accepts its connection.
+                : probeAll(resolve(proxy.authority().host()), proxy.authority().port(), true);
+        // Like an ordinary client, use the first address that accepts a connection.
         ListenerProbe taken = usual.stream()
-                .filter(knock -> knock.answerer() != Answerer.NOBODY)
+                .filter(probe -> probe.listener() != Listener.NONE)
                 .findFirst()
                 .orElse(null);
 
         List<Check> checks = new ArrayList<>();
-        if (taken == null || taken.answerer() != Answerer.GATEWAY) {
+        if (taken == null || taken.listener() != Listener.GATEWAY) {
             checks.add(missedGateway(usual));
             skip(checks, "The gateway was not reached.", IDENTITY, CA, POLICY, TOOL);
         } else {
             checks.add(GATEWAY.ok(proxy == null ? "Yes: " + taken + "." : "Yes, as the proxy " + proxy + "."));
             List<InetAddress> others = new ArrayList<>(askGateway(taken.address(), proxy != null, checks));
             others.removeAll(resolved);
-            direct.addAll(knock(others, endpoint.authority().port(), false));
+            direct.addAll(probeAll(others, endpoint.authority().port(), false));
         }
         checks.add(direct(direct));
         checks.add(Privileges.ofThisProcess());
@@ -78,10 +78,9 @@ public final class Doctor {
     /** Adds the checks that need the gateway, and returns the addresses that it knows for the host. */
     private List<InetAddress> askGateway(InetSocketAddress address, boolean proxied, List<Check> checks) {
         try {
-            GatewayRoute passage = new GatewayRoute(endpoint, address, proxied, timeout);
-            Collections.addAll(
-                    checks, passage.identity(), passage.trust(environment), passage.policy(), passage.madeUpTool());
-            return passage.addresses();
+            GatewayRoute route = new GatewayRoute(endpoint, address, proxied, timeout);
+            Collections.addAll(checks, route.identity(), route.trust(environment), route.policy(), route.madeUpTool());
+            return route.addresses();
         } catch (IOException e) {
             checks.add(IDENTITY.fail(
                     "The gateway would not say: " + RejectedException.rootMessage(e),
@@ -91,9 +90,9 @@ public final class Doctor {
         }
     }
 
-    private Check missedGateway(List<ListenerProbe> knocks) {
+    private Check missedGateway(List<ListenerProbe> probes) {
         String found =
-                knocks.isEmpty() ? "the name does not resolve" : Joiner.on("; ").join(knocks);
+                probes.isEmpty() ? "the name does not resolve" : Joiner.on("; ").join(probes);
         if (setting == null) {
             return GATEWAY.fail(
                     "No: no proxy is set, and " + found + ".",
@@ -106,14 +105,14 @@ public final class Doctor {
                         "Point " + setting.variable() + " at the --listen address of a running gateway.");
     }
 
-    private static Check direct(List<ListenerProbe> knocks) {
-        if (knocks.isEmpty()) {
+    private static Check direct(List<ListenerProbe> probes) {
+        if (probes.isEmpty()) {
             return DIRECT.fail(
                     "Unknown: neither this sandbox nor the gateway gave an address to try.",
                     "Check the host's name, or run doctor with its address in the URL.");
         }
-        String found = Joiner.on("; ").join(knocks) + ".";
-        return knocks.stream().anyMatch(knock -> knock.answerer() == Answerer.STRANGER)
+        String found = Joiner.on("; ").join(probes) + ".";
+        return probes.stream().anyMatch(probe -> probe.listener() == Listener.OTHER)
                 ? DIRECT.fail(
                         "Yes, and that is a way round: " + found,
                         "Load the rules that toolgate lockdown prints, outside the sandbox.")
@@ -124,7 +123,7 @@ public final class Doctor {
         Stream.of(questions).forEach(question -> checks.add(question.skipped(why)));
     }
 
-    private List<ListenerProbe> knock(List<InetAddress> addresses, int port, boolean proxied) {
+    private List<ListenerProbe> probeAll(List<InetAddress> addresses, int port, boolean proxied) {
         return ListenerProbe.atAll(
                 addresses.stream()
                         .map(address -> new InetSocketAddress(address, port))

@@ -21,7 +21,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A way to the endpoint that is known to pass the gateway, and the questions that only the gateway can answer. */
+/** A route to the endpoint that is known to pass through the gateway. It runs the checks that need the gateway. */
 final class GatewayRoute {
     private static final String SEE_LOG = "Look for this sandbox's last lines in the gateway's decision log.";
 
@@ -29,28 +29,29 @@ final class GatewayRoute {
     private final InetSocketAddress address;
     private final boolean proxied;
     private final Duration timeout;
-    private final JsonNode checkup;
+    private final JsonNode diagnosis;
 
-    /** @throws IOException if the gateway does not say what it makes of this caller */
+    /** @throws IOException if the gateway gives no diagnosis for this caller */
     GatewayRoute(Endpoint endpoint, InetSocketAddress address, boolean proxied, Duration timeout) throws IOException {
         this.endpoint = endpoint;
         this.address = address;
         this.proxied = proxied;
         this.timeout = timeout;
         try (Probe probe = new Probe(address, timeout)) {
-            ProbeReply reply = probe.checkup(proxied, endpoint);
+            ProbeReply reply = probe.queryGateway(proxied, endpoint);
             if (reply.status() != 200) {
                 throw new IOException(reply.body().strip() + " (" + reply + ")");
             }
-            checkup = JsonMapper.shared().readTree(reply.body());
+            diagnosis = JsonMapper.shared().readTree(reply.body());
         } catch (JacksonException e) {
             throw new IOException("its answer is not JSON", e);
         }
     }
 
-    /** Where the gateway finds the host. A sandbox with no DNS may still have a route there. */
+    /** The addresses that the gateway resolves the host to. A sandbox with no DNS may still reach them directly. */
     List<InetAddress> addresses() {
-        return checkup.path("addresses")
+        return diagnosis
+                .path("addresses")
                 .valueStream()
                 .map(text -> Addresses.parse(text.asString("")))
                 .toList();
@@ -58,12 +59,13 @@ final class GatewayRoute {
 
     Check identity() {
         String source = text("source");
-        if (!checkup.has("pod")) {
+        if (!diagnosis.has("pod")) {
             return IDENTITY.fail(
                     "Nobody: " + source + " does not belong to exactly one known Pod.",
                     "Give one Pod that address in status.podIP, and let no NAT stand before the gateway.");
         }
-        String labels = checkup.path("labels")
+        String labels = diagnosis
+                .path("labels")
                 .propertyStream()
                 .map(label -> label.getKey() + "=" + label.getValue().asString(""))
                 .collect(Collectors.joining(", "));
@@ -83,7 +85,7 @@ final class GatewayRoute {
     }
 
     Check policy() {
-        if (checkup.has("reason")) {
+        if (diagnosis.has("reason")) {
             String why = text("reason");
             return text("result").equals("blocked")
                     ? POLICY.warn(
@@ -136,10 +138,10 @@ final class GatewayRoute {
     }
 
     private String text(String field) {
-        return checkup.path(field).asString("");
+        return diagnosis.path(field).asString("");
     }
 
     private boolean is(String field) {
-        return checkup.path(field).asBoolean(false);
+        return diagnosis.path(field).asBoolean(false);
     }
 }

@@ -8,35 +8,38 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Who answers at an address. A knock says nothing of the URL, as anyone may be listening. */
-record ListenerProbe(InetSocketAddress address, Answerer answerer, String detail) {
-    enum Answerer {
+/**
+ * What listens at an address: the gateway, another server, or nothing. The probe does not send the URL, which may be
+ * secret.
+ */
+record ListenerProbe(InetSocketAddress address, Listener listener, String detail) {
+    enum Listener {
         GATEWAY,
-        STRANGER,
-        NOBODY
+        OTHER,
+        NONE
     }
 
-    /** Knocks at all at once, since a firewall that drops makes each wait for the whole timeout. */
+    /** Probes in parallel, since behind a firewall that drops packets each probe takes the whole timeout. */
     static List<ListenerProbe> atAll(List<InetSocketAddress> addresses, boolean proxied, Duration timeout) {
-        List<CompletableFuture<ListenerProbe>> knocks = addresses.stream()
+        List<CompletableFuture<ListenerProbe>> probes = addresses.stream()
                 .map(address -> CompletableFuture.supplyAsync(
-                        () -> at(address, proxied, timeout), task -> new Thread(task, "knock").start()))
+                        () -> at(address, proxied, timeout), task -> new Thread(task, "toolgate-probe").start()))
                 .toList();
-        return knocks.stream().map(CompletableFuture::join).toList();
+        return probes.stream().map(CompletableFuture::join).toList();
     }
 
     private static ListenerProbe at(InetSocketAddress address, boolean proxied, Duration timeout) {
         boolean connected = false;
         try (Probe probe = new Probe(address, timeout)) {
             connected = true;
-            return probe.checkup(proxied, null).fromGateway()
-                    ? new ListenerProbe(address, Answerer.GATEWAY, "is captured by the gateway")
-                    : new ListenerProbe(address, Answerer.STRANGER, "answers, and is not the gateway");
+            return probe.queryGateway(proxied, null).fromGateway()
+                    ? new ListenerProbe(address, Listener.GATEWAY, "is captured by the gateway")
+                    : new ListenerProbe(address, Listener.OTHER, "answers, and is not the gateway");
         } catch (IOException e) {
             return connected
-                    ? new ListenerProbe(address, Answerer.STRANGER, "accepts a connection, and is not the gateway")
+                    ? new ListenerProbe(address, Listener.OTHER, "accepts a connection, and is not the gateway")
                     : new ListenerProbe(
-                            address, Answerer.NOBODY, "cannot be reached (" + RejectedException.rootMessage(e) + ")");
+                            address, Listener.NONE, "cannot be reached (" + RejectedException.rootMessage(e) + ")");
         }
     }
 

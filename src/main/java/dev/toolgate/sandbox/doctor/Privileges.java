@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** The powers with which a sandbox could undo rules kept inside it. */
+/** Checks for privileges with which a sandbox could remove firewall rules that are set inside it. */
 final class Privileges {
     /** Each with its bit, from linux/capability.h. */
     private static final Map<String, Integer> CAPABILITIES =

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 final class Probe implements Closeable {
     private static final int MAX_REPLY = 1024 * 1024;
 
-    /** The checkup carries these too, so that rules which match on headers see what the call will send. */
+    /** {@link #queryGateway} sends these too, so that rules which match on headers see the same as for a real call. */
     private static final String MCP_HEADERS = """
             Content-Type: application/json\r
             Accept: application/json, text/event-stream\r
@@ -63,7 +63,7 @@ final class Probe implements Closeable {
     }
 
     /** Asks the gateway about this caller and, unless it is null, about the endpoint. */
-    ProbeReply checkup(boolean proxied, @Nullable Endpoint endpoint) throws IOException {
+    ProbeReply queryGateway(boolean proxied, @Nullable Endpoint endpoint) throws IOException {
         String query = endpoint == null ? "" : "?url=" + URLEncoder.encode(endpoint.url(), UTF_8);
         return send(
                 "GET " + (proxied ? "http://" + DoctorEndpoint.HOST : "") + "/" + query,
@@ -81,11 +81,11 @@ final class Probe implements Closeable {
         return send("POST " + target, authority.toString(), MCP_HEADERS + length, json);
     }
 
-    /** Shakes hands with whoever answers, and returns their chain for {@link TrustStores} to judge. */
+    /** Completes a TLS handshake without verifying the peer, and returns its chain for {@link TrustStores} to check. */
     List<X509Certificate> startTls(Authority authority) throws IOException {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, new TrustManager[] {new JudgedLater()}, null);
+            context.init(null, new TrustManager[] {new DeferredTrustManager()}, null);
             SSLSocket tls = (SSLSocket) context.getSocketFactory()
                     .createSocket(socket, authority.host().text(), authority.port(), true);
             socket = tls;
@@ -164,8 +164,11 @@ final class Probe implements Closeable {
         socket.close();
     }
 
-    /** Lets the later checks run when the CA is not trusted. Only the gateway is spoken to over such a connection. */
-    private static final class JudgedLater implements X509TrustManager {
+    /**
+     * Accepts any certificate, so that the later checks run even if the CA is not trusted. Used only towards the
+     * gateway.
+     */
+    private static final class DeferredTrustManager implements X509TrustManager {
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType) {}
 

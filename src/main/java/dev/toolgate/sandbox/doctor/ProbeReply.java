@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param body read only if the gateway answered
  */
 record ProbeReply(int status, @Nullable String decision, String body) {
-    /** What the gateway answers when it fails or is over a limit, which says nothing of the policy. */
+    /** Statuses that mean a failure or a limit in the gateway, not a denial by policy. */
     private static final Set<Integer> FAILURES = Set.of(408, 429, 500, 502, 503, 504);
 
     boolean fromGateway() {

@@ -45,7 +45,7 @@ final class TrustStores {
 
     static Check judge(List<X509Certificate> chain, Map<String, String> environment) {
         List<String> trusting = new ArrayList<>();
-        List<String> doubting = new ArrayList<>();
+        List<String> distrusting = new ArrayList<>();
         for (Program program : PROGRAMS) {
             String setting = program.name() + " (" + program.variables().get(0);
             Path bundle = program.bundle(environment).orElse(null);
@@ -53,23 +53,23 @@ final class TrustStores {
                 if (bundle != null && Trust.accepts(bundle, chain)) {
                     trusting.add(program.name());
                 } else {
-                    doubting.add(setting + ")");
+                    distrusting.add(setting + ")");
                 }
             } catch (IOException e) {
-                doubting.add(setting + ": no certificates can be read from " + bundle + ")");
+                distrusting.add(setting + ": no certificates can be read from " + bundle + ")");
             }
         }
         if (Trust.jvmAccepts(chain)) {
             trusting.add("the JVM");
         } else {
-            doubting.add("the JVM (-Djavax.net.ssl.trustStore)");
+            distrusting.add("the JVM (-Djavax.net.ssl.trustStore)");
         }
         String fix =
-                "Add the gateway's ca.pem to the bundle of each that you use: " + String.join(", ", doubting) + ".";
+                "Add the gateway's ca.pem to the bundle of each that you use: " + String.join(", ", distrusting) + ".";
         if (trusting.isEmpty()) {
             return CA.fail("No: nothing here trusts " + chain.get(0).getIssuerX500Principal() + ".", fix);
         }
         String by = String.join(", ", trusting);
-        return doubting.isEmpty() ? CA.ok("Yes, by " + by + ".") : CA.warn("Only by " + by + ".", fix);
+        return distrusting.isEmpty() ? CA.ok("Yes, by " + by + ".") : CA.warn("Only by " + by + ".", fix);
     }
 }

@@ -21,11 +21,11 @@ public record AllowedEndpoints(List<InetSocketAddress> gateways, List<InetSocket
         }
     }
 
-    private static void requireDialable(InetSocketAddress exit) {
-        InetAddress address = exit.getAddress();
-        if (address.isAnyLocalAddress() || address.isLoopbackAddress() || exit.getPort() == 0) {
+    private static void requireDialable(InetSocketAddress endpoint) {
+        InetAddress address = endpoint.getAddress();
+        if (address.isAnyLocalAddress() || address.isLoopbackAddress() || endpoint.getPort() == 0) {
             throw new IllegalArgumentException(
-                    "a sandbox cannot dial " + Authority.of(exit) + "; give the address and port that it uses");
+                    "a sandbox cannot dial " + Authority.of(endpoint) + "; give the address and port that it uses");
         }
     }
 }

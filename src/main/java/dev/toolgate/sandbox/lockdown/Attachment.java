@@ -5,7 +5,10 @@ import dev.toolgate.manifest.ObjectId;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A sandbox, and the host's end of its link: the one thing about its packets that root inside cannot change. */
+/**
+ * A sandbox's Pod, and the host's end of its network link. The interface identifies its packets, as even root in the
+ * sandbox cannot forge it.
+ */
 public record Attachment(ObjectId pod, String device) {
     private static final Pattern SHAPE = Pattern.compile("([^/=]+)/([^/=]+)=(.*)");
     private static final Pattern DEVICE = Pattern.compile("[A-Za-z0-9_.-]{1,15}");

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A half of a TrafficPolicy, and the part of it that the gateway never sees. */
+/** The egress or the ingress section of a TrafficPolicy. */
 enum Direction {
     EGRESS,
     INGRESS;
@@ -17,7 +17,7 @@ enum Direction {
         return this == EGRESS ? policy.egress() : policy.ingress();
     }
 
-    /** The protocols that the rule speaks of, but for outbound TCP, which the gateway judges. */
+    /** The rule's protocols that the firewall must enforce: all except outbound TCP, which the gateway checks. */
     List<Protocol> protocols(TrafficRule rule) {
         return Stream.of(Protocol.values())
                 .filter(protocol -> this == INGRESS || protocol != Protocol.TCP)

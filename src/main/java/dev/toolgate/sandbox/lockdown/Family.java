@@ -33,7 +33,10 @@ enum Family {
         return new Cidr(address, of(address).bits);
     }
 
-    /** Those of the ranges that are of this family, as a set. nftables refuses one that is empty or overlaps itself. */
+    /**
+     * The ranges of this family as an nftables set, if there are any. Nested ranges are dropped, as nftables refuses
+     * overlaps.
+     */
     Optional<String> set(Collection<Cidr> ranges) {
         List<Cidr> sorted = ranges.stream()
                 .filter(range -> of(range.base()) == this)

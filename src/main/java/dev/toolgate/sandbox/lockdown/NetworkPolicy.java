@@ -17,12 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The lockdown as a Kubernetes NetworkPolicy. It restricts only egress, so OpenKruise's agent-runtime stays reachable.
- * Every name is checked against Kubernetes' syntax, which has no quotes, and is quoted so that {@code no} stays text.
+ * Names need no escaping, as Kubernetes' syntax allows no quotes in them; they are quoted so that YAML reads {@code no}
+ * as text.
  */
 public record NetworkPolicy(
         String name,
         PodGroup sandboxes,
-        AllowedEndpoints exits,
+        AllowedEndpoints allowed,
         PodGroup.@Nullable Port gateway,
         PodGroup.@Nullable Port resolver) {
     private static final String HEAD = """
@@ -41,9 +42,9 @@ public record NetworkPolicy(
 
     public NetworkPolicy {
         PodGroup.checked(name, Format.NAME);
-        for (PodGroup.Port exit : Stream.concat(Stream.ofNullable(gateway), Stream.ofNullable(resolver))
+        for (PodGroup.Port endpoint : Stream.concat(Stream.ofNullable(gateway), Stream.ofNullable(resolver))
                 .toList()) {
-            if (sandboxes.includes(exit.pods())) {
+            if (sandboxes.includes(endpoint.pods())) {
                 throw new IllegalArgumentException(
                         "the sandboxes include the gateway's or the resolver's Pods, which would be locked in too");
             }
@@ -53,18 +54,18 @@ public record NetworkPolicy(
         }
     }
 
-    /** The snapshot changes no rule. It is read for what it asks that this form leaves out. */
+    /** The snapshot is used only to warn of TrafficPolicy rules that a NetworkPolicy does not enforce. */
     public RenderedLockdown print(@Nullable Snapshot snapshot) {
         StringBuilder text =
                 new StringBuilder(HEAD.formatted(name, sandboxes.namespace(), selector(sandboxes.labels())));
         if (gateway != null) {
             text.append(rule(gateway, PROXY));
         }
-        exits.gateways().forEach(address -> text.append(rule(address, PROXY)));
+        allowed.gateways().forEach(address -> text.append(rule(address, PROXY)));
         if (resolver != null) {
             text.append(rule(resolver, DNS));
         }
-        exits.resolvers().forEach(address -> text.append(rule(address, DNS)));
+        allowed.resolvers().forEach(address -> text.append(rule(address, DNS)));
         return new RenderedLockdown(text.toString(), gaps(snapshot));
     }
 
@@ -100,16 +101,16 @@ public record NetworkPolicy(
         return gaps;
     }
 
-    private static String rule(PodGroup.Port exit, List<Protocol> protocols) {
-        // One peer with both selectors: as two peers, either alone would be enough.
+    private static String rule(PodGroup.Port endpoint, List<Protocol> protocols) {
+        // Both selectors go in one peer, so both must match. With two peers, matching either would be enough.
         String peer = "namespaceSelector: "
-                + selector(Map.of("kubernetes.io/metadata.name", exit.pods().namespace()))
-                + "\n          podSelector: " + selector(exit.pods().labels());
-        return rule(peer, exit.number(), protocols);
+                + selector(Map.of("kubernetes.io/metadata.name", endpoint.pods().namespace()))
+                + "\n          podSelector: " + selector(endpoint.pods().labels());
+        return rule(peer, endpoint.number(), protocols);
     }
 
-    private static String rule(InetSocketAddress exit, List<Protocol> protocols) {
-        return rule("ipBlock: {cidr: \"" + Family.only(exit.getAddress()) + "\"}", exit.getPort(), protocols);
+    private static String rule(InetSocketAddress endpoint, List<Protocol> protocols) {
+        return rule("ipBlock: {cidr: \"" + Family.only(endpoint.getAddress()) + "\"}", endpoint.getPort(), protocols);
     }
 
     private static String rule(String peer, int port, List<Protocol> protocols) {

@@ -5,25 +5,25 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * A lockdown in one of its forms.
+ * The text of a lockdown: an nftables ruleset or a NetworkPolicy.
  *
- * @param gaps what the policy asks for and the form cannot express, and what happens instead
+ * @param gaps warnings about the parts of the policy that these rules cannot enforce
  */
 public record RenderedLockdown(String rules, List<String> gaps) {
     private static final CharMatcher UNSAFE =
             CharMatcher.inRange(' ', '~').negate().or(CharMatcher.anyOf("\"\\"));
 
     public RenderedLockdown {
-        gaps = gaps.stream().map(RenderedLockdown::inert).distinct().toList();
+        gaps = gaps.stream().map(RenderedLockdown::sanitize).distinct().toList();
     }
 
-    /** The rules, headed by the gaps, so that a saved copy still tells of them. Both forms share the comment sign. */
+    /** The rules, with the warnings first as {@code #} comments, which both nftables and YAML accept. */
     public String text() {
         return gaps.stream().map(gap -> "# Warning: " + gap + "\n").collect(Collectors.joining()) + rules;
     }
 
-    /** Text that can end neither a comment nor a string. nftables has no escapes to do this with. */
-    static String inert(String text) {
+    /** Replaces the characters that could end a comment or a string, as nftables has no way to escape them. */
+    static String sanitize(String text) {
         return UNSAFE.replaceFrom(text, '?');
     }
 }

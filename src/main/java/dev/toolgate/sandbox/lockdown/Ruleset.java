@@ -108,24 +108,24 @@ public final class Ruleset {
     }
 
     private final List<Sandbox> sandboxes;
-    private final AllowedEndpoints exits;
+    private final AllowedEndpoints allowed;
     private final @Nullable Integer transparentPort;
     private final List<String> gaps = new ArrayList<>();
     private final TrafficRules rules;
 
     private Ruleset(
-            Snapshot snapshot, List<Sandbox> sandboxes, AllowedEndpoints exits, @Nullable Integer transparentPort) {
+            Snapshot snapshot, List<Sandbox> sandboxes, AllowedEndpoints allowed, @Nullable Integer transparentPort) {
         this.sandboxes = sandboxes;
-        this.exits = exits;
+        this.allowed = allowed;
         this.transparentPort = transparentPort;
         this.rules = new TrafficRules(snapshot.inventory(), gaps::add);
     }
 
-    /** With no transparent port, TCP that is not meant for an exit is refused instead of captured. */
+    /** With no transparent port, TCP to anything but the allowed endpoints is refused instead of captured. */
     public static RenderedLockdown print(
             Snapshot snapshot,
             List<Attachment> attachments,
-            AllowedEndpoints exits,
+            AllowedEndpoints allowed,
             @Nullable Integer transparentPort) {
         if (transparentPort != null && (transparentPort < 1 || transparentPort > TrafficRule.Ports.MAX)) {
             throw new IllegalArgumentException(transparentPort + " is not a port from 1 to 65535");
@@ -141,7 +141,7 @@ public final class Ruleset {
             Pod pod = pod(snapshot, attachment);
             sandboxes.add(new Sandbox(pod, attachment.device(), snapshot.trafficPolicies(pod)));
         }
-        return new Ruleset(snapshot, sandboxes, exits, transparentPort).print();
+        return new Ruleset(snapshot, sandboxes, allowed, transparentPort).print();
     }
 
     private static Pod pod(Snapshot snapshot, Attachment attachment) {
@@ -177,7 +177,7 @@ public final class Ruleset {
                 body(captured),
                 AllowedEndpoints.QUIC_PORT,
                 eachSandbox(sandbox -> sandbox.quoted() + " : goto egress_" + sandbox.device()),
-                body(exits()),
+                body(allowRules()),
                 eachSandbox(sandbox -> sandbox.quoted() + " : goto ingress_" + sandbox.device()),
                 capture(devices) + sandboxes.stream().map(this::chains).collect(joining()));
         return new RenderedLockdown(text, gaps);
@@ -191,20 +191,20 @@ public final class Ruleset {
                         Stream.of(source + " iifname " + sandbox.quoted() + " accept", source + " counter drop"));
     }
 
-    private List<String> exits() {
+    private List<String> allowRules() {
         return Stream.concat(
-                        exits.gateways().stream().map(gateway -> exit("tcp", gateway, "gateway")),
-                        exits.resolvers().stream().map(resolver -> exit("{ tcp, udp }", resolver, "DNS")))
+                        allowed.gateways().stream().map(gateway -> allowRule("tcp", gateway, "gateway")),
+                        allowed.resolvers().stream().map(resolver -> allowRule("{ tcp, udp }", resolver, "DNS")))
                 .toList();
     }
 
-    private static String exit(String protocols, InetSocketAddress exit, String name) {
+    private static String allowRule(String protocols, InetSocketAddress endpoint, String name) {
         return "ct original %s daddr %s meta l4proto %s ct original proto-dst %s accept comment \"%s\""
                 .formatted(
-                        Family.of(exit.getAddress()),
-                        Addresses.text(exit.getAddress()),
+                        Family.of(endpoint.getAddress()),
+                        Addresses.text(endpoint.getAddress()),
                         protocols,
-                        exit.getPort(),
+                        endpoint.getPort(),
                         name);
     }
 
@@ -216,7 +216,7 @@ public final class Ruleset {
         lines.add("type nat hook prerouting priority dstnat - 10");
         lines.add("iifname != " + devices + " accept");
         lines.add("fib daddr type local accept");
-        lines.addAll(exits());
+        lines.addAll(allowRules());
         lines.add("meta l4proto tcp counter redirect to :" + transparentPort);
         return chain("capture", "TCP goes to the gateway, but not what is meant for an exit or for this host.", lines);
     }
@@ -239,7 +239,7 @@ public final class Ruleset {
     }
 
     private static String chain(String name, String purpose, List<String> lines) {
-        return "\n    # " + RenderedLockdown.inert(purpose) + "\n    chain " + name + " {\n" + body(lines)
+        return "\n    # " + RenderedLockdown.sanitize(purpose) + "\n    chain " + name + " {\n" + body(lines)
                 + "\n    }\n";
     }
 

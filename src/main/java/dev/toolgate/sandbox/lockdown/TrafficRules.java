@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /** Turns the rules of TrafficPolicies into nftables rules. Where it cannot be exact, it allows less, and says so. */
 final class TrafficRules {
-    private static final int LONGEST_COMMENT = 127;
+    private static final int MAX_COMMENT = 127;
     private static final List<Cidr> EVERYWHERE = List.of(Cidr.parse("0.0.0.0/0"), Cidr.parse("::/0"));
 
     private final Inventory inventory;
@@ -54,10 +54,11 @@ final class TrafficRules {
         reportLimits(rule, direction, report);
         List<Cidr> from = addresses(rule.from(), rule, direction, report);
         List<Cidr> to = addresses(rule.to(), rule, direction, report);
-        // Another table may translate a destination. Egress is about the one dialled, ingress about the Pod's own.
+        // Another table may rewrite the destination. Egress rules match the address that was dialled, and ingress rules
+        // the Pod's own.
         String dialled = direction == Direction.EGRESS ? "ct original " : "";
         String verdict = " counter " + (rule.allow() ? "accept" : "goto refuse") + " comment \""
-                + Ascii.truncate(RenderedLockdown.inert(name), LONGEST_COMMENT, "...") + "\"";
+                + Ascii.truncate(RenderedLockdown.sanitize(name), MAX_COMMENT, "...") + "\"";
         List<String> lines = new ArrayList<>();
         for (Family family : Family.values()) {
             Optional<String> sources = family.set(from);

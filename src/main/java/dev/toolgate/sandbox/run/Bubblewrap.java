@@ -11,7 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
-/** The command line that builds the sandbox. Each step becomes the next, so the command is the sandbox's process 2. */
+/** The command line that builds the sandbox. Each step execs the next, so the command is the sandbox's process 2. */
 final class Bubblewrap {
     static final String REQUIREMENTS = "It needs bubblewrap 0.8 or later, coreutils 8.31 or later, and a system that "
             + "lets this user make user namespaces: see the sysctls user.max_user_namespaces, "
@@ -24,14 +24,19 @@ final class Bubblewrap {
     /** Opens the filter as descriptor 3, as Java cannot pass one. */
     private static final String OUTSIDE = "exec \"${@:2}\" 3<\"$1\"";
 
-    /** Runs the first $1 words, which must leave the command's input, output and JVM options alone, then the rest. */
+    /**
+     * Runs the first $1 arguments as a set-up command, without the user's stdin, stdout or JVM options. Then execs the
+     * rest.
+     */
     private static final String INSIDE =
             "env -u JAVA_TOOL_OPTIONS -u JDK_JAVA_OPTIONS -u _JAVA_OPTIONS \"${@:2:$1}\" </dev/null >&2"
                     + " && exec \"${@:$1+2}\"";
 
     private Bubblewrap() {}
 
-    /** Refuses what is sure to fail. Whether the kernel allows a sandbox shows only on trying. */
+    /**
+     * Checks the requirements that can be checked in advance. Whether the kernel allows a sandbox shows only on trying.
+     */
     static void check(List<String> command) throws IOException {
         String system = System.getProperty("os.name");
         if (!system.equals("Linux")) {
@@ -62,7 +67,7 @@ final class Bubblewrap {
         addShell(line, OUTSIDE);
         Collections.addAll(line, filter.toString(), "bwrap", "--seccomp", "3", "--die-with-parent");
         Collections.addAll(line, "--unshare-user", "--unshare-net", "--unshare-pid", "--unshare-ipc");
-        // With a user namespace of its own, the command could step out from under the mounts that hold the policy.
+        // In a nested user namespace, the command could get round the mounts that hide the policy.
         Collections.addAll(line, "--disable-userns", "--cap-drop", "ALL");
         line.addAll(mounts.arguments());
         Collections.addAll(line, "--chdir", System.getProperty("user.dir"), "--");

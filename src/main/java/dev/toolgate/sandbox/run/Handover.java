@@ -19,8 +19,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings a listening socket out of the sandbox. A socket stays in the network namespace where it was made, so the
- * gateway then accepts on the sandbox's loopback: nothing relays, and nothing listens where another program could call.
+ * Passes a listening socket from the sandbox to the gateway over a Unix socket. A socket stays in the network namespace
+ * where it was made, so the gateway then accepts on the sandbox's loopback. No relay is needed, and no program outside
+ * the sandbox can connect.
  */
 public final class Handover implements Closeable {
     static final String HOST = "127.0.0.1";
@@ -29,12 +30,12 @@ public final class Handover implements Closeable {
     private static final int BACKLOG = 4096;
     private static final int ADDRESS_BYTES = 26;
 
-    /** Netty's sockets never block. */
+    /** Netty's sockets are non-blocking, so both sides poll. */
     private static final long POLL_MILLIS = 5;
 
     private final Path path;
-    private final Socket door;
-    private @Nullable Socket visitor;
+    private final Socket server;
+    private @Nullable Socket connection;
 
     /** Waits at a Unix socket, which should be in a private folder. */
     Handover(Path path) throws IOException {
@@ -43,12 +44,14 @@ public final class Handover implements Closeable {
                     + System.getProperty("java.io.tmpdir") + ": " + Epoll.unavailabilityCause());
         }
         this.path = path;
-        door = Socket.newSocketDomain();
-        door.bind(new DomainSocketAddress(path.toString()));
-        door.listen(1);
+        server = Socket.newSocketDomain();
+        server.bind(new DomainSocketAddress(path.toString()));
+        server.listen(1);
     }
 
-    /** The half that runs inside, before the command. It ends when the gateway hangs up. */
+    /**
+     * Runs in the sandbox before the command: sends the listener, and exits when the gateway closes the Unix socket.
+     */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Epoll.ensureAvailability();
         Socket listener = Socket.newSocketStream();
@@ -79,7 +82,7 @@ public final class Handover implements Closeable {
                 path.toString());
     }
 
-    /** The real paths that both halves load code from. */
+    /** The real paths of the JDK and the class path, which both the gateway and {@link #main} load code from. */
     static List<Path> code() throws IOException {
         List<Path> code =
                 new ArrayList<>(List.of(Path.of(System.getProperty("java.home")).toRealPath()));
@@ -95,11 +98,11 @@ public final class Handover implements Closeable {
     @Nullable
     ServerChannel receive(Process sandbox) throws IOException, InterruptedException {
         while (!sandbox.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-            if (visitor == null) {
-                int accepted = door.accept(new byte[ADDRESS_BYTES]);
-                visitor = accepted < 0 ? null : new Socket(accepted);
+            if (connection == null) {
+                int accepted = server.accept(new byte[ADDRESS_BYTES]);
+                connection = accepted < 0 ? null : new Socket(accepted);
             } else {
-                int listener = visitor.recvFd();
+                int listener = connection.recvFd();
                 if (listener > 0) {
                     return new EpollServerSocketChannel(listener);
                 }
@@ -110,10 +113,10 @@ public final class Handover implements Closeable {
 
     @Override
     public void close() throws IOException {
-        door.close();
+        server.close();
         Files.deleteIfExists(path);
-        if (visitor != null) {
-            visitor.close();
+        if (connection != null) {
+            connection.close();
         }
     }
 }

@@ -11,11 +11,11 @@ import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
-/** Finds every place that a policy is read from, so that the sandbox can be kept out of each. */
+/** Finds every path that the policy is read from, so that each can be hidden from the sandbox. */
 final class HiddenPaths {
     private static final Path SELF = Path.of("/proc/self");
 
-    private final SortedSet<Path> places = new TreeSet<>();
+    private final SortedSet<Path> toHide = new TreeSet<>();
     private final SortedSet<Path> visited = new TreeSet<>();
     private final List<Path> links = new ArrayList<>();
 
@@ -30,15 +30,15 @@ final class HiddenPaths {
      */
     static List<Path> of(List<Path> policy, List<Path> others) throws IOException {
         HiddenPaths found = new HiddenPaths();
-        found.places.addAll(others);
+        found.toHide.addAll(others);
         for (Path root : policy) {
-            found.places.add(root);
+            found.toHide.add(root);
             found.visit(root);
         }
         for (Path link : found.links) {
             found.checkRoute(link);
         }
-        return outermost(found.places);
+        return outermost(found.toHide);
     }
 
     static List<Path> outermost(Collection<Path> paths) {
@@ -60,7 +60,7 @@ final class HiddenPaths {
                 throw new IOException(path + " leads nowhere, and the command could put a policy there; remove it");
             }
             links.add(path);
-            places.add(path.toRealPath());
+            toHide.add(path.toRealPath());
             visit(path.toRealPath());
         } else if (!Files.isDirectory(path)) {
             if ((int) Files.getAttribute(path, "unix:nlink") > 1 && canChange(path)) {
@@ -77,16 +77,16 @@ final class HiddenPaths {
         }
     }
 
-    /** A mount cannot hold a link in place, so each link on the way must lie where the command cannot replace it. */
+    /** A mount cannot protect a symbolic link, so each link on the way must be where the command cannot replace it. */
     private void checkRoute(Path link) throws IOException {
         Path folder = Objects.requireNonNull(link.getParent());
         Path target = Files.readSymbolicLink(link);
         Path at = target.isAbsolute() ? Path.of("/") : folder;
         for (Path name : target) {
             Path next = at.resolve(name);
-            // Stepping back out of a folder makes the route depend on one that nothing holds in place.
+            // In a/../b, the command could replace the folder a with a link, and so change where the path leads.
             boolean detour = name.toString().equals("..") && !folder.startsWith(at);
-            if ((detour || Files.isSymbolicLink(next)) && !isWithin(at, places) && canChangeAnyOf(at)) {
+            if ((detour || Files.isSymbolicLink(next)) && !isWithin(at, toHide) && canChangeAnyOf(at)) {
                 throw new IOException(link + " leads through " + (detour ? at : next)
                         + ", which the command could replace; point it straight at " + link.toRealPath());
             }
@@ -107,7 +107,7 @@ final class HiddenPaths {
         return canChange(folder) || (parent != null && canChangeAnyOf(parent));
     }
 
-    /** An owner can give itself the permission. */
+    /** Ownership counts too, since an owner can chmod the file. */
     private static boolean canChange(Path path) throws IOException {
         return Files.isWritable(path) || Files.getOwner(path).equals(Files.getOwner(SELF));
     }

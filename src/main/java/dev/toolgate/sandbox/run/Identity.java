@@ -16,9 +16,9 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The Pod that the command is. */
+/** The Pod that represents the command in policy decisions. */
 public record Identity(String namespace, Map<String, String> labels) {
-    /** The dummy address of RFC 7600. No host has it, so a policy cannot take a destination for this Pod. */
+    /** The dummy address of RFC 7600. No real host has it, so no destination can be mistaken for this Pod. */
     static final InetAddress ADDRESS = Addresses.parse("192.0.0.8");
 
     private static final String NAME = "toolgate-run";
@@ -57,7 +57,7 @@ public record Identity(String namespace, Map<String, String> labels) {
         return selecting.contains(GLOBAL) || selecting.contains(namespace);
     }
 
-    /** The objects with this Pod among them. Other Pods stay, but none keeps its name or its address. */
+    /** Adds this Pod to the objects. A Pod of the same name is dropped, and any other Pod loses this address. */
     List<Manifest> among(List<Manifest> objects) {
         Pod self = new Pod(namespace, NAME, labels, Set.of(ADDRESS), new Location("--label", 0));
         List<Manifest> all = new ArrayList<>(List.of(self));

@@ -10,7 +10,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** The sandbox's file system: this machine's, less what the gateway depends on. Every path is a real one. */
+/** The sandbox's file system: the host's, with the gateway's files read-only or hidden. Every path is a real path. */
 record Mounts(List<Path> readOnly, List<Path> hidden) {
     /** As arguments for bubblewrap, which mounts each over those before it. */
     List<String> arguments() {
@@ -26,7 +26,7 @@ record Mounts(List<Path> readOnly, List<Path> hidden) {
             if (Files.isDirectory(path)) {
                 Collections.addAll(arguments, "--tmpfs", path.toString(), "--remount-ro", path.toString());
             } else {
-                // Bound without device access, it cannot be opened at all.
+                // This mount allows no device access, so the file cannot be opened at all.
                 Collections.addAll(arguments, "--ro-bind", "/dev/null", path.toString());
             }
         }
@@ -34,8 +34,9 @@ record Mounts(List<Path> readOnly, List<Path> hidden) {
     }
 
     /**
-     * Linux renames no mount point, so binding each parent onto itself stops the command from swapping one for its own.
-     * Deepest first, each is covered by the next: it still holds, but files can be renamed in and out of it.
+     * The parent folders of the protected paths. Each is bound onto itself: Linux refuses to rename a mount point, so
+     * the command cannot swap one for its own. They are mounted deepest first, so each mount covers the one before. A
+     * covered mount still blocks a rename of its folder, but not of files into or out of it.
      */
     private SortedSet<Path> parents() {
         SortedSet<Path> parents = new TreeSet<>(Comparator.reverseOrder());

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** One command, from its start to its end, and what must be in place around it. */
+/** Runs one command in a sandbox, and cleans up after it. */
 public final class Sandbox implements Closeable {
     /**
      * What to run, and what it may not see.
@@ -47,7 +47,7 @@ public final class Sandbox implements Closeable {
     /**
      * Runs the command to its end on this thread, which the sandbox does not outlive, and returns its exit code.
      *
-     * @param whenReady runs once the sandbox stands, before the command starts
+     * @param whenReady runs once the sandbox is built, before the command starts
      */
     public int run(Gateway gateway, Runnable whenReady) throws IOException, InterruptedException {
         Signals signals = parts.register(new Signals());
@@ -73,7 +73,7 @@ public final class Sandbox implements Closeable {
             whenReady.run();
         }
         int code = process.waitFor();
-        // What the command left running goes with it.
+        // Also end any process that the command left running.
         kill();
         if (breach != null) {
             throw new IOException("stopped the command, and did not load the changed policy: " + breach);
@@ -100,7 +100,7 @@ public final class Sandbox implements Closeable {
         List<Path> readOnly = new ArrayList<>(Handover.code());
         readOnly.add(folder);
         List<Path> others = new ArrayList<>(plan.hidden());
-        others.addAll(closeJvmDoors());
+        others.addAll(protectJvmFiles());
         List<Path> hidden = HiddenPaths.of(plan.policy(), others);
         Path here = Path.of("").toRealPath();
         for (Path path : hidden) {
@@ -116,10 +116,11 @@ public final class Sandbox implements Closeable {
     }
 
     /**
-     * HotSpot keeps two things in /tmp, whatever java.io.tmpdir says, that would open this process to the command: a
-     * record of its arguments, and the socket through which tools attach. A folder in its place keeps that from opening.
+     * Returns the JVM's files that must be hidden from the command. HotSpot keeps two in /tmp, whatever java.io.tmpdir
+     * says: the performance counters, which include this process's arguments, and the attach socket. A folder is
+     * created at the socket's path so that the socket cannot be opened.
      */
-    private List<Path> closeJvmDoors() throws IOException {
+    private List<Path> protectJvmFiles() throws IOException {
         Path tmp = Path.of("/tmp").toRealPath();
         Path attach = tmp.resolve(".java_pid" + ProcessHandle.current().pid());
         Files.deleteIfExists(attach);
@@ -142,7 +143,7 @@ public final class Sandbox implements Closeable {
         try {
             for (Path path : HiddenPaths.of(plan.policy(), List.of())) {
                 Path seen = Path.of(inside + path.toString());
-                // Within a hidden folder nothing exists; in every other case the sandbox must see something else.
+                // A path is hidden if, in the sandbox, it does not exist or is a different file.
                 if (!Files.exists(path) || (!Files.notExists(seen) && Files.isSameFile(seen, path))) {
                     throw new IOException(path + " was replaced, removed or newly linked, so it is no longer hidden");
                 }
@@ -155,7 +156,7 @@ public final class Sandbox implements Closeable {
         }
     }
 
-    /** The kernel ends every process of a namespace with its first. */
+    /** Kills the sandbox's process 1, and the kernel then ends every process in its PID namespace. */
     private void kill() {
         Optional.ofNullable(init).ifPresent(ProcessHandle::destroyForcibly);
     }

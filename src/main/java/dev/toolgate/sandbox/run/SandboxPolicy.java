@@ -8,27 +8,31 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The policy in force for a sandbox: the files' objects and its own Pod, but nothing that it could have written. */
+/**
+ * The policy in force for a sandbox: the files' objects and its own Pod. Files that the sandbox could have edited are
+ * never loaded.
+ */
 public final class SandboxPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(SandboxPolicy.class);
 
     private final Identity identity;
     private final EngineOptions options;
-    private final BlockedAddresses guard;
+    private final BlockedAddresses blockedAddresses;
     private volatile Snapshot snapshot;
 
-    public SandboxPolicy(Identity identity, List<Manifest> objects, EngineOptions options, BlockedAddresses guard) {
+    public SandboxPolicy(
+            Identity identity, List<Manifest> objects, EngineOptions options, BlockedAddresses blockedAddresses) {
         this.identity = identity;
         this.options = options;
-        this.guard = guard;
-        snapshot = Snapshot.of(identity.among(objects), options, guard);
+        this.blockedAddresses = blockedAddresses;
+        snapshot = Snapshot.of(identity.among(objects), options, blockedAddresses);
     }
 
     public Snapshot snapshot() {
         return snapshot;
     }
 
-    /** Takes the objects that were just reloaded, unless the sandbox has come within reach of their files. */
+    /** Applies the reloaded objects, unless their files are no longer hidden from the sandbox. */
     public void reload(List<Manifest> objects, Sandbox sandbox) {
         if (!sandbox.stillHidesPolicy()) {
             return;
@@ -36,6 +40,6 @@ public final class SandboxPolicy {
         if (!identity.isSelectedBy(objects)) {
             LOG.warn("no policy selects the command any more, so nothing is enforced");
         }
-        snapshot = Snapshot.of(identity.among(objects), options, guard);
+        snapshot = Snapshot.of(identity.among(objects), options, blockedAddresses);
     }
 }

@@ -70,14 +70,20 @@ final class Signals implements Closeable {
         }
     }
 
-    /** The terminal sends Ctrl-C to the command itself, and many programs take a second one as "quit now". */
+    /**
+     * Whether this process is in the terminal's foreground. If so, the command has had Ctrl-C already, and many
+     * programs take a second one as "quit now".
+     */
     private static boolean inForeground() throws IOException {
         String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);
         List<String> fields = Splitter.on(' ').splitToList(stat.substring(stat.lastIndexOf(')') + 2));
         return fields.get(PROCESS_GROUP).equals(fields.get(FOREGROUND_GROUP));
     }
 
-    /** Reflective because javac warns of the class, which is the JDK's only way, and cannot be told not to. */
+    /**
+     * sun.misc.Signal is the JDK's only way to catch signals. Reflection avoids a javac warning that cannot be
+     * suppressed.
+     */
     private static Object handle(String name, Object handler) throws ReflectiveOperationException {
         Class<?> signal = Class.forName("sun.misc.Signal");
         return signal.getMethod("handle", signal, Class.forName("sun.misc.SignalHandler"))

@@ -58,7 +58,7 @@ enum SyscallFilter {
             answer(KILL),
             load(CALL),
             ifAtLeast(FIRST_X32_CALL, 1, 0),
-            // io_uring opens sockets out of a filter's sight.
+            // io_uring can open sockets without a system call that seccomp sees.
             ifEqual(IO_URING_SETUP, 0, 1),
             answer(ENOSYS),
             ifEqual(socket, 0, 2),

@@ -78,7 +78,7 @@ final class ApiServer implements Closeable {
             Config config = kubeconfig == null
                     ? Config.autoConfigure(null)
                     : Config.fromKubeconfig(kubeconfig.toRealPath().toFile());
-            // Left alone, the client would guess an address.
+            // Without this check, the client would guess an address.
             if (config.getCurrentContext() == null
                     && (kubeconfig != null || System.getenv("KUBERNETES_SERVICE_HOST") == null)) {
                 throw new IOException(
@@ -132,14 +132,14 @@ final class ApiServer implements Closeable {
     }
 
     /** Whether a list failed because the kind's CRD is not installed. */
-    boolean lacks(Kind kind, Throwable failure) {
+    boolean isCrdMissing(Kind kind, Throwable failure) {
         if (!kind.isPolicy() && kind != Kind.SANDBOX) {
             return false;
         }
         if (code(failure) != HTTP_FORBIDDEN) {
             return code(failure) == HTTP_NOT_FOUND;
         }
-        // RBAC answers first, even for a kind that does not exist.
+        // RBAC returns 403 even for a kind that does not exist, so ask the discovery API.
         try {
             APIResourceList served = client.getApiResources(kind.apiVersion());
             return served == null
@@ -197,7 +197,7 @@ final class ApiServer implements Closeable {
         }
     }
 
-    /** A small request that needs the server, its store and the gateway's rights, as a watch does. */
+    /** A cheap health check. Like a watch, it needs the API server, etcd and the gateway's permissions. */
     void ping() {
         select(new Query(Kind.POD, "", ""))
                 .list(new ListOptionsBuilder().withLimit(1L).build());

@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The gateway's copy of the cluster: puts what the feeds bring into force. For the worker's thread. */
+/**
+ * The gateway's copy of the cluster: applies watch events to the {@link ObjectStore}. Use it on the worker's thread
+ * only.
+ */
 final class ClusterCache implements ResourceWatch.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterCache.class);
 
@@ -24,13 +27,13 @@ final class ClusterCache implements ResourceWatch.Listener {
 
     private record Seen(String uid, HashCode fingerprint) {}
 
-    /** @param replaces whether the object of that name was deleted and made anew, unseen */
+    /** @param replaces whether the object of that name was deleted and recreated, and the watch missed the deletion */
     private record Version(Revision revision, Manifest object, boolean replaces) {}
 
     private final EngineOptions options;
     private final ObjectStore store;
     private final Worker worker;
-    private final ResourceWatches feeds;
+    private final ResourceWatches watches;
     private final @Nullable Reporter reporter;
     private final Runnable onChange;
     private final Map<ObjectId, Seen> seen = new HashMap<>();
@@ -41,58 +44,58 @@ final class ClusterCache implements ResourceWatch.Listener {
             ApiServer api,
             Worker worker,
             EngineOptions options,
-            BlockedAddresses guard,
+            BlockedAddresses blockedAddresses,
             @Nullable Reporter reporter,
             Runnable onChange) {
         this.options = options;
-        this.store = new ObjectStore(options, guard);
+        this.store = new ObjectStore(options, blockedAddresses);
         this.worker = worker;
-        this.feeds = new ResourceWatches(api, worker, this);
+        this.watches = new ResourceWatches(api, worker, this);
         this.reporter = reporter;
         this.onChange = onChange;
     }
 
-    ResourceWatches feeds() {
-        return feeds;
+    ResourceWatches watches() {
+        return watches;
     }
 
     ObjectStore store() {
         return store;
     }
 
-    /** Whether the copy has ever been whole. */
+    /** Whether the first full sync has finished. Once true, it stays true. */
     boolean isSynced() {
-        synced = synced || (waiting.isEmpty() && feeds.haveListedEveryKind());
+        synced = synced || (waiting.isEmpty() && watches.haveListedEveryKind());
         return synced;
     }
 
     @Override
-    public void changed(TrimmedObject extract) {
-        Revision revision = extract.revision();
+    public void changed(TrimmedObject trimmed) {
+        Revision revision = trimmed.revision();
         ObjectId id = revision.id();
         if (reporter != null) {
             reporter.observed(revision);
         }
-        Seen now = new Seen(revision.uid(), extract.fingerprint());
+        Seen now = new Seen(revision.uid(), trimmed.fingerprint());
         Seen before = seen.put(id, now);
         if (now.equals(before)) {
             return;
         }
-        Manifest object = extract.read();
+        Manifest object = trimmed.read();
         if (object == null) {
             deleted(id);
             return;
         }
         object.problems().forEach(problem -> LOG.error("{}", problem));
-        Version overtaken = waiting.remove(id);
-        if (overtaken != null) {
-            // It may be the last good version.
-            enforce(overtaken);
+        Version superseded = waiting.remove(id);
+        if (superseded != null) {
+            // Apply the waiting version first: if the new one is invalid, this is the last good one.
+            enforce(superseded);
         }
         Version version =
                 new Version(revision, object, before != null && !before.uid().equals(now.uid()));
         use(id, object);
-        if (feeds.haveSettledFor(id)) {
+        if (watches.haveSettledFor(id)) {
             enforce(version);
         } else {
             waiting.put(id, version);
@@ -117,9 +120,9 @@ final class ClusterCache implements ResourceWatch.Listener {
     }
 
     @Override
-    public void settled(ResourceWatch feed) {
-        for (ObjectId policy : feeds.usersOf(feed.query())) {
-            Version version = feeds.haveSettledFor(policy) ? waiting.remove(policy) : null;
+    public void settled(ResourceWatch watch) {
+        for (ObjectId policy : watches.usersOf(watch.query())) {
+            Version version = watches.haveSettledFor(policy) ? waiting.remove(policy) : null;
             if (version != null) {
                 enforce(version);
             } else if (reporter != null) {
@@ -137,7 +140,7 @@ final class ClusterCache implements ResourceWatch.Listener {
         }
         store.put(version.object());
         if (reporter != null) {
-            reporter.judged(version.revision(), version.object().problems());
+            reporter.loaded(version.revision(), version.object().problems());
         }
         replaced(id, before);
     }
@@ -146,14 +149,16 @@ final class ClusterCache implements ResourceWatch.Listener {
         use(id, null);
         if (reporter != null) {
             reporter.podChanged(before, inForce(id), store.snapshot());
-            Query.finding(id).forEach(query -> feeds.usersOf(query).forEach(reporter::review));
+            Query.finding(id).forEach(query -> watches.usersOf(query).forEach(reporter::review));
         }
         onChange.run();
     }
 
-    /** The version in force keeps its Secrets until the next one has taken its place. */
+    /**
+     * Watches the Secrets and ConfigMaps of both the version in force and {@code next}, which is waiting to replace it.
+     */
     private void use(ObjectId id, @Nullable Manifest next) {
-        feeds.use(
+        watches.use(
                 id,
                 Stream.concat(Query.usedBy(inForce(id), options), Query.usedBy(next, options))
                         .collect(Collectors.toSet()));

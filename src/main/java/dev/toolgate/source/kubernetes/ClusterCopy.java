@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cluster as a gateway that started now would see it, read once. Nothing is watched or written.
  *
- * @param snapshot in which each invalid policy closes its scope
+ * @param snapshot in which an invalid policy denies its hosts to the Pods that it selects
  * @param problems those of every invalid object
  */
 public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
     /** With no {@code kubeconfig}, it finds the cluster as kubectl does. */
-    public static ClusterCopy load(@Nullable Path kubeconfig, EngineOptions options, BlockedAddresses guard)
+    public static ClusterCopy load(@Nullable Path kubeconfig, EngineOptions options, BlockedAddresses blockedAddresses)
             throws IOException {
         try (ApiServer api = ApiServer.of(kubeconfig)) {
             List<Manifest> objects = read(api, Query.WHOLE_KINDS);
@@ -33,7 +33,7 @@ public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
                             .distinct()
                             .toList()));
             return new ClusterCopy(
-                    Snapshot.of(objects, options, guard),
+                    Snapshot.of(objects, options, blockedAddresses),
                     objects.stream()
                             .flatMap(object -> object.problems().stream())
                             .toList());
@@ -49,7 +49,7 @@ public record ClusterCopy(Snapshot snapshot, List<Problem> problems) {
                         object -> Optional.ofNullable(new TrimmedObject(query.kind(), object).read())
                                 .ifPresent(objects::add));
             } catch (KubernetesClientException e) {
-                if (!api.lacks(query.kind(), e)) {
+                if (!api.isCrdMissing(query.kind(), e)) {
                     throw new IOException("cannot list " + query + ": " + ApiServer.why(e), e);
                 }
             }

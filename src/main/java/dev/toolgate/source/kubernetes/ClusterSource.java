@@ -24,10 +24,13 @@ import org.slf4j.LoggerFactory;
 public final class ClusterSource implements PolicySource {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterSource.class);
 
-    /** Each notice visits every open connection, so a burst of changes shares one. New requests never wait for it. */
-    private static final Duration NOTICE_INTERVAL = Duration.ofMillis(50);
+    /**
+     * The least time between two calls of {@code onChange}, which rechecks every open connection. New requests use a
+     * new snapshot at once.
+     */
+    private static final Duration NOTIFY_INTERVAL = Duration.ofMillis(50);
 
-    /** An informer whose watch has broken retries without a word, and looks like a quiet cluster. */
+    /** An informer retries a broken watch silently, so only a ping can tell an outage from a quiet cluster. */
     private static final Duration PING_INTERVAL = Duration.ofSeconds(5);
 
     private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, boolean ready) {}
@@ -37,23 +40,23 @@ public final class ClusterSource implements PolicySource {
     private final Worker pinger = new Worker("toolgate-ping");
     private final @Nullable StatusWriter writer;
     private final @Nullable Reporter reporter;
-    private final ClusterCache mirror;
+    private final ClusterCache cache;
     private volatile Published published;
-    private volatile @Nullable Instant silentSince;
+    private volatile @Nullable Instant unreachableSince;
 
     private Runnable onChange = () -> {};
     private boolean publishing;
-    private boolean resting;
-    private boolean noticeOwed;
+    private boolean throttled;
+    private boolean notificationDue;
 
     private ClusterSource(
-            ApiServer api, EngineOptions options, BlockedAddresses guard, @Nullable StatusSettings status) {
+            ApiServer api, EngineOptions options, BlockedAddresses blockedAddresses, @Nullable StatusSettings status) {
         this.api = api;
         writer = status == null ? null : new StatusWriter(api, status.leaseNamespace());
         reporter = status == null ? null : new Reporter(requireNonNull(writer), options, status.hasProvider());
-        mirror = new ClusterCache(api, worker, options, guard, reporter, this::publishSoon);
-        published =
-                new Published(Snapshot.notReady(options, guard), mirror.store().health(0), Faults.NONE, false);
+        cache = new ClusterCache(api, worker, options, blockedAddresses, reporter, this::publishSoon);
+        published = new Published(
+                Snapshot.notReady(options, blockedAddresses), cache.store().health(0), Faults.NONE, false);
     }
 
     /**
@@ -63,9 +66,12 @@ public final class ClusterSource implements PolicySource {
      * @param status null to write nothing
      */
     public static ClusterSource open(
-            @Nullable Path kubeconfig, EngineOptions options, BlockedAddresses guard, @Nullable StatusSettings status)
+            @Nullable Path kubeconfig,
+            EngineOptions options,
+            BlockedAddresses blockedAddresses,
+            @Nullable StatusSettings status)
             throws IOException {
-        return new ClusterSource(ApiServer.of(kubeconfig), options, guard, status);
+        return new ClusterSource(ApiServer.of(kubeconfig), options, blockedAddresses, status);
     }
 
     @Override
@@ -90,7 +96,7 @@ public final class ClusterSource implements PolicySource {
 
     @Override
     public Duration age() {
-        return Stream.concat(mirror.feeds().behindSince(), Stream.ofNullable(silentSince))
+        return Stream.concat(cache.watches().behindSince(), Stream.ofNullable(unreachableSince))
                 .min(Comparator.naturalOrder())
                 .map(since -> Duration.between(since, Instant.now()))
                 .orElse(Duration.ZERO);
@@ -105,7 +111,7 @@ public final class ClusterSource implements PolicySource {
     public void watch(Runnable onChange) {
         worker.execute(() -> {
             this.onChange = onChange;
-            mirror.feeds().start();
+            cache.watches().start();
         });
         pinger.after(PING_INTERVAL, this::ping);
     }
@@ -114,7 +120,7 @@ public final class ClusterSource implements PolicySource {
     public void close() {
         pinger.close();
         worker.close();
-        mirror.feeds().close();
+        cache.watches().close();
         if (writer != null) {
             writer.close();
         }
@@ -131,31 +137,31 @@ public final class ClusterSource implements PolicySource {
 
     private void publish() {
         publishing = false;
-        if (!mirror.isSynced()) {
+        if (!cache.isSynced()) {
             return;
         }
         Published before = published;
-        Snapshot snapshot = mirror.store().snapshot();
+        Snapshot snapshot = cache.store().snapshot();
         published =
-                new Published(snapshot, mirror.store().health(0), mirror.store().faults(List.of()), true);
-        noticeOwed |= !snapshot.equals(before.snapshot());
-        notice();
+                new Published(snapshot, cache.store().health(0), cache.store().faults(List.of()), true);
+        notificationDue |= !snapshot.equals(before.snapshot());
+        notifyListener();
         if (reporter != null) {
-            reporter.report(snapshot, mirror.feeds());
+            reporter.report(snapshot, cache.watches());
         }
-        // A replica that has not read the cluster has nothing to say of it, and must not hold the Lease.
+        // Join the election only after the first sync: before it, this replica has no status to write.
         if (writer != null && !before.ready()) {
             writer.start();
         }
     }
 
-    private void notice() {
-        if (noticeOwed && !resting) {
-            noticeOwed = false;
-            resting = true;
-            worker.after(NOTICE_INTERVAL, () -> {
-                resting = false;
-                notice();
+    private void notifyListener() {
+        if (notificationDue && !throttled) {
+            notificationDue = false;
+            throttled = true;
+            worker.after(NOTIFY_INTERVAL, () -> {
+                throttled = false;
+                notifyListener();
             });
             onChange.run();
         }
@@ -165,14 +171,14 @@ public final class ClusterSource implements PolicySource {
         Instant asked = Instant.now();
         try {
             api.ping();
-            if (silentSince != null) {
+            if (unreachableSince != null) {
                 LOG.info("the API server is back");
             }
-            silentSince = null;
+            unreachableSince = null;
         } catch (KubernetesClientException e) {
-            if (silentSince == null && isReady()) {
+            if (unreachableSince == null && isReady()) {
                 LOG.warn("lost the API server; the last policy stays in force: {}", ApiServer.why(e));
-                silentSince = asked;
+                unreachableSince = asked;
             }
         }
         pinger.after(PING_INTERVAL, this::ping);

@@ -6,7 +6,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One entry of {@code status.conditions}, less its time and generation. */
+/** One entry of {@code status.conditions}, without its time and generation. */
 record Condition(String type, String status, String reason, String message) {
     static final String ACCEPTED = "Accepted";
     static final String RESOLVED_REFS = "ResolvedRefs";

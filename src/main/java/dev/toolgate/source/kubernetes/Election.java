@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This replica's standing candidacy for the Lease whose holder writes the status. */
+/** Leader election through a Lease. Only the replica that holds it writes the status of policies. */
 final class Election implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Election.class);
     private static final String LEASE = "toolgate";
-    private static final Duration TERM = Duration.ofSeconds(10);
+    private static final Duration LEASE_DURATION = Duration.ofSeconds(10);
     private static final Duration RENEW_DEADLINE = Duration.ofSeconds(7);
     private static final Duration RETRY = Duration.ofSeconds(1);
 
@@ -32,7 +32,7 @@ final class Election implements Closeable {
     private final Worker worker = new Worker("toolgate-election");
     private volatile boolean won;
     private volatile boolean closed;
-    private volatile @Nullable CompletableFuture<?> candidacy;
+    private volatile @Nullable CompletableFuture<?> attempt;
 
     /** With no {@code namespace}, the Lease is in the Pod's own, or the kubeconfig's. */
     Election(KubernetesClient client, @Nullable String namespace, Runnable onWon) {
@@ -43,19 +43,19 @@ final class Election implements Closeable {
                 requireNonNullElse(System.getenv("HOSTNAME"), LEASE) + "_" + UUID.randomUUID());
     }
 
-    /** Stands, and stands again after each defeat. */
+    /** Joins the election, and joins again whenever the Lease is lost. */
     void start() {
         worker.execute(() -> {
             LeaderElectionConfig config = new LeaderElectionConfig(
                     lock,
-                    TERM,
+                    LEASE_DURATION,
                     RENEW_DEADLINE,
                     RETRY,
                     new LeaderCallbacks(this::win, this::lose, leader -> {}),
                     /* releaseOnCancel= */ true,
                     LEASE);
             CompletableFuture<?> next = new LeaderElector(client, config, worker).start();
-            candidacy = next;
+            attempt = next;
             next.whenComplete((ended, cause) -> {
                 lose();
                 worker.after(RETRY, this::start);
@@ -72,7 +72,7 @@ final class Election implements Closeable {
     public void close() {
         closed = true;
         worker.close();
-        CompletableFuture<?> last = candidacy;
+        CompletableFuture<?> last = attempt;
         if (last != null) {
             last.cancel(false);
         }
@@ -91,7 +91,7 @@ final class Election implements Closeable {
         won = false;
     }
 
-    /** Says once why the Lease is out of reach; the elector retries without end. */
+    /** Logs the first failure to read or write the Lease, as the elector retries for ever. */
     private final class ReportingLock extends LeaseLock {
         private volatile boolean failing;
 

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Answers whether a selector matches any Pod, trying only those that have a label it insists on. */
+/** Finds whether a selector matches any Pod. It tries only the Pods that have one of the selector's required labels. */
 final class PodIndex {
     private record Key(String namespace, String label, String value) {}
 

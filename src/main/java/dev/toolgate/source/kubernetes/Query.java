@@ -13,13 +13,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The objects of one kind that are asked for.
+ * Selects the objects of one kind to list or watch.
  *
  * @param namespace empty for every namespace
  * @param name empty for every name
  */
 record Query(Kind kind, String namespace, String name) {
-    /** The kinds that are read whole. The rest are read by name, when a policy refers to them. */
+    /**
+     * The kinds of which every object is read. Secrets and ConfigMaps are read by name, when a policy refers to them.
+     */
     static final List<Query> WHOLE_KINDS = Stream.of(Kind.values())
             .map(kind -> new Query(kind, "", ""))
             .filter(query -> !query.isOnDemand())
@@ -52,7 +54,9 @@ record Query(Kind kind, String namespace, String name) {
 
     /** What a policy refers to and may read. */
     static Stream<Query> usedBy(@Nullable Manifest object, EngineOptions options) {
-        return object == null ? Stream.empty() : namedBy(object).filter(query -> query.isOpenTo(object.id(), options));
+        return object == null
+                ? Stream.empty()
+                : namedBy(object).filter(query -> query.isReadableBy(object.id(), options));
     }
 
     static <T> Stream<T> credentials(SecurityProfile profile, Class<T> from) {
@@ -67,7 +71,7 @@ record Query(Kind kind, String namespace, String name) {
         return kind == Kind.SECRET || kind == Kind.CONFIG_MAP;
     }
 
-    boolean isOpenTo(ObjectId policy, EngineOptions options) {
+    boolean isReadableBy(ObjectId policy, EngineOptions options) {
         return !isOnDemand() || options.mayRead(policy, namespace);
     }
 

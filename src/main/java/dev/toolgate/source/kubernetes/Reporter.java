@@ -33,17 +33,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out the conditions of each policy that a change may have touched. For the worker's thread. */
+/** Computes the status conditions of each policy that a change may affect. Use it on the worker's thread only. */
 final class Reporter {
-    private static final int MOST_LISTED = 5;
-    private static final int MOST_CHARACTERS = 1000;
+    private static final int MAX_LISTED = 5;
+    private static final int MAX_CHARACTERS = 1000;
 
     /**
-     * How an object's newest generation fared.
+     * The result of loading an object's newest generation.
      *
      * @param inForce the last generation that had no problems, or 0
      */
-    private record Standing(String uid, long generation, List<Problem> problems, long inForce) {}
+    private record LoadResult(String uid, long generation, List<Problem> problems, long inForce) {}
 
     private record Fault(String reason, String message) {}
 
@@ -51,7 +51,7 @@ final class Reporter {
     private final EngineOptions options;
     private final boolean hasProvider;
     private final PodIndex pods = new PodIndex();
-    private final Map<ObjectId, Standing> standings = new HashMap<>();
+    private final Map<ObjectId, LoadResult> results = new HashMap<>();
     private Set<ObjectId> touched = new HashSet<>();
 
     Reporter(StatusWriter writer, EngineOptions options, boolean hasProvider) {
@@ -66,14 +66,15 @@ final class Reporter {
         }
     }
 
-    void judged(Revision revision, List<Problem> problems) {
+    void loaded(Revision revision, List<Problem> problems) {
         ObjectId id = revision.id();
         if (id.kind().isPolicy() || (id.kind() == Kind.SANDBOX && !problems.isEmpty())) {
-            Standing before = standings.get(id);
+            LoadResult before = results.get(id);
             long lastGood = before != null && before.uid().equals(revision.uid()) ? before.inForce() : 0;
             long generation = revision.generation();
-            standings.put(
-                    id, new Standing(revision.uid(), generation, problems, problems.isEmpty() ? generation : lastGood));
+            results.put(
+                    id,
+                    new LoadResult(revision.uid(), generation, problems, problems.isEmpty() ? generation : lastGood));
             review(id);
         } else {
             forget(id);
@@ -81,7 +82,7 @@ final class Reporter {
     }
 
     void forget(ObjectId id) {
-        if (standings.remove(id) != null || id.kind().isPolicy()) {
+        if (results.remove(id) != null || id.kind().isPolicy()) {
             writer.forget(id);
         }
     }
@@ -90,7 +91,7 @@ final class Reporter {
         touched.add(policy);
     }
 
-    /** Other objects than Pods are passed over. */
+    /** Marks the policies that select the Pod for review. Objects that are not Pods are ignored. */
     void podChanged(@Nullable Manifest before, @Nullable Manifest after, Snapshot snapshot) {
         if (before instanceof Pod old
                 && after instanceof Pod pod
@@ -108,35 +109,35 @@ final class Reporter {
     }
 
     /** Hands the writer a report for each policy under review. The snapshot must be in force already. */
-    void report(Snapshot snapshot, ResourceWatches feeds) {
+    void report(Snapshot snapshot, ResourceWatches watches) {
         Set<ObjectId> due = touched;
         touched = new HashSet<>();
         for (ObjectId id : due) {
-            Standing standing = standings.get(id);
-            if (standing != null) {
+            LoadResult result = results.get(id);
+            if (result != null) {
                 Manifest found = snapshot.inventory().get(id);
                 List<Condition> conditions = found instanceof Policy policy
-                        ? enforced(policy, standing, resolvedRefs(policy, snapshot.inventory(), feeds))
-                        : quarantined(requireNonNull(found), standing);
-                writer.publish(new StatusReport(id, standing.uid(), standing.generation(), conditions));
+                        ? enforced(policy, result, resolvedRefs(policy, snapshot.inventory(), watches))
+                        : quarantined(requireNonNull(found), result);
+                writer.publish(new StatusReport(id, result.uid(), result.generation(), conditions));
             }
         }
     }
 
-    private List<Condition> enforced(Policy policy, Standing standing, Condition resolvedRefs) {
-        if (standing.problems().isEmpty()) {
+    private List<Condition> enforced(Policy policy, LoadResult result, Condition resolvedRefs) {
+        if (result.problems().isEmpty()) {
             return List.of(
                     Condition.met(ACCEPTED, ACCEPTED, "The policy is valid."),
                     resolvedRefs,
-                    programmed(policy, standing));
+                    programmed(policy, result));
         }
-        String outcome = "Generation " + standing.inForce() + " stays in force"
+        String outcome = "Generation " + result.inForce() + " stays in force"
                 // An edit of annotations makes no new generation.
-                + (standing.inForce() == standing.generation() ? ", with its earlier annotations." : ".");
-        return List.of(rejected(standing, outcome), resolvedRefs, Condition.unmet(PROGRAMMED, "Stale", outcome));
+                + (result.inForce() == result.generation() ? ", with its earlier annotations." : ".");
+        return List.of(rejected(result, outcome), resolvedRefs, Condition.unmet(PROGRAMMED, "Stale", outcome));
     }
 
-    private static List<Condition> quarantined(Manifest invalid, Standing standing) {
+    private static List<Condition> quarantined(Manifest invalid, LoadResult result) {
         String outcome = "No generation is in force; the Pods it selects are refused the hosts it names.";
         if (invalid.id().kind() == Kind.SANDBOX) {
             outcome = "Its Pod is refused every host.";
@@ -144,18 +145,18 @@ final class Reporter {
             outcome = "No generation is in force; it only observes, so nothing is refused.";
         }
         return List.of(
-                rejected(standing, outcome),
+                rejected(result, outcome),
                 Condition.unknown(RESOLVED_REFS, "Invalid", "The references of an invalid policy are not followed."),
                 Condition.unmet(PROGRAMMED, "Quarantined", outcome));
     }
 
-    private static Condition rejected(Standing standing, String outcome) {
+    private static Condition rejected(LoadResult result, String outcome) {
         List<String> errors =
-                standing.problems().stream().map(Problem::description).toList();
+                result.problems().stream().map(Problem::description).toList();
         return Condition.unmet(ACCEPTED, "Invalid", summary(errors) + " " + outcome);
     }
 
-    private Condition programmed(Policy policy, Standing standing) {
+    private Condition programmed(Policy policy, LoadResult result) {
         if (policy instanceof TrafficPolicy traffic && traffic.egress() == null) {
             return Condition.unmet(
                     PROGRAMMED, "NotEnforced", "It has only spec.ingress; the gateway sees only outbound TCP.");
@@ -163,7 +164,7 @@ final class Reporter {
         List<String> unenforced = policy instanceof TrafficPolicy traffic ? unenforced(traffic) : List.of();
         boolean idle = pods.namespacesOf(policy).findAny().isEmpty();
         boolean observing = policy.annotations().observing();
-        String message = "Generation " + standing.generation()
+        String message = "Generation " + result.generation()
                 + (observing ? " only observes, and refuses nothing." : " is in force.")
                 + (idle ? " Its selector matches no Pod." : "")
                 + (unenforced.isEmpty()
@@ -187,9 +188,9 @@ final class Reporter {
                 .toList();
     }
 
-    private Condition resolvedRefs(Policy policy, Inventory inventory, ResourceWatches feeds) {
+    private Condition resolvedRefs(Policy policy, Inventory inventory, ResourceWatches watches) {
         List<Fault> faults = Query.namedBy(policy)
-                .flatMap(query -> faults(policy, query, inventory, feeds))
+                .flatMap(query -> faults(policy, query, inventory, watches))
                 .collect(Collectors.toCollection(ArrayList::new));
         if (!hasProvider
                 && policy instanceof SecurityProfile profile
@@ -204,13 +205,13 @@ final class Reporter {
                         RESOLVED_REFS, faults.get(0).reason(), summary(Lists.transform(faults, Fault::message)));
     }
 
-    private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, ResourceWatches feeds) {
-        if (!query.isOpenTo(policy.id(), options)) {
+    private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, ResourceWatches watches) {
+        if (!query.isReadableBy(policy.id(), options)) {
             return Stream.of(new Fault("RefNotPermitted", query + " is in a namespace that this profile may not read"));
         }
-        String obstacle = feeds.obstacle(query);
-        if (obstacle != null) {
-            return Stream.of(new Fault("RefUnreadable", query + " cannot be read: " + obstacle));
+        String listFailure = watches.listFailure(query);
+        if (listFailure != null) {
+            return Stream.of(new Fault("RefUnreadable", query + " cannot be read: " + listFailure));
         }
         return (query.namespace().isEmpty() ? pods.namespacesOf(policy).sorted() : Stream.of(query.namespace()))
                 .map(namespace -> new ObjectId(query.kind(), namespace, query.name()))
@@ -229,10 +230,10 @@ final class Reporter {
     /** A sentence of bounded length, since the API server refuses a long message. */
     private static String summary(List<String> parts) {
         String listed = parts.stream()
-                .limit(MOST_LISTED)
-                .map(part -> Ascii.truncate(Text.printable(part), MOST_CHARACTERS, "..."))
+                .limit(MAX_LISTED)
+                .map(part -> Ascii.truncate(Text.printable(part), MAX_CHARACTERS, "..."))
                 .collect(Collectors.joining("; "));
-        int rest = parts.size() - MOST_LISTED;
+        int rest = parts.size() - MAX_LISTED;
         return rest > 0 ? listed + "; and " + rest + " more." : listed + (listed.endsWith("?") ? "" : ".");
     }
 }

@@ -18,20 +18,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows one query for as long as it is wanted, starting a new informer whenever one gives up. */
+/** Watches one query until it is closed, and starts a new informer whenever one fails. */
 final class ResourceWatch implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(ResourceWatch.class);
-    private static final long LEAST_DELAY_MILLIS = 250;
-    private static final long MOST_DELAY_MILLIS = 2000;
+    private static final long MIN_DELAY_MILLIS = 250;
+    private static final long MAX_DELAY_MILLIS = 2000;
 
-    /** Hears of a feed's objects, on the source's thread and in the API server's order. */
+    /** Receives a watch's events on the worker's thread, in the API server's order. */
     interface Listener {
         void changed(TrimmedObject object);
 
         void deleted(ObjectId id);
 
-        /** The feed has caught up, or has failed to. */
-        void settled(ResourceWatch feed);
+        /** The watch has finished listing its objects, or has failed. */
+        void settled(ResourceWatch watch);
     }
 
     private final Query query;
@@ -45,10 +45,10 @@ final class ResourceWatch implements Closeable {
     private boolean settled;
     private boolean listed;
     private @Nullable String failure;
-    private long delayMillis = LEAST_DELAY_MILLIS;
+    private long delayMillis = MIN_DELAY_MILLIS;
     private volatile @Nullable Instant behindSince = Instant.now();
 
-    /** All but {@link #behindSince} is for the worker's thread. */
+    /** Use it on the worker's thread only, except for {@link #behindSince}. */
     ResourceWatch(Query query, ApiServer api, Worker worker, Listener listener) {
         this.query = query;
         this.api = api;
@@ -59,10 +59,10 @@ final class ResourceWatch implements Closeable {
     void start() {
         SharedIndexInformer<GenericKubernetesResource> next = api.informer(query)
                 .removeNamespaceIndex()
-                .itemStore(new Names())
+                .itemStore(new NameStore())
                 .exceptionHandler((started, cause) -> false);
         informer = next;
-        // Off the client's threads, since telling a missing CRD from a missing right takes a request.
+        // Asynchronous, because isAbsent makes a blocking request, which must not run on the client's threads.
         next.start()
                 .thenRun(() -> later(() -> settle(null)))
                 .thenCompose(started -> next.stopped())
@@ -92,13 +92,13 @@ final class ResourceWatch implements Closeable {
         return listed;
     }
 
-    /** Why it has never been listed, or null. */
+    /** The last error if no list has ever succeeded; otherwise null. */
     @Nullable
-    String obstacle() {
+    String listFailure() {
         return listed ? null : failure;
     }
 
-    /** Since when changes may have been missed; null while none is. */
+    /** When the watch stopped being up to date; null while it is. */
     @Nullable
     Instant behindSince() {
         return behindSince;
@@ -112,19 +112,19 @@ final class ResourceWatch implements Closeable {
         }
     }
 
-    /** Discovery can lag, so its word alone never takes a policy out of force. */
+    /** Whether the kind's CRD is missing. The discovery API can lag, so once objects are known, only a 404 counts. */
     private boolean isAbsent(Throwable cause) {
-        return (ids.isEmpty() || ApiServer.code(cause) == HTTP_NOT_FOUND) && api.lacks(query.kind(), cause);
+        return (ids.isEmpty() || ApiServer.code(cause) == HTTP_NOT_FOUND) && api.isCrdMissing(query.kind(), cause);
     }
 
     private void ended(Throwable cause, boolean absent) {
-        long delay = absent ? MOST_DELAY_MILLIS : delayMillis;
+        long delay = absent ? MAX_DELAY_MILLIS : delayMillis;
         if (absent) {
             ids.forEach(listener::deleted);
             ids.clear();
             settle(null);
         } else {
-            // An outage is told once for each kind, not once for each Secret.
+            // Log an outage once for each kind, not once for each Secret.
             if (failure == null && (!query.isOnDemand() || ApiServer.code(cause) != 0)) {
                 LOG.warn("cannot follow {}, and will keep trying: {}", query, ApiServer.why(cause));
             }
@@ -145,7 +145,7 @@ final class ResourceWatch implements Closeable {
         settled = true;
         listed |= why == null;
         behindSince = why == null ? null : requireNonNullElse(behindSince, Instant.now());
-        delayMillis = why == null ? LEAST_DELAY_MILLIS : Math.min(2 * delayMillis, MOST_DELAY_MILLIS);
+        delayMillis = why == null ? MIN_DELAY_MILLIS : Math.min(2 * delayMillis, MAX_DELAY_MILLIS);
         listener.settled(this);
     }
 
@@ -158,10 +158,10 @@ final class ResourceWatch implements Closeable {
     }
 
     /**
-     * The informer's cache, which keeps only names: enough for a new list to show what was deleted in the meantime.
-     * Changes are taken here because an informer fills its cache before it says that it has started.
+     * The informer's cache. It keeps only names, which is enough for a new list to reveal deletions. Events are sent
+     * from here because an informer fills its cache before it reports that it has started.
      */
-    private final class Names implements ItemStore<GenericKubernetesResource> {
+    private final class NameStore implements ItemStore<GenericKubernetesResource> {
         @Override
         public String getKey(GenericKubernetesResource object) {
             ObjectId id = Revision.idOf(query.kind(), object);
@@ -170,10 +170,10 @@ final class ResourceWatch implements Closeable {
 
         @Override
         public @Nullable GenericKubernetesResource put(String key, GenericKubernetesResource object) {
-            TrimmedObject extract = new TrimmedObject(query.kind(), object);
-            ObjectId id = extract.revision().id();
+            TrimmedObject trimmed = new TrimmedObject(query.kind(), object);
+            ObjectId id = trimmed.revision().id();
             boolean added = ids.add(id);
-            later(() -> listener.changed(extract));
+            later(() -> listener.changed(trimmed));
             return added ? null : ApiServer.stub(id);
         }
 
@@ -183,7 +183,7 @@ final class ResourceWatch implements Closeable {
             if (!ids.remove(id)) {
                 return null;
             }
-            // Even if the feed closes first: by then the name is no longer here to be cleared.
+            // Not later(), which skips a closed watch: the id has left ids, so nothing else would delete the object.
             worker.execute(() -> listener.deleted(id));
             return ApiServer.stub(id);
         }

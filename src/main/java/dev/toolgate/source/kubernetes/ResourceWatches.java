@@ -13,7 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The feeds that are open: one for each whole kind, and one for each Secret or ConfigMap that a policy uses. */
+/**
+ * The open watches: one for each of {@link Query#WHOLE_KINDS}, and one for each Secret or ConfigMap that a policy uses.
+ */
 final class ResourceWatches implements Closeable {
     private final ApiServer api;
     private final Worker worker;
@@ -22,7 +24,7 @@ final class ResourceWatches implements Closeable {
     private final SetMultimap<ObjectId, Query> uses = HashMultimap.create();
     private final SetMultimap<Query, ObjectId> users = HashMultimap.create();
 
-    /** All but {@link #behindSince} is for the worker's thread. */
+    /** Use it on the worker's thread only, except for {@link #behindSince}. */
     ResourceWatches(ApiServer api, Worker worker, ResourceWatch.Listener listener) {
         this.api = api;
         this.worker = worker;
@@ -33,7 +35,7 @@ final class ResourceWatches implements Closeable {
         Query.WHOLE_KINDS.forEach(this::follow);
     }
 
-    /** Says all that a policy uses now. What no policy uses any more is forgotten. */
+    /** Sets the queries that a policy needs. Starts the missing watches, and closes those that no policy needs. */
     void use(ObjectId policy, Set<Query> queries) {
         Set<Query> before = uses.replaceValues(policy, queries);
         for (Query query : Sets.difference(queries, before)) {
@@ -58,22 +60,22 @@ final class ResourceWatches implements Closeable {
 
     /** Whether all that the policy uses has been fetched, or has failed to be. */
     boolean haveSettledFor(ObjectId policy) {
-        return uses.get(policy).stream().map(open::get).allMatch(feed -> feed == null || feed.isSettled());
+        return uses.get(policy).stream().map(open::get).allMatch(watch -> watch == null || watch.isSettled());
     }
 
     boolean haveListedEveryKind() {
-        return Query.WHOLE_KINDS.stream().map(open::get).allMatch(feed -> feed != null && feed.hasListed());
+        return Query.WHOLE_KINDS.stream().map(open::get).allMatch(watch -> watch != null && watch.hasListed());
     }
 
-    /** Why the query has never been answered, or null. */
+    /** The query's last error if no list has ever succeeded; otherwise null. */
     @Nullable
-    String obstacle(Query query) {
-        ResourceWatch feed = open.get(query);
-        return feed == null ? null : feed.obstacle();
+    String listFailure(Query query) {
+        ResourceWatch watch = open.get(query);
+        return watch == null ? null : watch.listFailure();
     }
 
     Stream<Instant> behindSince() {
-        return open.values().stream().flatMap(feed -> Stream.ofNullable(feed.behindSince()));
+        return open.values().stream().flatMap(watch -> Stream.ofNullable(watch.behindSince()));
     }
 
     @Override
@@ -84,12 +86,12 @@ final class ResourceWatches implements Closeable {
     private boolean isFollowed(ObjectId id) {
         return Query.finding(id).stream()
                 .map(open::get)
-                .anyMatch(feed -> feed != null && feed.ids().contains(id));
+                .anyMatch(watch -> watch != null && watch.ids().contains(id));
     }
 
     private void follow(Query query) {
-        ResourceWatch feed = new ResourceWatch(query, api, worker, listener);
-        open.put(query, feed);
-        feed.start();
+        ResourceWatch watch = new ResourceWatch(query, api, worker, listener);
+        open.put(query, watch);
+        watch.start();
     }
 }

@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Where an object stands in the API server's history.
+ * Identifies one version of an object on the API server.
  *
  * @param conditions those of a policy's status, whoever wrote them
  */

@@ -9,10 +9,10 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What the gateway has to say of one generation of an object. */
+/** The status conditions that the gateway computed for one generation of an object. */
 record StatusReport(ObjectId id, String uid, long generation, List<Condition> conditions) {
-    /** Whether the revision is of this generation, and its status does not say so yet. */
-    boolean isNewsTo(Revision revision) {
+    /** Whether the revision is of this generation, and its status does not show these conditions yet. */
+    boolean isMissingFrom(Revision revision) {
         return revision.uid().equals(uid)
                 && revision.generation() == generation
                 && !conditions.stream().allMatch(ours -> ours.isShownBy(find(ours, revision), generation));

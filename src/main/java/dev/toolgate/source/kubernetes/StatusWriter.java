@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** While this replica leads, makes each policy's status say what its report does, and records rejections as Events. */
+/** While this replica is the leader, writes each policy's status, and records rejections as Events. */
 final class StatusWriter implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(StatusWriter.class);
 
@@ -28,7 +28,7 @@ final class StatusWriter implements Closeable {
     private final Set<ObjectId> queued = ConcurrentHashMap.newKeySet();
     private final Set<ObjectId> deferred = ConcurrentHashMap.newKeySet();
     private final Map<ObjectId, StatusReport> written = new ConcurrentHashMap<>();
-    private final Map<ObjectId, StatusReport> announced = new ConcurrentHashMap<>();
+    private final Map<ObjectId, StatusReport> warned = new ConcurrentHashMap<>();
     private boolean failing;
 
     StatusWriter(ApiServer api, @Nullable String leaseNamespace) {
@@ -49,7 +49,7 @@ final class StatusWriter implements Closeable {
         ObjectId id = revision.id();
         revisions.put(id, revision);
         StatusReport report = reports.get(id);
-        if (report != null && report.isNewsTo(revision)) {
+        if (report != null && report.isMissingFrom(revision)) {
             if (report.equals(written.get(id))) {
                 later(id);
             } else {
@@ -67,10 +67,10 @@ final class StatusWriter implements Closeable {
     void forget(ObjectId id) {
         reports.remove(id);
         revisions.remove(id);
-        // After any write that is under way.
+        // On the worker's thread, so that it runs after any write in progress.
         worker.execute(() -> {
             written.remove(id);
-            announced.remove(id);
+            warned.remove(id);
         });
     }
 
@@ -103,17 +103,17 @@ final class StatusWriter implements Closeable {
         }
         try {
             Revision revision = revisions.get(id);
-            if (revision != null && report.isNewsTo(revision)) {
+            if (revision != null && report.isMissingFrom(revision)) {
                 revisions.replace(id, revision, api.patchStatus(revision, report.statusAfter(revision)));
                 written.put(id, report);
             }
-            if (!report.equals(announced.get(id))) {
+            if (!report.equals(warned.get(id))) {
                 report.rejection().ifPresent(why -> api.warn(report, "Rejected", why.message()));
-                announced.put(id, report);
+                warned.put(id, report);
             }
             failing = false;
         } catch (KubernetesClientException e) {
-            // A conflict only means that the object has moved on.
+            // A conflict only means that the object has changed since it was read.
             if (e.getCode() != HTTP_CONFLICT && reports.containsKey(id) && !failing) {
                 failing = true;
                 LOG.warn("cannot report on {}, and will keep trying: {}", id, ApiServer.why(e));

@@ -55,7 +55,7 @@ final class TrimmedObject {
             case CONFIG_MAP -> kept.putAll(only(content, "data"));
             case SANDBOX -> metadata.put("annotations", only(source.getAnnotations(), SandboxReader.ANNOTATION));
             default -> {
-                // All but kubectl's copy of the object, so that a misspelt annotation is noticed.
+                // Keep every annotation except kubectl's, so that a misspelt one is reported.
                 metadata.put(
                         "annotations", Maps.filterKeys(source.getAnnotations(), key -> !key.startsWith("kubectl.")));
                 metadata.put("generation", revision.generation());
@@ -70,12 +70,12 @@ final class TrimmedObject {
         return revision;
     }
 
-    /** The same for two revisions that differ in nothing that is kept. */
+    /** A hash of the fields that are kept, so that changes to other fields can be ignored. */
     HashCode fingerprint() {
         return Hashing.sha256().hashBytes(json);
     }
 
-    /** What the readers of files make of it; null for a Sandbox without rules. */
+    /** Parses it as a manifest; null for a Sandbox without rules. */
     @Nullable
     Manifest read() {
         ObjectId id = revision.id();

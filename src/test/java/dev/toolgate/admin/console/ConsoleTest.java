@@ -120,9 +120,9 @@ class ConsoleTest {
         stage.write("policy.yaml", "a: [");
 
         await().untilAsserted(() -> assertThat(states()).contains("trial stale,observing 1"));
-        JsonNode standings = api("policies");
-        assertThat(standings.at("/fileErrors/0").asString()).contains("policy.yaml");
-        assertThat(standings.at("/policies/1/errors")).isEqualTo(standings.path("fileErrors"));
+        JsonNode statuses = api("policies");
+        assertThat(statuses.at("/fileErrors/0").asString()).contains("policy.yaml");
+        assertThat(statuses.at("/policies/1/errors")).isEqualTo(statuses.path("fileErrors"));
     }
 
     private List<String> states() throws IOException {

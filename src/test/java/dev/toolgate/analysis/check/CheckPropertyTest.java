@@ -131,7 +131,7 @@ class CheckPropertyTest {
             ScopeIndex<String> index = new ScopeIndex<>();
             index.add(outer, DestinationSet.EVERYWHERE, "a");
 
-            assertThat(index.covering(inner, DestinationSet.ANY_NAME, any -> true)
+            assertThat(index.findCovering(inner, DestinationSet.ANY_NAME, any -> true)
                             .isPresent())
                     .as(yaml)
                     .isEqualTo(PODS.stream().filter(inner::includes).allMatch(outer::includes));
@@ -146,10 +146,11 @@ class CheckPropertyTest {
         }
         AtomicInteger tried = new AtomicInteger();
 
-        assertThat(index.meeting(app(7), DestinationSet.of(Domain.parse("h3.test")), i -> tried.incrementAndGet() < 0))
+        assertThat(index.findOverlapping(
+                        app(7), DestinationSet.of(Domain.parse("h3.test")), i -> tried.incrementAndGet() < 0))
                 .isEmpty();
         assertThat(tried).hasValue(1);
-        assertThat(index.meeting(app(7), DestinationSet.of(Domain.parse("*.test")), i -> i == 9907))
+        assertThat(index.findOverlapping(app(7), DestinationSet.of(Domain.parse("*.test")), i -> i == 9907))
                 .contains(9907);
     }
 

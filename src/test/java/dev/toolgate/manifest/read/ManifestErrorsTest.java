@@ -1,15 +1,14 @@
-package dev.toolgate.manifest;
+package dev.toolgate.manifest.read;
 
-import static dev.toolgate.manifest.Samples.POD;
-import static dev.toolgate.manifest.Samples.PROFILE;
-import static dev.toolgate.manifest.Samples.errors;
-import static dev.toolgate.manifest.Samples.json;
-import static dev.toolgate.manifest.Samples.yaml;
+import static dev.toolgate.manifest.read.Samples.POD;
+import static dev.toolgate.manifest.read.Samples.PROFILE;
+import static dev.toolgate.manifest.read.Samples.errors;
+import static dev.toolgate.manifest.read.Samples.json;
+import static dev.toolgate.manifest.read.Samples.yaml;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Strings;
-import dev.toolgate.manifest.read.ManifestFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

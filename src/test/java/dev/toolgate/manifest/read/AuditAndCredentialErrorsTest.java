@@ -1,9 +1,8 @@
-package dev.toolgate.manifest;
+package dev.toolgate.manifest.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.manifest.syntax.Problem;
 import dev.toolgate.stage.Stage;
 import java.util.List;

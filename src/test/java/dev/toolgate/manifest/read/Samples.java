@@ -1,8 +1,7 @@
-package dev.toolgate.manifest;
+package dev.toolgate.manifest.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.manifest.syntax.Problem;
 import java.util.List;
 import java.util.stream.Stream;

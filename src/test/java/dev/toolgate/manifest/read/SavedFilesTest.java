@@ -1,14 +1,18 @@
-package dev.toolgate.manifest;
+package dev.toolgate.manifest.read;
 
-import static dev.toolgate.manifest.Samples.POD;
-import static dev.toolgate.manifest.Samples.PROFILE;
-import static dev.toolgate.manifest.Samples.errors;
-import static dev.toolgate.manifest.Samples.json;
-import static dev.toolgate.manifest.Samples.yaml;
+import static dev.toolgate.manifest.read.Samples.POD;
+import static dev.toolgate.manifest.read.Samples.PROFILE;
+import static dev.toolgate.manifest.read.Samples.errors;
+import static dev.toolgate.manifest.read.Samples.json;
+import static dev.toolgate.manifest.read.Samples.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
-import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Rule;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TextMatch;
 import dev.toolgate.manifest.syntax.Location;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
