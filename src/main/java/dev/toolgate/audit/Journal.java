@@ -6,15 +6,14 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -48,12 +47,14 @@ final class Journal implements Closeable {
 
     record Cell(int index, ByteBuffer bytes) {}
 
+    /** The free cells are a stack, so that the same few pages stay in use. */
+    private record Free(Cell top, @Nullable Free rest) {}
+
     private final JournalFile file;
     private final int maxBytes;
     private final AtomicLong numbers = new AtomicLong();
-    // Last in, first out, so that the same few pages stay in use.
-    private final Deque<Cell> free = new ConcurrentLinkedDeque<>();
-    private final Consumer<Cell> release = free::push;
+    private final AtomicReference<@Nullable Free> free = new AtomicReference<>();
+    private final Consumer<Cell> release = cell -> free.updateAndGet(rest -> new Free(cell, rest));
     private volatile long nextGrowth = System.nanoTime();
     private int size;
     private boolean damaged;
@@ -68,9 +69,9 @@ final class Journal implements Closeable {
         int length = PREAMBLE + line.length + events.length;
         List<Cell> cells = new ArrayList<>(2);
         while (cells.size() * (CELL - DATA) < length) {
-            Cell cell = free.poll();
-            if (cell != null) {
-                cells.add(cell);
+            Free taken = free.getAndUpdate(stack -> stack == null ? null : stack.rest());
+            if (taken != null) {
+                cells.add(taken.top());
             } else if (System.nanoTime() - nextGrowth < 0 || !grow()) {
                 cells.forEach(release);
                 return Entry.inMemory(line, events);
@@ -100,7 +101,7 @@ final class Journal implements Closeable {
     }
 
     private synchronized boolean grow() {
-        if (!free.isEmpty()) {
+        if (free.get() != null) {
             return true;
         }
         try {
@@ -108,8 +109,8 @@ final class Journal implements Closeable {
                 throw new IOException("it is full");
             }
             ByteBuffer added = file.extend(size, GROWTH);
-            for (int at = 0; at < GROWTH; at += CELL) {
-                free.add(new Cell((size + at) / CELL, added.slice(at, CELL)));
+            for (int at = GROWTH - CELL; at >= 0; at -= CELL) {
+                release.accept(new Cell((size + at) / CELL, added.slice(at, CELL)));
             }
             size += GROWTH;
             return true;

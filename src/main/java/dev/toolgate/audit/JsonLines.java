@@ -11,7 +11,6 @@ import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.RuleRef;
 import java.io.ByteArrayOutputStream;
-import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
@@ -19,7 +18,6 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
@@ -30,35 +28,30 @@ import tools.jackson.core.json.JsonFactory;
 
 /** The format of the decision log: one flat JSON object on each line. Its field names are public. */
 final class JsonLines {
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .rootValueSeparator("")
-            .characterEscapes(new InvisibleEscapes())
-            .build();
-
+    private static final JsonFactory JSON =
+            JsonFactory.builder().characterEscapes(new InvisibleEscapes()).build();
     private static final ThreadLocal<JsonLines> OF_THREAD = ThreadLocal.withInitial(JsonLines::new);
 
-    private final ByteArrayOutputStream out = new ByteArrayOutputStream();
-    private final JsonGenerator generator = JSON.createGenerator(ObjectWriteContext.empty(), out);
+    private final StringBuilder json = new StringBuilder();
     private final Timestamps timestamps = new Timestamps();
 
     private JsonLines() {}
 
     static Draft draft(DecisionRecord record) {
         JsonLines encoder = OF_THREAD.get();
-        encoder.out.reset();
-        write(encoder.generator, LogEntry.of(record).record(), encoder.timestamps);
-        encoder.generator.flush();
-        return new Draft(record, encoder.out.toByteArray());
+        encoder.json.setLength(0);
+        encoder.write(LogEntry.of(record).record());
+        return new Draft(record, encoder.json.toString().getBytes(UTF_8));
     }
 
     /** A line without its status and duration. Most calls end as they were sent, so the rest is encoded only once. */
     static final class Draft {
         private final DecisionRecord of;
-        private final byte[] object;
+        private final byte[] start;
 
-        private Draft(DecisionRecord of, byte[] object) {
+        private Draft(DecisionRecord of, byte[] start) {
             this.of = of;
-            this.object = object;
+            this.start = start;
         }
 
         boolean fits(DecisionRecord other) {
@@ -81,93 +74,104 @@ final class JsonLines {
         }
 
         byte[] line(DecisionRecord record) {
-            BigDecimal millis = BigDecimal.valueOf(TimeUnit.MICROSECONDS.convert(record.duration()), 3);
-            byte[] end = (",\"status\":" + record.status() + ",\"durationMs\":" + millis + "}\n").getBytes(UTF_8);
-            int brace = object.length - 1;
-            byte[] line = Arrays.copyOf(object, brace + end.length);
-            System.arraycopy(end, 0, line, brace, end.length);
+            long micros = record.duration().toNanos() / 1000;
+            String end = ",\"status\":" + record.status() + ",\"durationMs\":" + micros / 1000 + "." + micros / 100 % 10
+                    + micros / 10 % 10 + micros % 10 + "}\n";
+            byte[] line = Arrays.copyOf(start, start.length + end.length());
+            System.arraycopy(end.getBytes(UTF_8), 0, line, start.length, end.length());
             return line;
         }
     }
 
-    private static void write(JsonGenerator json, DecisionRecord record, Timestamps times) {
-        json.writeStartObject();
-        json.writeStringProperty("id", record.id());
-        json.writeStringProperty("time", times.format(record.time()));
-        json.writeStringProperty("kind", record.kind().code());
-        json.writeStringProperty("source", Addresses.text(record.source()));
-        text(json, "namespace", record.namespace());
-        text(json, "pod", record.pod());
-        text(json, "scheme", record.scheme());
+    private void write(DecisionRecord record) {
+        text("id", record.id());
+        text("time", timestamps.format(record.time()));
+        text("kind", record.kind().code());
+        text("source", Addresses.text(record.source()));
+        text("namespace", record.namespace());
+        text("pod", record.pod());
+        text("scheme", record.scheme());
         Authority destination = record.destination();
         if (destination != null) {
-            json.writeStringProperty("host", destination.host().text());
-            json.writeNumberProperty("port", destination.port());
+            text("host", destination.host().text());
+            json.append(",\"port\":").append(destination.port());
         }
         InetAddress address = record.address();
         if (address != null) {
-            json.writeStringProperty("address", Addresses.text(address));
+            text("address", Addresses.text(address));
         }
-        text(json, "method", record.method());
-        text(json, "path", record.path());
-        write(json, record.reach());
-        write(json, record.decision());
-        json.writeEndObject();
+        text("method", record.method());
+        text("path", record.path());
+        write(record.reach());
+        write(record.decision());
     }
 
-    private static void write(JsonGenerator json, @Nullable EgressVerdict reach) {
+    private void write(@Nullable EgressVerdict reach) {
         if (reach != null) {
-            json.writeStringProperty("reach", reach.reason().code());
+            text("reach", reach.reason().code());
             if (reach.rule() != null) {
-                text(json, "trafficPolicy", reach.rule().profile());
-                text(json, "trafficRule", reach.rule().rule());
+                text("trafficPolicy", reach.rule().profile());
+                text("trafficRule", reach.rule().rule());
             }
         }
     }
 
-    private static void write(JsonGenerator json, Decision decision) {
+    private void write(Decision decision) {
         McpCall call = decision.mcp();
         if (call != null) {
-            text(json, "mcpMethod", call.method());
-            text(json, "tool", call.tool());
+            text("mcpMethod", call.method());
+            text("tool", call.tool());
         }
-        json.writeStringProperty("result", decision.result().code());
-        json.writeStringProperty("reason", decision.reason().code());
-        text(json, "detail", decision.detail());
+        text("result", decision.result().code());
+        text("reason", decision.reason().code());
+        text("detail", decision.detail());
         RuleRef rule = decision.rule();
         if (rule != null) {
-            text(json, "profile", rule.profile());
-            text(json, "rule", rule.rule());
+            text("profile", rule.profile());
+            text("rule", rule.rule());
         }
         Decision.WouldDeny observed = decision.wouldDeny();
         if (observed != null) {
-            json.writeStringProperty("wouldDeny", observed.reason().code());
+            text("wouldDeny", observed.reason().code());
             text(
-                    json,
                     "wouldDenyProfile",
                     observed.rule() == null ? null : observed.rule().profile());
             text(
-                    json,
                     "wouldDenyRule",
                     observed.rule() == null ? null : observed.rule().rule());
         }
     }
 
-    /** For text that a caller or a manifest may have chosen. */
-    private static void text(JsonGenerator json, String name, @Nullable String value) {
-        if (value != null) {
-            // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
-            json.writeStringProperty(name, hasSurrogate(value) ? new String(value.getBytes(UTF_8), UTF_8) : value);
+    /** Lines are made on the event loops, and nearly all text is plain, so only the rest pays for a generator. */
+    private void text(String name, @Nullable String value) {
+        if (value == null) {
+            return;
+        }
+        json.append(json.isEmpty() ? "{\"" : ",\"").append(name);
+        if (isPlain(value)) {
+            json.append("\":\"").append(value).append('"');
+        } else {
+            json.append("\":").append(quoted(value));
         }
     }
 
-    private static boolean hasSurrogate(String text) {
+    private static boolean isPlain(String text) {
         for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i))) {
-                return true;
+            char c = text.charAt(i);
+            if (c < ' ' || c > '~' || c == '"' || c == '\\') {
+                return false;
             }
         }
-        return false;
+        return true;
+    }
+
+    private static String quoted(String text) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        try (JsonGenerator generator = JSON.createGenerator(ObjectWriteContext.empty(), out)) {
+            // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
+            generator.writeString(new String(text.getBytes(UTF_8), UTF_8));
+        }
+        return out.toString(UTF_8);
     }
 
     /** Formatting a time costs as much as the rest of its line, and under load many lines share a millisecond. */

@@ -5,7 +5,6 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -35,13 +34,14 @@ final class RotatingFile implements LineSink {
     private static final Logger LOG = LoggerFactory.getLogger(RotatingFile.class);
     static final int FILES = 4;
     private static final int MAX_LINE = 16 << 10;
-    private static final int MAX_WRITE = 256 << 10;
+    private static final int MAX_WRITE = 128 << 10;
     private static final byte[] LINE_END = {'\n'};
 
     private interface Work {
         void on(FileChannel channel) throws IOException;
     }
 
+    private final ByteBuffer text = ByteBuffer.allocateDirect(MAX_WRITE);
     private final Path file;
     private final long maxTotalBytes;
     private final long maxFileBytes;
@@ -89,23 +89,23 @@ final class RotatingFile implements LineSink {
 
     private boolean appendWhatFits(FileChannel channel, Queue<? extends Line> lines) throws IOException {
         long size = channel.size();
-        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        text.clear().limit((int) Math.min(MAX_WRITE, Math.max(0, maxFileBytes - size)));
         int count = 0;
         for (Line line : lines) {
-            if (size + text.size() + line.text().length > maxFileBytes || text.size() > MAX_WRITE) {
+            if (line.text().length > text.remaining()) {
                 break;
             }
-            line.writingAt(size + text.size());
-            text.writeBytes(line.text());
+            line.writingAt(size + text.position());
+            text.put(line.text());
             count++;
         }
         if (count == 0 && size == 0) {
-            throw new IOException("a line is longer than the " + maxFileBytes + " bytes that one file may hold");
+            throw new IOException("a line is longer than " + text.limit() + " bytes");
         }
-        ByteBuffer fitting = ByteBuffer.wrap(text.toByteArray());
+        text.flip();
         try {
-            while (fitting.hasRemaining()) {
-                channel.write(fitting, size + fitting.position());
+            while (text.hasRemaining()) {
+                channel.write(text, size + text.position());
             }
         } catch (IOException e) {
             // A full disk takes part of a line, which would spoil the next one too.

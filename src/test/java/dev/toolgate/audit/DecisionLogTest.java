@@ -87,7 +87,8 @@ class DecisionLogTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {'\n', '\r', '"', 0, 0x1b, 0x7f, 0x85, 0x9b, 0x200b, 0x2028, 0x202e, 0x2066, 0x1f600, 0xe0041})
+    @ValueSource(
+            ints = {'\n', '\r', '"', '\\', 0, 0x1b, 0x7f, 0x85, 0x9b, 0x200b, 0x2028, 0x202e, 0x2066, 0x1f600, 0xe0041})
     void aCallersTextCannotBreakALineOrDriveATerminal(int codePoint) {
         String tool = "a" + Character.toString(codePoint) + "b";
         String line = lines(call("7", tool));
