@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,7 +53,6 @@ final class Journal implements Closeable {
     private final int maxBytes;
     private final AtomicLong numbers = new AtomicLong();
     private final AtomicReference<@Nullable Free> free = new AtomicReference<>();
-    private final Consumer<Cell> release = cell -> free.updateAndGet(rest -> new Free(cell, rest));
     private volatile long nextGrowth = System.nanoTime();
     private int size;
     private boolean damaged;
@@ -73,7 +71,7 @@ final class Journal implements Closeable {
             if (taken != null) {
                 cells.add(taken.top());
             } else if (System.nanoTime() - nextGrowth < 0 || !grow()) {
-                cells.forEach(release);
+                cells.forEach(this::release);
                 return Entry.inMemory(line, events);
             }
         }
@@ -97,7 +95,11 @@ final class Journal implements Closeable {
         VarHandle.storeStoreFence();
         cells.get(0).bytes().putInt(FLAGS, 1 << 24 | Integer.signum(events.length) << 16 | (inFlight ? 1 << 8 : 0));
         VarHandle.storeStoreFence();
-        return new Entry(number, line, events, cells, release);
+        return new Entry(number, line, events, cells, this::release);
+    }
+
+    private void release(Cell cell) {
+        free.updateAndGet(rest -> new Free(cell, rest));
     }
 
     private synchronized boolean grow() {
@@ -110,7 +112,7 @@ final class Journal implements Closeable {
             }
             ByteBuffer added = file.extend(size, GROWTH);
             for (int at = GROWTH - CELL; at >= 0; at -= CELL) {
-                release.accept(new Cell((size + at) / CELL, added.slice(at, CELL)));
+                release(new Cell((size + at) / CELL, added.slice(at, CELL)));
             }
             size += GROWTH;
             return true;
