@@ -40,10 +40,10 @@ class ChildProcess implements AutoCloseable {
         return output;
     }
 
-    /** Polls every millisecond, so that a start can be timed. */
+    /** Polls often, so that a start can be timed. */
     final void awaitReady(Callable<Boolean> ready) {
         await().atMost(Duration.ofMinutes(2))
-                .pollInterval(Duration.ofMillis(1))
+                .pollInterval(Duration.ofMillis(5))
                 .ignoreExceptionsInstanceOf(ConnectException.class)
                 .until(() -> {
                     Preconditions.checkState(

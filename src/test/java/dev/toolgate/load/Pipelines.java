@@ -41,7 +41,7 @@ final class Pipelines {
         channel.eventLoop().execute(() -> channel.writeAndFlush(new DefaultHttp2WindowUpdateFrame(1 << 30)));
     }
 
-    /** HTTP/2 comes with HTTP/1.1, as mitmproxy passes a caller's offer on to an origin that may lack HTTP/2. */
+    /** Offers HTTP/1.1 beside HTTP/2, as mitmproxy repeats the offer to an origin that has only HTTP/1.1. */
     static ApplicationProtocolConfig alpn(boolean http2) {
         return new ApplicationProtocolConfig(
                 ApplicationProtocolConfig.Protocol.ALPN,
