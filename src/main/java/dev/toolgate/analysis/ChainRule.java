@@ -18,7 +18,7 @@ import java.util.List;
  */
 public record ChainRule(SecurityProfile profile, Rule rule, boolean named, boolean reached) {
     public static List<ChainRule> of(Snapshot snapshot, Pod pod, Decision decision) {
-        boolean endsChain = !decision.forwards() || decision.reason() == Reason.BYPASS;
+        boolean endsChain = !decision.result().isForwarded() || decision.reason() == Reason.BYPASS;
         List<ChainRule> chain = new ArrayList<>();
         boolean reached = true;
         for (SecurityProfile profile : snapshot.profiles(pod)) {

@@ -3,14 +3,16 @@ package dev.toolgate.analysis;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
+import dev.toolgate.net.HopByHop;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.WireText;
-import dev.toolgate.policy.Request;
+import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +55,17 @@ public record Described(
                 ? McpBodies.call(ParsedBody.Message.TOOLS_CALL, tool, arguments)
                 : body != null ? body : Body.EMPTY;
         String usualMethod = tool == null && body == null ? "GET" : "POST";
+        ListMultimap<String, String> fields = headers(sent);
+        HopByHop hopByHop = HopByHop.ofRequest(Headers.of(fields), sent.size() == 0);
+        hopByHop.dropped().forEach(fields::removeAll);
+        hopByHop.added().forEach(fields::put);
         Request request = new Request(
-                method == null ? usualMethod : method, url.scheme(), url.authority(), url.target(), headers(sent));
+                method == null ? usualMethod : method,
+                url.scheme(),
+                url.authority(),
+                url.target(),
+                Headers.of(fields),
+                hopByHop.asksToUpgrade());
         return new SimulatedCall(
                 caller,
                 url.authority(),
@@ -65,7 +76,7 @@ public record Described(
                 Set.of());
     }
 
-    private Headers headers(Body sent) {
+    private ListMultimap<String, String> headers(Body sent) {
         Map<String, String> usual = new LinkedHashMap<>();
         usual.put("host", url.host());
         if (sent.size() > 0) {
@@ -73,15 +84,16 @@ public record Described(
             usual.put("content-length", String.valueOf(sent.size()));
             usual.put(McpBodies.VERSION_HEADER, McpBodies.VERSION);
         }
-        List<String> all = new ArrayList<>();
+        ListMultimap<String, String> all = LinkedListMultimap.create();
         for (Map.Entry<String, String> header : headers) {
             usual.remove(Ascii.toLowerCase(header.getKey()));
             if (!header.getValue().isBlank()) {
-                all.add(header.getKey());
-                all.add(WireText.toBytes(header.getValue().strip()));
+                all.put(
+                        Ascii.toLowerCase(header.getKey()),
+                        WireText.toBytes(header.getValue().strip()));
             }
         }
-        usual.forEach((name, value) -> all.addAll(List.of(name, value)));
-        return Headers.of(all.toArray(String[]::new));
+        usual.forEach(all::put);
+        return all;
     }
 }

@@ -1,7 +1,8 @@
 package dev.toolgate.analysis;
 
 import com.google.common.base.Ascii;
-import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.enforce.Forecast;
+import dev.toolgate.policy.decision.Verdict;
 
 /** Whether a call gets through. */
 public enum Prediction {
@@ -10,8 +11,9 @@ public enum Prediction {
     /** It turns on something that was not given or not recorded. */
     UNKNOWN;
 
-    static Prediction of(Decision decision) {
-        return decision.forwards() ? ALLOWED : DENIED;
+    static Prediction of(Forecast forecast) {
+        Verdict verdict = forecast.verdict();
+        return verdict == null ? UNKNOWN : verdict instanceof Verdict.Allow ? ALLOWED : DENIED;
     }
 
     @Override

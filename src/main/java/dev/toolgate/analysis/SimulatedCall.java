@@ -4,7 +4,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.WireText;
-import dev.toolgate.policy.Request;
+import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;

@@ -1,81 +1,81 @@
 package dev.toolgate.analysis;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.toolgate.enforce.Caller;
+import dev.toolgate.enforce.CredentialSource;
+import dev.toolgate.enforce.Enforcer;
+import dev.toolgate.enforce.Forecast;
+import dev.toolgate.enforce.LastRoute;
+import dev.toolgate.enforce.NameResolver;
+import dev.toolgate.enforce.WaitLimits;
+import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.CredentialPlan;
-import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.Request;
-import dev.toolgate.policy.Token;
-import dev.toolgate.policy.TunnelPlan;
-import dev.toolgate.policy.decision.Decision;
-import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.input.Resolution;
+import dev.toolgate.state.StateStore;
 import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
 
-/** Asks the engine what the proxy asks it, in the same order. It decides nothing itself. */
-record Simulation(SimulatedCall question, CallerPolicy policy) {
-    /** The provider is never called, and is taken to answer. */
-    private static final Token PROVIDED = new Token.Value("credential");
+/** Puts a described call to the enforcer, with given answers in place of DNS, the provider and the stored state. */
+record Simulation(SimulatedCall call, CallerPolicy policy) {
+    /** Nothing is ever waited for. */
+    private static final WaitLimits NO_WAITS = new WaitLimits(1, Duration.ZERO, Duration.ZERO);
 
-    SimulationResult run() {
-        return run(aliases(), question.tls());
+    Forecast run() {
+        return run(call.addresses(), call.tls(), call.body());
     }
 
-    SimulationResult run(Set<Host> aliases, boolean tls) {
-        Decision refusal = policy.refusal();
-        if (refusal != null) {
-            return new SimulationResult(null, null, aliases, null, refusal, false, List.of());
+    /** The same call, but for what is given here. */
+    Forecast run(Map<Host, List<InetAddress>> addresses, boolean tls, Body body) {
+        List<Forecast> result = new ArrayList<>(1);
+        new Enforcer(new GivenNames(addresses), CredentialSource.ASSUMED, StateStore.NONE, NO_WAITS)
+                .forecast(
+                        new InlineCaller(call.caller().source(), policy, new LastRoute()),
+                        call.destination(),
+                        tls,
+                        call.request(),
+                        body,
+                        result::add);
+        return Iterables.getOnlyElement(result);
+    }
+
+    /** A name that is not given is judged as a name alone. */
+    private record GivenNames(Map<Host, List<InetAddress>> addresses) implements NameResolver {
+        @Override
+        public CompletableFuture<Resolution> resolve(Host host) {
+            return CompletableFuture.completedFuture(new Resolution(addressesOf(host), false));
         }
-        Destination destination = new Destination(question.destination(), aliases);
-        EgressVerdict reach = policy.reachAtBest(destination);
-        InetAddress address = null;
-        if (reach.refusal() == null || destination.host().isAddress()) {
-            address = address(destination);
-            reach = policy.reach(destination, address);
+
+        @Override
+        public CompletableFuture<Set<Host>> namesOf(InetAddress address, Set<Host> names) {
+            return CompletableFuture.completedFuture(
+                    Set.copyOf(Sets.filter(names, name -> addressesOf(name).contains(address))));
         }
-        if (reach.refusal() != null) {
-            return new SimulationResult(reach, address, aliases, null, reach.refusal(), false, List.of());
+
+        private List<InetAddress> addressesOf(Host host) {
+            InetAddress address = host.address();
+            return address == null ? addresses.getOrDefault(host, List.of()) : List.of(address);
         }
-        Request request = question.request();
-        TunnelPlan plan = tls ? policy.forTls(destination) : request == null ? policy.forOpaque(destination) : null;
-        Decision settled = plan instanceof TunnelPlan.Relay relay
-                ? relay.decision()
-                : plan instanceof TunnelPlan.Close close ? close.decision() : null;
-        return settled != null || request == null
-                ? new SimulationResult(reach, address, aliases, plan, settled, false, List.of())
-                : new SimulationResult(reach, address, aliases, plan, decide(request, aliases), true, List.of());
     }
 
-    /** The names in the caller's policy that are known to resolve to a bare address. */
-    Set<Host> aliases() {
-        InetAddress address = question.destination().host().address();
-        return address == null
-                ? Set.of()
-                : policy.names().stream()
-                        .filter(name -> addressesOf(name).contains(address))
-                        .collect(Collectors.toSet());
-    }
+    private record InlineCaller(InetAddress address, CallerPolicy policy, LastRoute lastRoute) implements Caller {
+        @Override
+        public Executor worker() {
+            return MoreExecutors.directExecutor();
+        }
 
-    private Decision decide(Request request, Set<Host> aliases) {
-        Decision decision = policy.match(request, aliases).decide(question.body());
-        CredentialPlan injections = CredentialPlan.of(decision);
-        return injections == null ? decision : injections.finish(query -> PROVIDED);
-    }
-
-    /** The first that may be reached, or else the first. */
-    private @Nullable InetAddress address(Destination destination) {
-        List<InetAddress> addresses = addressesOf(destination.host());
-        return addresses.stream()
-                .filter(address -> policy.reach(destination, address).refusal() == null)
-                .findFirst()
-                .orElse(addresses.isEmpty() ? null : addresses.get(0));
-    }
-
-    private List<InetAddress> addressesOf(Host host) {
-        InetAddress address = host.address();
-        return address == null ? question.addresses().getOrDefault(host, List.of()) : List.of(address);
+        @Override
+        public ScheduledExecutorService executor() {
+            throw new IllegalStateException("a simulated call has every answer at once");
+        }
     }
 }

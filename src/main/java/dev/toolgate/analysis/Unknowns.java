@@ -1,21 +1,27 @@
 package dev.toolgate.analysis;
 
+import dev.toolgate.enforce.Forecast;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.Evaluation;
-import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.Request;
+import java.io.InputStream;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -27,13 +33,25 @@ final class Unknowns {
     /** Methods that pass a guard with no parameters, but may not with some. */
     private static final Set<String> MAY_NAME_SUBJECTS = Set.of("completion/complete", "subscriptions/listen");
 
+    private static final Body TOO_LARGE = new Body() {
+        @Override
+        public long size() {
+            return Long.MAX_VALUE;
+        }
+
+        @Override
+        public InputStream open() {
+            return InputStream.nullInputStream();
+        }
+    };
+
     private final SimulatedCall question;
     private final Snapshot snapshot;
     private final Simulation simulation;
-    private final SimulationResult known;
+    private final Forecast known;
     private final List<String> found = new ArrayList<>();
 
-    Unknowns(SimulatedCall question, Snapshot snapshot, Simulation simulation, SimulationResult known) {
+    Unknowns(SimulatedCall question, Snapshot snapshot, Simulation simulation, Forecast known) {
         this.question = question;
         this.snapshot = snapshot;
         this.simulation = simulation;
@@ -44,12 +62,13 @@ final class Unknowns {
         if (lacks(MissingInput.LABELS)) {
             return List.of("the Pod " + question.caller() + " is no longer known, and the log holds no labels");
         }
-        Decision decision = known.decision();
-        if (decision == null) {
+        Verdict verdict = known.verdict();
+        if (verdict == null) {
             return List.of("the tunnel is inspected, so the requests inside it decide, and they were not recorded");
         }
-        address(decision);
-        if (lacks(MissingInput.PROTOCOL) && differs(simulation.run(known.aliases(), !question.tls()), decision)) {
+        address();
+        if (lacks(MissingInput.PROTOCOL)
+                && differs(simulation.run(question.addresses(), !question.tls(), question.body()))) {
             found.add("it matters whether the tunnel carried TLS, which was not recorded");
         }
         Request request = question.request();
@@ -58,27 +77,29 @@ final class Unknowns {
                 && request != null
                 && pod != null
                 && !question.gaps().isEmpty()) {
-            rules(pod, request, decision);
+            rules(pod, request, verdict.decision());
         }
         return List.copyOf(found);
     }
 
-    private void address(Decision decision) {
+    private void address() {
         Host host = question.destination().host();
-        if (host.isAddress()) {
+        InetAddress address = host.address();
+        EgressVerdict egress = known.egress();
+        if (address != null) {
             simulation.policy().names().stream()
                     .filter(name -> !question.addresses().containsKey(name))
-                    .filter(name -> differs(simulation.run(Set.of(name), question.tls()), decision))
+                    .filter(name ->
+                            differs(simulation.run(Map.of(name, List.of(address)), question.tls(), question.body())))
                     .sorted(Comparator.comparing(Host::text))
                     .forEach(name -> found.add("it matters whether " + name + " resolves to " + host));
         } else if (known.address() == null
-                && known.reach() != null
-                && known.reach().refusal() != null
+                && egress != null
+                && !egress.allowed()
                 && simulation
-                                .policy()
-                                .reachAtBest(Destination.of(question.destination()))
-                                .refusal()
-                        == null) {
+                        .policy()
+                        .reachAtBest(Destination.of(question.destination()))
+                        .allowed()) {
             found.add("a TrafficPolicy allows some addresses, so it matters what " + host + " resolves to");
         }
     }
@@ -93,14 +114,14 @@ final class Unknowns {
                         "rule " + link.rule().name() + " of "
                                 + link.profile().id().qualifiedName(),
                         link.rule().match(),
-                        decision.forwards() ? actions.refuses() : actions.bypass(),
+                        decision.result().isForwarded() ? actions.refuses() : actions.bypass(),
                         () -> RuleFit.of(link.profile(), link.rule(), request, known.aliases()));
             }
         }
         for (ToolGuard guard : snapshot.guards(pod)) {
             if (!guard.annotations().observing()) {
                 Supplier<RuleFit> fit = () -> RuleFit.of(guard, request, known.aliases());
-                head(guard.id().toString(), guard.match(), decision.forwards(), fit);
+                head(guard.id().toString(), guard.match(), decision.result().isForwarded(), fit);
                 if (lacks(MissingInput.ARGUMENTS)
                         && readsParameters(guard, decision)
                         && fit.get().matches()) {
@@ -109,11 +130,10 @@ final class Unknowns {
             }
         }
         // What is denied with no body is denied with any. A body that is only observed passes at any size.
-        if (lacks(MissingInput.BODY) && decision.forwards()) {
-            Evaluation evaluation = simulation.policy().match(request, known.aliases());
-            if (evaluation.needsBody() && !evaluation.tooLarge().forwards()) {
-                found.add("a tool policy or guard reads the body, which was not recorded");
-            }
+        if (lacks(MissingInput.BODY)
+                && decision.result().isForwarded()
+                && differs(simulation.run(question.addresses(), question.tls(), TOO_LARGE))) {
+            found.add("a tool policy or guard reads the body, which was not recorded");
         }
     }
 
@@ -138,7 +158,7 @@ final class Unknowns {
 
     private static boolean readsParameters(ToolGuard guard, Decision decision) {
         McpCall call = decision.mcp();
-        if (call == null || !(decision.forwards() || BY_PARAMETERS.contains(decision.reason()))) {
+        if (call == null || !(decision.result().isForwarded() || BY_PARAMETERS.contains(decision.reason()))) {
             return false;
         }
         String tool = call.tool();
@@ -147,14 +167,14 @@ final class Unknowns {
                     .anyMatch(entry -> entry.covers(tool) && !entry.require().isEmpty());
         }
         boolean restricts = guard.resources() != null || guard.prompts() != null;
-        return restricts && (!decision.forwards() || MAY_NAME_SUBJECTS.contains(call.method()));
+        return restricts && (!decision.result().isForwarded() || MAY_NAME_SUBJECTS.contains(call.method()));
     }
 
     private boolean lacks(MissingInput gap) {
         return question.gaps().contains(gap);
     }
 
-    private static boolean differs(SimulationResult other, Decision decision) {
-        return other.verdict() != Prediction.of(decision);
+    private boolean differs(Forecast other) {
+        return Prediction.of(other) != Prediction.of(known);
     }
 }

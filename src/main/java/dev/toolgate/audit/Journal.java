@@ -63,7 +63,7 @@ final class Journal implements Closeable {
     }
 
     /** With no room, the entry is only in memory. The caller discards {@code replaced} before it passes the entry on. */
-    Entry put(byte[] line, byte[] events, boolean inFlight, @Nullable Entry replaced) {
+    JournalEntry put(byte[] line, byte[] events, boolean inFlight, @Nullable JournalEntry replaced) {
         int length = PREAMBLE + line.length + events.length;
         List<Cell> cells = new ArrayList<>(2);
         while (cells.size() * (CELL - DATA) < length) {
@@ -72,7 +72,7 @@ final class Journal implements Closeable {
                 cells.add(taken.top());
             } else if (System.nanoTime() - nextGrowth < 0 || !grow()) {
                 cells.forEach(this::release);
-                return Entry.inMemory(line, events);
+                return JournalEntry.inMemory(line, events);
             }
         }
         long number = numbers.incrementAndGet();
@@ -95,7 +95,7 @@ final class Journal implements Closeable {
         VarHandle.storeStoreFence();
         cells.get(0).bytes().putInt(FLAGS, 1 << 24 | Integer.signum(events.length) << 16 | (inFlight ? 1 << 8 : 0));
         VarHandle.storeStoreFence();
-        return new Entry(number, line, events, cells, this::release);
+        return new JournalEntry(number, line, events, cells, this::release);
     }
 
     private void release(Cell cell) {
@@ -124,9 +124,9 @@ final class Journal implements Closeable {
     }
 
     /** The entries that still owe something, oldest first. Nothing may be put meanwhile. */
-    synchronized List<Entry> read() throws IOException {
+    synchronized List<JournalEntry> read() throws IOException {
         ByteBuffer all = file.map();
-        Map<Long, Entry> entries = new TreeMap<>();
+        Map<Long, JournalEntry> entries = new TreeMap<>();
         List<Long> replaced = new ArrayList<>();
         for (int index = 0; index < all.limit() / CELL; index++) {
             boolean lineOwed = all.get(index * CELL + LINE_OWED) != 0;
@@ -147,9 +147,10 @@ final class Journal implements Closeable {
             data.get(line).get(events);
             entries.put(
                     number,
-                    new Entry(number, lineOwed ? line : NOTHING, eventsOwed ? events : NOTHING, cells, cell -> {}));
+                    new JournalEntry(
+                            number, lineOwed ? line : NOTHING, eventsOwed ? events : NOTHING, cells, cell -> {}));
         }
-        replaced.stream().map(entries::remove).filter(Objects::nonNull).forEach(Entry::discard);
+        replaced.stream().map(entries::remove).filter(Objects::nonNull).forEach(JournalEntry::discard);
         return List.copyOf(entries.values());
     }
 

@@ -5,7 +5,6 @@ import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.McpCall;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A decision fit to keep. Whatever a caller can make long is already cut, so it is small. */
@@ -29,7 +28,7 @@ public record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.scheme(), MAX_METHOD),
                 cutIfAny(whole.method(), MAX_METHOD),
                 cutIfAny(whole.path(), MAX_PATH),
-                reach == null ? null : new EgressVerdict(reach.reason(), reach.rule(), null),
+                reach == null ? null : new EgressVerdict(reach.reason(), reach.rule(), ""),
                 cut(whole.decision()),
                 whole.status(),
                 whole.duration()));
@@ -44,9 +43,6 @@ public record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.detail(), MAX_DETAIL),
                 whole.rule(),
                 call == null ? null : new McpCall(Text.cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
-                null,
-                List.of(),
-                null,
                 whole.wouldDeny());
     }
 

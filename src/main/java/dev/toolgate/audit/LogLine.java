@@ -10,14 +10,12 @@ import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.EgressVerdict;
-import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.RuleRef;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -69,9 +67,6 @@ final class LogLine {
                 text("detail"),
                 rule("profile", "rule"),
                 method == null ? null : new McpCall(method, text("tool")),
-                answered ? LocalReply.text(number("status"), "") : null,
-                List.of(),
-                null,
                 text("wouldDeny") == null
                         ? null
                         : new Decision.WouldDeny(
@@ -83,8 +78,7 @@ final class LogLine {
             return null;
         }
         Reason reason = code("reach", Reason.class);
-        return new EgressVerdict(
-                reason, rule("trafficPolicy", "trafficRule"), reason == decision.reason() ? decision : null);
+        return new EgressVerdict(reason, rule("trafficPolicy", "trafficRule"), "");
     }
 
     private @Nullable RuleRef rule(String policyField, String ruleField) {

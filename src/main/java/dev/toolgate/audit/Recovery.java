@@ -65,10 +65,10 @@ final class Recovery implements Closeable {
                 return;
             }
             Journal journal = new Journal(file, 0);
-            List<Entry> entries = journal.read();
+            List<JournalEntry> entries = journal.read();
             holder = journal;
-            Queue<Entry> lines = new ArrayDeque<>();
-            for (Entry entry : entries) {
+            Queue<JournalEntry> lines = new ArrayDeque<>();
+            for (JournalEntry entry : entries) {
                 if (entry.text().length > 0) {
                     lines.add(entry);
                 }

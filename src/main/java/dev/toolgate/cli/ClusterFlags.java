@@ -2,8 +2,8 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.source.kubernetes.StatusSettings;

@@ -4,7 +4,7 @@ import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpVersions;
 import dev.toolgate.net.Cidr;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.input.EngineOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,13 @@
 package dev.toolgate.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.primitives.Ints;
 import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.enforce.WaitLimits;
 import dev.toolgate.proxy.wire.Limits;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that bound what callers and origins can cost. */
@@ -31,6 +35,13 @@ final class LimitFlags {
             defaultValue = "8192",
             description = "Requests under way at once from one address." + DEFAULT)
     int streamsPerCaller;
+
+    @Option(
+            names = "--max-waiting-per-caller",
+            paramLabel = "N",
+            description = "Decisions waiting at once for one address. Default: as --max-streams-per-caller")
+    @Nullable
+    Integer waitingPerCaller;
 
     @Option(
             names = "--max-body-memory-per-caller",
@@ -71,6 +82,13 @@ final class LimitFlags {
     Duration bodyTimeout;
 
     @Option(
+            names = "--decision-timeout",
+            paramLabel = "TIME",
+            defaultValue = "2m",
+            description = "Time for a decision to wait for any other one thing, such as DNS or a credential." + DEFAULT)
+    Duration decisionTimeout;
+
+    @Option(
             names = "--idle-timeout",
             paramLabel = "TIME",
             defaultValue = "10m",
@@ -90,6 +108,10 @@ final class LimitFlags {
             defaultValue = "1h",
             description = "Time for an origin to begin its reply. A reply that has begun has no limit." + DEFAULT)
     Duration replyTimeout;
+
+    WaitLimits waitLimits() {
+        return new WaitLimits(requireNonNullElse(waitingPerCaller, streamsPerCaller), bodyTimeout, decisionTimeout);
+    }
 
     Limits limits() {
         return new Limits(

@@ -1,8 +1,8 @@
 package dev.toolgate.cli;
 
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.sandbox.lockdown.AllowedEndpoints;
 import dev.toolgate.sandbox.lockdown.Attachment;
 import dev.toolgate.sandbox.lockdown.NetworkPolicy;

@@ -1,7 +1,7 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.cli.Converters.FixedAddress;
-import dev.toolgate.proxy.GatewaySettings;
+import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.proxy.origin.UpstreamProxy;
 import dev.toolgate.tls.CertificateAuthority;
 import dev.toolgate.tls.OriginContexts;
@@ -48,6 +48,7 @@ final class OriginFlags {
     GatewaySettings settings(EngineFlags engine, LimitFlags limits, CertificateAuthority ca) throws IOException {
         return new GatewaySettings(
                 limits.limits(),
+                limits.waitLimits(),
                 engine.maxBodySize.bytes(),
                 FixedAddress.byHost(fixedAddresses),
                 dnsServers,

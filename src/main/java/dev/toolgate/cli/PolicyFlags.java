@@ -1,9 +1,9 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.net.Cidr;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.source.kubernetes.ClusterCopy;

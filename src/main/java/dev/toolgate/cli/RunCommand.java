@@ -4,25 +4,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.io.Closer;
 import dev.toolgate.audit.DecisionLog;
-import dev.toolgate.audit.Recorder;
+import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.cli.EngineFlags.Inspect;
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.proxy.Gateway;
-import dev.toolgate.proxy.GatewaySettings;
+import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.sandbox.run.Denials;
 import dev.toolgate.sandbox.run.Identity;
 import dev.toolgate.sandbox.run.Sandbox;
 import dev.toolgate.sandbox.run.SandboxPolicy;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.state.SqliteStateStore;
+import dev.toolgate.state.StateStore;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -129,15 +132,17 @@ final class RunCommand implements Callable<Integer> {
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
         DecisionLog log =
                 parts.register(state == null ? DecisionLog.toStream(OutputStream.nullOutputStream()) : openLog(state));
-        boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0) == null;
+        boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0).allowed();
         Sandbox sandbox = parts.register(new Sandbox(
                 new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
         GatewaySettings settings = origins.settings(engine, limits, ca);
         Path folder = state == null ? null : state.toRealPath();
         ServiceFlags.Services started = services.start(settings, guard, folder, parts);
         started.prepareFor(policy.snapshot());
-        Recorder recorder = parts.register(new Recorder(folder, log, started.webhooks(), denials));
-        Gateway gateway = parts.register(new Gateway(settings, policy::snapshot, started.credentials(), recorder));
+        JournalingSink recorder = parts.register(new JournalingSink(folder, log, started.webhooks(), denials));
+        StateStore guards = parts.register(new SqliteStateStore(folder, InstantSource.system()));
+        Gateway gateway =
+                parts.register(new Gateway(settings, policy::snapshot, started.credentials(), guards, recorder));
         Runnable reload = () -> {
             policy.reload(source.objects(), sandbox);
             gateway.policyChanged();

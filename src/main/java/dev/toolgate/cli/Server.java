@@ -7,21 +7,24 @@ import dev.toolgate.admin.Metrics;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.audit.DecisionLog;
-import dev.toolgate.audit.Recorder;
+import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.demo.Demo;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.BlockedAddresses;
+import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
-import dev.toolgate.proxy.GatewaySettings;
 import dev.toolgate.proxy.OwnListeners;
+import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
+import dev.toolgate.state.SqliteStateStore;
+import dev.toolgate.state.StateStore;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
@@ -70,9 +73,10 @@ public final class Server implements Demo.Running {
         AdminServer admin = parts.register(
                 AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, access, console));
         adminAddress = listeners.add(admin.address());
-        Recorder recorder =
-                parts.register(new Recorder(flags.state, log, services.webhooks(), metrics.andThen(console)));
-        gateway = parts.register(new Gateway(settings, source::snapshot, services.credentials(), recorder));
+        JournalingSink recorder =
+                parts.register(new JournalingSink(flags.state, log, services.webhooks(), metrics.andThen(console)));
+        StateStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
+        gateway = parts.register(new Gateway(settings, source::snapshot, services.credentials(), guards, recorder));
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
         proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));

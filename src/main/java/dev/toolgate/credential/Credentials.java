@@ -6,15 +6,16 @@ import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import com.google.common.collect.Maps;
-import dev.toolgate.policy.CredentialPlan;
-import dev.toolgate.policy.ProviderQuery;
-import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.enforce.CredentialSource;
+import dev.toolgate.policy.credential.ProviderQuery;
+import dev.toolgate.policy.credential.Token;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Completes a decision with its credentials. Concurrent misses make one call, and a failure is not remembered. */
-public final class Credentials {
+/** The provider's credentials, cached. Concurrent misses make one call, and a failure is not remembered. */
+public final class Credentials implements CredentialSource {
     private static final int MAX_CACHED = 10_000;
 
     private final @Nullable Provider provider;
@@ -27,11 +28,12 @@ public final class Credentials {
         this.provider = provider;
     }
 
-    /** Never blocks. The future is already complete unless the provider has to be asked. */
-    public CompletableFuture<Decision> complete(CredentialPlan injections) {
-        Map<ProviderQuery, CompletableFuture<Provider.Lease>> leases = Maps.toMap(injections.queries(), this::lease);
+    @Override
+    public CompletableFuture<Map<ProviderQuery, Token>> fetch(Set<ProviderQuery> queries) {
+        Map<ProviderQuery, CompletableFuture<Provider.Lease>> leases = Maps.toMap(queries, this::lease);
         return CompletableFuture.allOf(leases.values().toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> injections.finish(
+                .thenApply(all -> Maps.toMap(
+                        queries,
                         query -> requireNonNull(leases.get(query)).join().token()));
     }
 

@@ -1,11 +1,14 @@
 package dev.toolgate.mcp;
 
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.JsonStringEncoder;
 
 /** A denial as a JSON-RPC reply, which leaves the session intact. {@code id} is JSON text. */
 public final class JsonRpc {
     /** MCP keeps the range from -32768 to -32000 for itself. */
     private static final int DENIED = -31403;
+
+    private static final int HEADER_MISMATCH = -32020;
 
     private JsonRpc() {}
 
@@ -19,7 +22,15 @@ public final class JsonRpc {
     }
 
     public static String error(String id, String message) {
-        return reply(id, "error", "{\"code\":" + DENIED + ",\"message\":" + quoted(message) + "}");
+        return error(id, DENIED, message);
+    }
+
+    public static String headerMismatch(@Nullable String id, String message) {
+        return error(String.valueOf(id), HEADER_MISMATCH, message);
+    }
+
+    private static String error(String id, int code, String message) {
+        return reply(id, "error", "{\"code\":" + code + ",\"message\":" + quoted(message) + "}");
     }
 
     private static String reply(String id, String member, String value) {

@@ -44,20 +44,38 @@ public final class ListFilter {
     private static final Pattern TRACE_OF_A_LIST =
             Pattern.compile("(?i)\"(?:tools|resources|resourceTemplates|prompts)\"\\s*+:|\\\\u00[4-7]|\\x00");
 
-    private final ListView view;
+    private final byte[] message;
+    private boolean holdsList;
+    private boolean isRequest;
     private @Nullable String id;
 
-    private ListFilter(ListView view) {
-        this.view = view;
+    private ListFilter(byte[] message) {
+        this.message = message;
+    }
+
+    /** Finds out what the message answers, and whether it holds a list. */
+    public static ListFilter scan(byte[] message) throws UnfilterableException {
+        ListFilter filter = new ListFilter(message);
+        filter.holdsList = filter.findsList();
+        return filter;
     }
 
     /** The message as it may be shown, in one line; null if it holds no list. */
     public static byte @Nullable [] filter(byte[] message, ListView view) throws UnfilterableException {
-        ListFilter filter = new ListFilter(view);
-        return filter.findsList(message) ? filter.rewrite(message) : null;
+        ListFilter filter = scan(message);
+        return filter.holdsList ? filter.rewrite(view) : null;
     }
 
-    private boolean findsList(byte[] message) throws UnfilterableException {
+    public boolean holdsList() {
+        return holdsList;
+    }
+
+    /** The id of the call that the message answers, as JSON text. A server's own requests have ids of their own. */
+    public @Nullable String resultId() {
+        return isRequest && !holdsList ? null : id;
+    }
+
+    private boolean findsList() throws UnfilterableException {
         boolean found = false;
         try (JsonParser json = open(JSON, message)) {
             // An array is a batch of messages, so brackets are passed over.
@@ -88,19 +106,21 @@ public final class ListFilter {
             } else if (alone && key.equals("id") && value.isScalarValue() && json.getStringLength() <= MAX_ID_LENGTH) {
                 id = value == JsonToken.VALUE_STRING ? JsonRpc.quoted(json.getString()) : json.getString();
             } else {
+                isRequest |= key.equals("method");
                 json.skipChildren();
             }
         }
         return found;
     }
 
-    private byte[] rewrite(byte[] message) throws UnfilterableException {
+    /** The message as it may be shown, in one line. */
+    public byte[] rewrite(ListView view) throws UnfilterableException {
         ByteArrayOutputStream shown = new ByteArrayOutputStream();
         try (JsonParser json = open(WITHOUT_REPEATS, message);
                 JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), shown)) {
             do {
                 if (json.nextToken() == JsonToken.START_OBJECT) {
-                    copyMessage(json, out);
+                    copyMessage(json, out, view);
                 } else {
                     copyToken(json, out);
                 }
@@ -114,12 +134,12 @@ public final class ListFilter {
         return shown.toByteArray();
     }
 
-    private void copyMessage(JsonParser json, JsonGenerator out) throws UnfilterableException {
+    private void copyMessage(JsonParser json, JsonGenerator out, ListView view) throws UnfilterableException {
         out.writeStartObject();
         for (String key = json.nextName(); key != null; key = json.nextName()) {
             out.writeName(key);
             if (json.nextToken() == JsonToken.START_OBJECT && is(key, "result")) {
-                copyResult(json, out);
+                copyResult(json, out, view);
             } else {
                 copy(json, out);
             }
@@ -127,14 +147,14 @@ public final class ListFilter {
         out.writeEndObject();
     }
 
-    private void copyResult(JsonParser json, JsonGenerator out) throws UnfilterableException {
+    private void copyResult(JsonParser json, JsonGenerator out, ListView view) throws UnfilterableException {
         out.writeStartObject();
         for (String member = json.nextName(); member != null; member = json.nextName()) {
             out.writeName(member);
             Optional<ListKind> kind = ListKind.named(member);
             // Go writes an empty list as null.
             if (json.nextToken() != JsonToken.VALUE_NULL && kind.isPresent() && is(member, kind.get().member)) {
-                copyList(kind.get(), json, out);
+                copyList(kind.get(), json, out, view);
             } else if (is(member, "cacheScope")) {
                 json.skipChildren();
                 out.writeString("private");
@@ -145,7 +165,8 @@ public final class ListFilter {
         out.writeEndObject();
     }
 
-    private void copyList(ListKind kind, JsonParser json, JsonGenerator out) throws UnfilterableException {
+    private void copyList(ListKind kind, JsonParser json, JsonGenerator out, ListView view)
+            throws UnfilterableException {
         if (!json.isExpectedStartArrayToken()) {
             throw unfilterable(kind.member + " is not an array");
         }

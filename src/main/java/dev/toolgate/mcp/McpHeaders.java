@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class McpHeaders {
     private static final String BASE64_OPEN = "=?base64?";
     private static final String BASE64_CLOSE = "?=";
-    private static final int HEADER_MISMATCH = -32020;
 
     private final Map<String, String> values = new HashMap<>();
     private final @Nullable String subject;
@@ -47,12 +46,6 @@ public final class McpHeaders {
         }
         boolean claimsSubject = values.containsKey("mcp-name") && subjectField(message.method()) != null;
         return claimsSubject && (subject == null || !subject.equals(message.subject())) ? "Mcp-Name" : null;
-    }
-
-    /** The JSON-RPC error for a header that {@link #disagreeing} named. */
-    public static String mismatchError(ParsedBody.Message message, String header) {
-        return "{\"jsonrpc\":\"2.0\",\"id\":" + message.id() + ",\"error\":{\"code\":" + HEADER_MISMATCH
-                + ",\"message\":\"" + header + " disagrees with the body\"}}";
     }
 
     /** The field of {@code params} that {@code Mcp-Name} mirrors for a method. */

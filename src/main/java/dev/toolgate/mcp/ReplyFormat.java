@@ -17,6 +17,11 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
         OTHER
     }
 
+    /** Whether an {@code Accept} or {@code Content-Type} header names an event stream. */
+    public static boolean namesEvents(List<String> mediaTypes) {
+        return mediaTypes.stream().anyMatch(types -> Ascii.toLowerCase(types).contains(EVENT_STREAM));
+    }
+
     /** {@code awaitsEvents} is whether the client asked for an event stream: some then read any reply as one. */
     public static ReplyFormat of(Headers reply, boolean awaitsEvents) throws UnfilterableException {
         // Clients look for these names anywhere in the header.

@@ -2,6 +2,7 @@ package dev.toolgate.net;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,11 @@ public interface Headers {
         for (int i = 0; i < namesAndValues.length; i += 2) {
             builder.put(Ascii.toLowerCase(namesAndValues[i]), namesAndValues[i + 1]);
         }
-        ImmutableListMultimap<String, String> headers = builder.build();
+        return of(builder.build());
+    }
+
+    /** A view of headers whose names are in lower case. */
+    static Headers of(ListMultimap<String, String> headers) {
         return new Headers() {
             @Override
             public List<String> all(String name) {

@@ -7,38 +7,47 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Streams;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.ReplyMode;
+import dev.toolgate.policy.decision.TunnelPlan;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.egress.EgressRules;
+import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.input.CallerContext;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that one snapshot says about one caller. Immutable. */
+/** Everything that one snapshot says about one caller. Immutable, and equal only to itself. {@link Engine} asks it. */
 public final class CallerPolicy {
     private final @Nullable CallerContext context;
-    private final @Nullable Decision refusal;
+    private final Optional<Verdict.Deny> refusal;
     private final PolicySet enforced;
     private final @Nullable PolicySet observed;
     private final EgressRules egress;
     private final List<Quarantine> quarantines;
     private final EngineOptions options;
-    private final BlockedAddresses guard;
+    private final BlockedAddresses blocked;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
     /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
     CallerPolicy(
             @Nullable CallerContext context,
-            @Nullable Decision refusal,
+            Optional<Verdict.Deny> refusal,
             PolicySet enforced,
             @Nullable PolicySet observed,
             EgressRules egress,
             List<Quarantine> quarantines,
             EngineOptions options,
-            BlockedAddresses guard) {
+            BlockedAddresses blocked) {
         this.context = context;
         this.refusal = refusal;
         this.enforced = enforced;
@@ -46,7 +55,7 @@ public final class CallerPolicy {
         this.egress = egress;
         this.quarantines = quarantines;
         this.options = options;
-        this.guard = guard;
+        this.blocked = blocked;
     }
 
     /** Null for an unknown caller. */
@@ -54,125 +63,111 @@ public final class CallerPolicy {
         return context == null ? null : context.pod();
     }
 
-    /** The refusal of everything this caller sends, or null. */
-    public @Nullable Decision refusal() {
-        return refusal;
-    }
-
-    /** What the built-in guard alone says of an address. */
-    public EgressVerdict guard(InetAddress address, int port) {
-        Decision refusal = guard.check(address, port);
-        return refusal == null ? EgressVerdict.UNRESTRICTED : EgressVerdict.refused(refusal, null);
-    }
-
-    /** Whether that address may be dialled for the destination. It is null if only a company proxy knows it. */
-    public EgressVerdict reach(Destination destination, @Nullable InetAddress address) {
-        EgressVerdict guarded = address == null ? EgressVerdict.UNRESTRICTED : guard(address, destination.port());
-        return guarded.refusal() != null ? guarded : egress.judge(destination, address);
-    }
-
-    /** A refusal here holds for every address, so the name need not be resolved. */
-    public EgressVerdict reachAtBest(Destination destination) {
-        return egress.atBest(destination);
-    }
-
-    /** The names whose addresses bear on a decision about a bare address. */
+    /** The names whose addresses bear on a verdict about a bare address. */
     public Set<Host> names() {
         return names.get();
     }
 
-    /** The refusal of a host that an invalid policy names, or null. */
-    public @Nullable Decision unavailable(Host host) {
-        for (Quarantine quarantine : quarantines) {
-            if (quarantine.covers(host)) {
-                return quarantine.decision();
-            }
-        }
-        return null;
+    /** The best verdict that the name could get, whichever addresses it has. */
+    public EgressVerdict reachAtBest(Destination destination) {
+        return egress.atBest(destination);
+    }
+
+    /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
+    public @Nullable ListPolicy lists(Request request, Set<Host> aliases) {
+        // A list can come on a GET stream, but what it may show depends on what can be posted.
+        return match(request.asPost(), aliases).lists();
+    }
+
+    /** The verdict on that request if it had no body. It needs nothing fetched, and has no effects. */
+    public Verdict judgeHead(Request request, Set<Host> aliases) {
+        return match(request, aliases).judgeAlone();
+    }
+
+    @Nullable
+    CallerContext context() {
+        return context;
+    }
+
+    /** Why everything that this caller sends is refused, if it is. */
+    Optional<Verdict.Deny> refusal() {
+        return refusal;
+    }
+
+    EgressVerdict checkBlocked(InetAddress address, int port) {
+        return blocked.check(address, port);
+    }
+
+    /** Whether that address may be dialled for the destination. With none, only rules that go by name can match. */
+    public EgressVerdict reach(Destination destination, @Nullable InetAddress address) {
+        EgressVerdict builtIn =
+                address == null ? EgressVerdict.UNRESTRICTED : checkBlocked(address, destination.port());
+        return builtIn.allowed() ? egress.judge(destination, address) : builtIn;
     }
 
     /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
-    public TunnelPlan forTls(Destination destination) {
-        if (refusal != null) {
-            return new TunnelPlan.Close(refusal);
-        }
+    TunnelPlan forTls(Destination destination) {
         TunnelPlan plan = enforced.forTls(
                 destination,
                 options.inspectAll()
                         || (!quarantines.isEmpty() && destination.host().isAddress()));
         // Only inside inspected TLS can the caller be told why the host is unavailable.
-        if (plan instanceof TunnelPlan.Relay && unavailable(destination.host()) != null) {
-            return PolicySet.INSPECT;
+        if (plan instanceof Verdict.Allow && refusal(destination).isPresent()) {
+            return TunnelPlan.INSPECT;
         }
         return observed == null ? plan : watched(plan, observed.forTls(destination, options.inspectAll()));
     }
 
     /** For a tunnel that carries neither TLS nor HTTP, or whose server speaks first. Never asks to inspect. */
-    public TunnelPlan forOpaque(Destination destination) {
-        Decision refusal = refusal(destination.host());
-        if (refusal != null) {
-            return new TunnelPlan.Close(refusal);
+    TunnelPlan forOpaque(Destination destination) {
+        Optional<Verdict.Deny> refused = refusal(destination);
+        if (refused.isPresent()) {
+            return refused.get();
         }
         TunnelPlan plan = enforced.forOpaque(destination);
         return observed == null ? plan : watched(plan, observed.forOpaque(destination));
     }
 
-    public Evaluation match(Request request) {
-        return match(request, Set.of());
-    }
-
-    /** {@code aliases} are those of the request's {@link Destination}. */
-    public Evaluation match(Request request, Set<Host> aliases) {
-        Decision refusal = refusal(request.authority().host());
-        return new Evaluation(
-                refusal == null ? enforced.assess(request, aliases) : HeadVerdict.settled(refusal),
-                observed == null ? null : observed.assess(request, aliases),
-                request.headers(),
-                options);
+    HeadMatch match(Request request, Set<Host> aliases) {
+        Optional<Verdict.Deny> refused = refusal(new Destination(request.authority(), aliases));
+        return refused.isPresent()
+                ? new HeadMatch(request, HeadVerdict.settled(refused.get()), null, options)
+                : new HeadMatch(
+                        request,
+                        enforced.match(request, aliases),
+                        observed == null ? null : observed.match(request, aliases),
+                        options);
     }
 
     /** The most that any reply from that host can need. */
-    public ReplyMode replyMode(Host host, Set<Host> aliases) {
+    ReplyMode replyMode(Host host, Set<Host> aliases) {
         if (enforced.hasGuardOn(host, aliases)) {
             return ReplyMode.FILTER;
         }
         return observed != null && observed.hasGuardOn(host, aliases) ? ReplyMode.WATCH : ReplyMode.NONE;
     }
 
-    /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
-    public @Nullable ListPolicy listings(Request request, Set<Host> aliases) {
-        if (context == null || !(enforced.hasGuards() || (observed != null && observed.hasGuards()))) {
-            return null;
-        }
-        // A list can come on a GET stream, but what it may show depends on what can be posted.
-        Request call = new Request("POST", request.scheme(), request.authority(), request.target(), request.headers());
-        HeadVerdict assessment = enforced.assess(call, aliases);
-        GuardEvaluator watching =
-                observed == null ? null : observed.assess(call, aliases).guarding();
-        if (assessment.guarding() == null && watching == null) {
-            return null;
-        }
-        return new ListPolicy(
-                assessment,
-                watching == null ? List.of() : watching.guards(),
-                requireNonNullElse(assessment.guarding(), new GuardEvaluator(List.of(), context, call)));
-    }
-
     /** Observing needs to see requests, so it inspects what no rule has asked to be left alone. */
     private static TunnelPlan watched(TunnelPlan plan, TunnelPlan ifEnforced) {
-        if (!(plan instanceof TunnelPlan.Relay relay)) {
+        if (!(plan instanceof Verdict.Allow relay)) {
             return plan;
         }
-        if (ifEnforced instanceof TunnelPlan.Close close) {
-            return new TunnelPlan.Relay(relay.decision().observed(close.decision()));
+        if (ifEnforced instanceof Verdict.Deny close) {
+            return relay.withDecision(relay.decision().withObserved(close.decision()));
         }
         return ifEnforced instanceof TunnelPlan.Inspect && relay.decision().reason() != Reason.TLS_PASSTHROUGH
                 ? ifEnforced
                 : plan;
     }
 
-    private @Nullable Decision refusal(Host host) {
-        return refusal != null ? refusal : unavailable(host);
+    /** The refusal of this caller, or of a host that an invalid policy names. */
+    private Optional<Verdict.Deny> refusal(Destination destination) {
+        for (Quarantine quarantine : quarantines) {
+            if (quarantine.covers(destination.host())) {
+                return Optional.of(quarantine.denial());
+            }
+        }
+        return refusal;
     }
 
     private Set<Host> findNames() {

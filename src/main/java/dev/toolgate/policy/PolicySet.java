@@ -6,7 +6,22 @@ import dev.toolgate.manifest.Actions;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.PendingAudit;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.decision.TunnelPlan;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.guard.CompiledToolGuard;
+import dev.toolgate.policy.guard.GuardEvaluator;
+import dev.toolgate.policy.input.CallerContext;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.input.RequestTarget;
+import dev.toolgate.policy.match.MatchStrength;
+import dev.toolgate.policy.match.RequestMatcher;
+import dev.toolgate.policy.profile.ChainMatch;
+import dev.toolgate.policy.profile.MatchedRule;
+import dev.toolgate.policy.profile.RuleIndex;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -16,12 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** The profiles and guards that are applied together to one caller: those enforced, or those as observe mode sees it. */
 final class PolicySet {
     static final PolicySet NONE = new PolicySet(null, null, List.of());
-    static final TunnelPlan INSPECT = new TunnelPlan.Inspect();
-
-    private static final Decision NO_RULE_MATCHED = Decisions.forwarded(Reason.NO_RULE_MATCHED, null, List.of());
-    private static final TunnelPlan RELAY = new TunnelPlan.Relay(NO_RULE_MATCHED);
+    private static final Verdict NO_RULE_MATCHED = Verdict.Allow.of(Reason.NO_RULE_MATCHED);
     private static final HeadVerdict UNGOVERNED = HeadVerdict.settled(NO_RULE_MATCHED);
-    private static final HeadVerdict AMBIGUOUS_PATH = HeadVerdict.settled(Decision.refusal(
+    private static final HeadVerdict AMBIGUOUS_PATH = HeadVerdict.settled(Verdict.Deny.blocked(
             Reason.AMBIGUOUS_PATH,
             400,
             "the path holds #, a backslash or a .. segment, which servers read differently"));
@@ -57,16 +69,15 @@ final class PolicySet {
 
     TunnelPlan forTls(Destination destination, boolean inspectAll) {
         TunnelPlan plan = tlsByRules(destination, inspectAll);
-        return plan instanceof TunnelPlan.Relay
-                        && guardOf(destination, matcher -> matcher.coversScheme("https")) != null
-                ? INSPECT
+        return plan instanceof Verdict.Allow && guardOf(destination, matcher -> matcher.coversScheme("https")) != null
+                ? TunnelPlan.INSPECT
                 : plan;
     }
 
-    TunnelPlan forOpaque(Destination destination) {
+    Verdict forOpaque(Destination destination) {
         CompiledToolGuard guard = guardOf(destination, matcher -> true);
         if (guard != null) {
-            return new TunnelPlan.Close(Decisions.refusal(Reason.NOT_INSPECTABLE, 403, OPAQUE, guard.ref(null)));
+            return Verdict.Deny.blocked(Reason.NOT_INSPECTABLE, 403, OPAQUE).withRule(guard.ref(null));
         }
         for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
             if (entry.matcher().coversPort(destination.port())) {
@@ -78,10 +89,10 @@ final class PolicySet {
                 }
             }
         }
-        return RELAY;
+        return NO_RULE_MATCHED;
     }
 
-    HeadVerdict assess(Request request, Set<Host> aliases) {
+    HeadVerdict match(Request request, Set<Host> aliases) {
         Host host = request.authority().host();
         List<RuleIndex.Entry> entries = lookup(host, aliases);
         if (context == null || (entries.isEmpty() && guards.isEmpty())) {
@@ -95,20 +106,14 @@ final class PolicySet {
                         .anyMatch(RequestMatcher::hasPaths)) {
             return AMBIGUOUS_PATH;
         }
-        ChainMatch chain = ChainMatch.of(entries, request, target);
+        ChainMatch chain = ChainMatch.of(entries, context, request, target);
         List<CompiledToolGuard> matching = guards.isEmpty()
                 ? guards
                 : guards.stream()
-                        .filter(guard -> guard.naming(host, aliases)
-                                .anyMatch(
-                                        matcher -> matcher.fit(request, target).atLeast(MatchStrength.LOOSE)))
+                        .filter(guard -> guard.matches(request, target, aliases))
                         .toList();
-        List<MatchedRule> judging = chain.judging();
-        boolean guarded = !matching.isEmpty() && (chain.ending().forwards() || !judging.isEmpty());
-        return new HeadVerdict(
-                judging,
-                chain.ending().along(chain.trail(context, request)),
-                guarded ? new GuardEvaluator(matching, context, request) : null);
+        boolean guarded = !matching.isEmpty() && (chain.ending() instanceof Verdict.Allow || chain.needsBody());
+        return new HeadVerdict(chain, guarded ? new GuardEvaluator(matching, context, request, aliases) : null);
     }
 
     private TunnelPlan tlsByRules(Destination destination, boolean inspectAll) {
@@ -116,7 +121,7 @@ final class PolicySet {
             if (entry.matcher().coversPort(destination.port())
                     && entry.matcher().coversScheme("https")) {
                 if (entry.rule().tls() == null) {
-                    return INSPECT;
+                    return TunnelPlan.INSPECT;
                 }
                 return entry.rule().tls() == Actions.Tls.PASSTHROUGH
                         ? passthrough(entry, destination)
@@ -124,7 +129,7 @@ final class PolicySet {
             }
         }
         boolean selected = rules != null || !guards.isEmpty();
-        return inspectAll || (selected && destination.host().isAddress()) ? INSPECT : RELAY;
+        return inspectAll || (selected && destination.host().isAddress()) ? TunnelPlan.INSPECT : NO_RULE_MATCHED;
     }
 
     private @Nullable CompiledToolGuard guardOf(Destination destination, Predicate<RequestMatcher> covers) {
@@ -141,23 +146,22 @@ final class PolicySet {
         return rules == null ? List.of() : rules.lookup(host, aliases);
     }
 
-    private TunnelPlan passthrough(RuleIndex.Entry entry, Destination destination) {
-        return new TunnelPlan.Relay(
-                Decisions.forwarded(Reason.TLS_PASSTHROUGH, entry.rule().ref(), List.of())
-                        .along(trail(entry, destination)));
+    private Verdict passthrough(RuleIndex.Entry entry, Destination destination) {
+        Decision passed = Decision.of(Result.PASSTHROUGH, Reason.TLS_PASSTHROUGH, null);
+        return Verdict.Allow.of(passed.withRule(entry.rule().ref())).withAudits(audits(entry, destination));
     }
 
-    private TunnelPlan close(Reason reason, RuleIndex.Entry entry, Destination destination, String detail) {
-        return new TunnelPlan.Close(
-                Decisions.refusal(reason, 403, detail, entry.rule().ref()).along(trail(entry, destination)));
+    private Verdict close(Reason reason, RuleIndex.Entry entry, Destination destination, String detail) {
+        return Verdict.Deny.blocked(reason, 403, detail)
+                .withRule(entry.rule().ref())
+                .withAudits(audits(entry, destination));
     }
 
     /** To an audit entry, a tunnel that its rule decided is a CONNECT. */
-    private MatchedRules trail(RuleIndex.Entry entry, Destination destination) {
-        return new MatchedRules(
-                requireNonNull(context),
-                new Request("CONNECT", "", destination.authority(), "", Headers.of()),
+    private List<PendingAudit> audits(RuleIndex.Entry entry, Destination destination) {
+        return ChainMatch.audits(
                 List.of(new MatchedRule(entry.rule(), entry.matcher(), MatchStrength.NONE)),
-                true);
+                requireNonNull(context),
+                new Request("CONNECT", "", destination.authority(), "", Headers.of()));
     }
 }

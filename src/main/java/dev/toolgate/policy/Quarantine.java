@@ -3,17 +3,18 @@ package dev.toolgate.policy;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Scope;
 import dev.toolgate.net.Host;
-import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.decision.Verdict;
 
 /** Closes the hosts that an invalid policy names to the Pods it selects, which it was written to restrain. */
-record Quarantine(Scope scope, Decision decision) {
+record Quarantine(Scope scope, Verdict.Deny denial) {
     static Quarantine of(ObjectId policy, Scope scope) {
         String detail = "a policy for this caller and host is invalid; the gateway's log has the error";
         return new Quarantine(
                 scope,
-                Decisions.refusal(Reason.INVALID_POLICY, 503, detail, new RuleRef(policy.qualifiedName(), null)));
+                Verdict.Deny.blocked(Reason.INVALID_POLICY, 503, detail)
+                        .withRule(new RuleRef(policy.qualifiedName(), null)));
     }
 
     boolean covers(Host host) {

@@ -5,6 +5,14 @@ import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.guard.CompiledToolGuard;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.input.RequestTarget;
+import dev.toolgate.policy.match.MatchStrength;
+import dev.toolgate.policy.match.Mismatch;
+import dev.toolgate.policy.match.RequestMatcher;
+import dev.toolgate.policy.profile.CompiledRule;
+import dev.toolgate.policy.profile.RuleIndex;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -26,7 +34,7 @@ public record RuleFit(List<Mismatch> mismatches, boolean inexact) {
                 request);
         RequestTarget target = new RequestTarget(request);
         boolean exact = entries.stream()
-                .anyMatch(entry -> !entry.byAlias() && entry.matcher().fit(request, target) == MatchStrength.AS_SENT);
+                .anyMatch(entry -> !entry.byAlias() && entry.matcher().match(request, target) == MatchStrength.AS_SENT);
         return new RuleFit(mismatches, mismatches.isEmpty() && !exact);
     }
 

@@ -10,13 +10,22 @@ import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
-import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.egress.EgressRules;
+import dev.toolgate.policy.guard.CompiledToolGuard;
+import dev.toolgate.policy.index.Inventory;
+import dev.toolgate.policy.input.CallerContext;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.profile.RuleIndexCache;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,34 +35,36 @@ import org.jspecify.annotations.Nullable;
  * snapshot costs only what its change touches.
  */
 public final class Snapshot {
-    private static final Decision NOT_READY =
-            Decision.refusal(Reason.NOT_READY, 503, "the gateway has not loaded its policy yet");
-    private static final Decision UNKNOWN_CALLER =
-            Decision.refusal(Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
-    private static final Decision OWNER_CHANGED = Decision.refusal(
+    private static final Verdict.Deny NOT_READY =
+            Verdict.Deny.blocked(Reason.NOT_READY, 503, "the gateway has not loaded its policy yet");
+    private static final Verdict.Deny UNKNOWN_CALLER = Verdict.Deny.blocked(
+            Reason.UNKNOWN_CALLER, 403, "the source address does not belong to exactly one known Pod");
+    private static final Verdict.Deny OWNER_CHANGED = Verdict.Deny.blocked(
             Reason.UNKNOWN_CALLER, 403, "the source address has changed owner since this connection was opened");
 
     /** What one snapshot hands on to the next unchanged. */
-    private record Engine(
+    private record Shared(
             EngineOptions options,
-            BlockedAddresses guard,
+            BlockedAddresses blocked,
             RuleIndexCache chains,
-            @Nullable Decision unknownCallers) {}
+            CallerPolicy unknownCallers,
+            CallerPolicy formerOwners) {}
 
-    private final Engine engine;
+    private final Shared shared;
     private final Inventory inventory;
     private final Selectors selectors;
     // Filled on first use, so a change costs nothing for a Pod that stays silent. Only known Pods add entries.
     private final Map<InetAddress, CallerPolicy> callers = new ConcurrentHashMap<>();
 
-    private Snapshot(Engine engine, Inventory inventory, Selectors selectors) {
-        this.engine = engine;
+    private Snapshot(Shared shared, Inventory inventory, Selectors selectors) {
+        this.shared = shared;
         this.inventory = inventory;
         this.selectors = selectors;
     }
 
-    public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, BlockedAddresses guard) {
-        Snapshot snapshot = empty(options, guard, options.allowUnknownCallers() ? null : UNKNOWN_CALLER);
+    public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, BlockedAddresses blocked) {
+        Snapshot snapshot =
+                empty(options, blocked, options.allowUnknownCallers() ? Optional.empty() : Optional.of(UNKNOWN_CALLER));
         for (Manifest object : objects) {
             snapshot = snapshot.with(object);
         }
@@ -61,24 +72,34 @@ public final class Snapshot {
     }
 
     /** Stands in until the policy is loaded, and refuses everyone. */
-    public static Snapshot notReady(EngineOptions options, BlockedAddresses guard) {
-        return empty(options, guard, NOT_READY);
+    public static Snapshot notReady(EngineOptions options, BlockedAddresses blocked) {
+        return empty(options, blocked, Optional.of(NOT_READY));
     }
 
-    private static Snapshot empty(EngineOptions options, BlockedAddresses guard, @Nullable Decision unknownCallers) {
+    private static Snapshot empty(
+            EngineOptions options, BlockedAddresses blocked, Optional<Verdict.Deny> unknownCallers) {
+        Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal ->
+                new CallerPolicy(null, refusal, PolicySet.NONE, null, EgressRules.NONE, List.of(), options, blocked);
         return new Snapshot(
-                new Engine(options, guard, new RuleIndexCache(), unknownCallers), Inventory.EMPTY, Selectors.EMPTY);
+                new Shared(
+                        options,
+                        blocked,
+                        new RuleIndexCache(),
+                        stranger.apply(unknownCallers),
+                        stranger.apply(Optional.of(OWNER_CHANGED))),
+                Inventory.EMPTY,
+                Selectors.EMPTY);
     }
 
     /** Puts that version of an object in force. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
     public Snapshot with(Manifest object) {
         Snapshot rest = without(object.id());
-        return new Snapshot(engine, rest.inventory.with(object), rest.selectors.with(object));
+        return new Snapshot(shared, rest.inventory.with(object), rest.selectors.with(object));
     }
 
     public Snapshot without(ObjectId id) {
         Manifest object = inventory.get(id);
-        return object == null ? this : new Snapshot(engine, inventory.without(object), selectors.without(id));
+        return object == null ? this : new Snapshot(shared, inventory.without(object), selectors.without(id));
     }
 
     /** Whether any profile has an audit entry. */
@@ -98,7 +119,7 @@ public final class Snapshot {
         }
         Pod pod = inventory.owner(source);
         return pod == null
-                ? stranger(source, engine.unknownCallers())
+                ? shared.unknownCallers()
                 : callers.computeIfAbsent(source, address -> policyFor(pod, address));
     }
 
@@ -109,7 +130,7 @@ public final class Snapshot {
      */
     public CallerPolicy policyFor(InetAddress source, String uid) {
         CallerPolicy policy = policyFor(source);
-        return uidOf(policy.pod()).equals(uid) ? policy : stranger(source, OWNER_CHANGED);
+        return uidOf(policy.pod()).equals(uid) ? policy : shared.formerOwners();
     }
 
     /** The uid of the Pod that owns the address; empty if none does, or it has none. */
@@ -121,18 +142,6 @@ public final class Snapshot {
         return pod == null ? "" : pod.uid();
     }
 
-    private CallerPolicy stranger(InetAddress source, @Nullable Decision refusal) {
-        return new CallerPolicy(
-                null,
-                refusal,
-                PolicySet.NONE,
-                null,
-                new EgressRules(List.of(), source, inventory),
-                List.of(),
-                engine.options(),
-                engine.guard());
-    }
-
     /** The valid policies of every kind that select the Pod, in no order. */
     public Stream<Policy> selecting(Pod pod) {
         return selectors.selecting(pod);
@@ -141,7 +150,7 @@ public final class Snapshot {
     /** The policy that such a Pod would have, whether or not it exists. */
     public CallerPolicy policyFor(Pod pod, InetAddress source) {
         List<RuleIndexCache.CompiledProfile> profiles = selectors.profiles().selecting(pod);
-        CallerContext context = new CallerContext(pod, source, inventory, engine.options());
+        CallerContext context = new CallerContext(pod, source, inventory, shared.options());
         List<RuleIndexCache.CompiledProfile> enforcing = profiles.stream()
                 .filter(compiled -> !compiled.profile().annotations().observing())
                 .toList();
@@ -152,7 +161,7 @@ public final class Snapshot {
         List<CompiledToolGuard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
                 context,
-                null,
+                Optional.empty(),
                 policySet(context, enforcing, requireNonNull(guardsByObserving.get(false))),
                 // An observed profile is run in its place among the enforced ones, whose bypass may come first.
                 enforcing.size() == profiles.size() && observing.isEmpty()
@@ -160,14 +169,14 @@ public final class Snapshot {
                         : policySet(context, profiles, observing),
                 new EgressRules(trafficPolicies(pod), source, inventory),
                 selectors.quarantines(pod),
-                engine.options(),
-                engine.guard());
+                shared.options(),
+                shared.blocked());
     }
 
     private PolicySet policySet(
             CallerContext context, List<RuleIndexCache.CompiledProfile> profiles, List<CompiledToolGuard> guards) {
         return new PolicySet(
-                context, profiles.isEmpty() ? null : engine.chains().of(profiles), guards);
+                context, profiles.isEmpty() ? null : shared.chains().of(profiles), guards);
     }
 
     /** Those that select the Pod, in the order in which they are asked. */

@@ -1,4 +1,4 @@
-/** Compiles manifests into an immutable snapshot, and decides. It does no I/O. */
+/** The engine: {@link dev.toolgate.policy.Engine} judges a message by a caller's policy. It does no I/O and keeps no state. */
 @NullMarked
 package dev.toolgate.policy;
 

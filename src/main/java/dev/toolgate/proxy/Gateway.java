@@ -2,19 +2,34 @@ package dev.toolgate.proxy;
 
 import static java.util.Objects.requireNonNull;
 
-import com.github.benmanes.caffeine.cache.Ticker;
-import dev.toolgate.credential.Credentials;
+import dev.toolgate.enforce.CredentialSource;
 import dev.toolgate.enforce.DecisionSink;
+import dev.toolgate.enforce.Enforcer;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.Ledger;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.proxy.client.ClientConnection;
+import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.proxy.client.LegacySessions;
+import dev.toolgate.proxy.client.LoopContext;
+import dev.toolgate.proxy.http.Exchange;
+import dev.toolgate.proxy.http.LocalReplyWriter;
+import dev.toolgate.proxy.limit.Quota;
+import dev.toolgate.proxy.limit.Quotas;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Resolver;
+import dev.toolgate.proxy.tunnel.Connect;
+import dev.toolgate.proxy.tunnel.Tunnel;
+import dev.toolgate.proxy.wire.Http1Caller;
+import dev.toolgate.proxy.wire.InboundBuffer;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Signal;
 import dev.toolgate.proxy.wire.Transport;
+import dev.toolgate.state.StateStore;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
@@ -53,8 +68,8 @@ public final class Gateway implements Closeable {
     private final Transport transport = Transport.best();
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
             Runtime.getRuntime().availableProcessors(), new DefaultThreadFactory("toolgate-io"), transport.io());
-    private final ExecutorService judges =
-            Executors.newCachedThreadPool(new DefaultThreadFactory("toolgate-judge", true));
+    private final ExecutorService workers =
+            Executors.newCachedThreadPool(new DefaultThreadFactory("toolgate-worker", true));
     private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final Map<EventLoop, LoopContext> loops = new HashMap<>();
@@ -63,25 +78,27 @@ public final class Gateway implements Closeable {
 
     /**
      * @param policy the snapshot in force, asked for at each decision
-     * @param records takes each decision on an event loop, so it must not block
+     *
      */
-    public Gateway(GatewaySettings settings, Supplier<Snapshot> policy, Credentials credentials, DecisionSink records) {
+    public Gateway(
+            GatewaySettings settings,
+            Supplier<Snapshot> policy,
+            CredentialSource credentials,
+            StateStore state,
+            DecisionSink records) {
         Limits limits = settings.limits();
-        Ledger ledger = new Ledger(Ticker.systemTicker());
+
         LegacySessions sessions = new LegacySessions();
-        Resolver resolver = new Resolver(
-                settings.fixedAddresses(), settings.dnsServers(), limits.dnsCacheSize(), transport, group.next());
+        Resolver resolver = settings.newResolver(transport, group.next());
+        Enforcer enforcer = new Enforcer(resolver, credentials, state, settings.waitLimits());
         for (EventExecutor executor : group) {
             EventLoop loop = (EventLoop) executor;
-            Dialer dialer = new Dialer(loop, transport, resolver, limits.connectTimeout());
+            Dialer dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout());
             OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
-            Router router = new Router(loop, resolver, settings.upstreamProxy());
-            loops.put(
-                    loop,
-                    new LoopContext(
-                            loop, settings, policy, credentials, ledger, sessions, records, router, dialer, pool));
+
+            loops.put(loop, new LoopContext(loop, settings, policy, enforcer, records, sessions, dialer, pool));
         }
-        quotas = new Quotas(limits, judges);
+        quotas = new Quotas(limits, workers);
     }
 
     /**
@@ -90,7 +107,7 @@ public final class Gateway implements Closeable {
      * @param callerWait how long a connection from an unknown address waits for its Pod to be seen
      */
     public InetSocketAddress listen(InetSocketAddress address, Duration callerWait) throws IOException {
-        return listen(address, caller -> caller.identify(callerWait, caller::serveProxy));
+        return listen(address, caller -> caller.identify(callerWait, () -> serveProxy(caller)));
     }
 
     /** Starts to take connections that nftables redirects, and returns where it listens. */
@@ -98,7 +115,7 @@ public final class Gateway implements Closeable {
         OriginalDestination.requireSupport();
         return listen(address, caller -> {
             InetSocketAddress destination = OriginalDestination.of((SocketChannel) caller.channel());
-            caller.identify(callerWait, () -> caller.serveCaptured(destination));
+            caller.identify(callerWait, () -> Tunnel.captured(caller, Authority.of(destination)));
         });
     }
 
@@ -117,7 +134,8 @@ public final class Gateway implements Closeable {
 
     /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */
     public void adopt(ServerChannel listener, InetAddress caller) {
-        listeners.add(bootstrap(() -> listener, from -> caller, one -> one.identify(Duration.ZERO, one::serveProxy))
+        listeners.add(bootstrap(
+                        () -> listener, from -> caller, one -> one.identify(Duration.ZERO, () -> serveProxy(one)))
                 .register()
                 .syncUninterruptibly()
                 .channel());
@@ -158,10 +176,28 @@ public final class Gateway implements Closeable {
                 new ClientConnection(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
         channel.pipeline().addLast(caller);
         if (quota.hasTooManyConnections()) {
-            caller.turnAway();
+            turnAway(caller);
         } else {
             service.accept(caller);
         }
+    }
+
+    private static void serveProxy(ClientConnection caller) {
+        Http1Caller.serve(
+                caller.channel(),
+                caller.limits(),
+                (stream, connect) -> connect ? new Connect(caller, stream) : new Exchange(caller, stream, null));
+        InboundBuffer.release(caller.channel());
+    }
+
+    /** Refuses a connection past the limit, without waiting for its request. */
+    private static void turnAway(ClientConnection caller) {
+        String why = "this caller has " + caller.limits().connectionsPerCaller()
+                + " connections open (--max-connections-per-caller)";
+        LocalReplyWriter.sendAndClose(
+                caller.channel(),
+                Verdict.Deny.blocked(Reason.TOO_MANY_CONNECTIONS, 429, why),
+                caller.newRecorder(DecisionRecord.Kind.TUNNEL));
     }
 
     /** Has every open tunnel and stream judged again. */
@@ -188,6 +224,6 @@ public final class Gateway implements Closeable {
         listeners.close().awaitUninterruptibly();
         connections.close().awaitUninterruptibly();
         group.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
-        judges.shutdown();
+        workers.shutdown();
     }
 }

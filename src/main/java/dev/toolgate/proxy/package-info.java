@@ -1,4 +1,4 @@
-/** Listeners, tunnels and the one path that every HTTP exchange takes. A connection lives on one event loop. */
+/** The running gateway: its event loops and listeners. */
 @NullMarked
 package dev.toolgate.proxy;
 

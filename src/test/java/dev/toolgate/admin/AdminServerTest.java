@@ -9,11 +9,12 @@ import com.google.common.reflect.Reflection;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.net.Authority;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
@@ -114,7 +115,7 @@ class AdminServerTest {
 
     @Test
     void metricsCountDecisionsAndHoldNoTextOfTheCallers() throws Exception {
-        Decision decision = Decision.refusal(Reason.TOOL_DENIED, 403, "secret");
+        Decision decision = Decision.of(Result.BLOCKED, Reason.TOOL_DENIED, "secret");
         metrics.accept(new DecisionRecord(
                 "1",
                 Instant.EPOCH,

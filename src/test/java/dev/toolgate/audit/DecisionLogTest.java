@@ -9,8 +9,6 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
-import dev.toolgate.policy.decision.HeaderChange;
-import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
@@ -65,7 +63,7 @@ class DecisionLogTest {
 
     @Test
     void whatWasNotKnownIsLeftOut() {
-        Decision decision = Decision.refusal(Reason.UNKNOWN_CALLER, 403, "who");
+        Decision decision = Decision.of(Result.BLOCKED, Reason.UNKNOWN_CALLER, "who");
         String line = lines(new DecisionRecord(
                 "7",
                 TIME,
@@ -222,8 +220,8 @@ class DecisionLogTest {
         return out.toString(UTF_8);
     }
 
-    private static Entry line(DecisionRecord record) {
-        return Entry.inMemory(JsonLines.draft(record).line(record), new byte[0]);
+    private static JournalEntry line(DecisionRecord record) {
+        return JournalEntry.inMemory(JsonLines.draft(record).line(record), new byte[0]);
     }
 
     private static DecisionRecord call(String id, String tool) {
@@ -233,8 +231,7 @@ class DecisionLogTest {
                 "why",
                 new RuleRef("ns/tools", "read-only"),
                 new McpCall("tools/call", tool),
-                LocalReply.text(403, "no"),
-                List.of(new HeaderChange("authorization", "secret")));
+                null);
         return new DecisionRecord(
                 id,
                 TIME,

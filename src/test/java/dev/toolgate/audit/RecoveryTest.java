@@ -59,7 +59,8 @@ class RecoveryTest {
             if (random.nextBoolean()) {
                 // A live neighbour makes the log rotate before the next start.
                 new RotatingFile(log(), LOG_SIZE)
-                        .write(new ArrayDeque<>(List.of(Entry.inMemory(bytes("-".repeat(16_000) + "\n"), NO_EVENTS))));
+                        .write(new ArrayDeque<>(
+                                List.of(JournalEntry.inMemory(bytes("-".repeat(16_000) + "\n"), NO_EVENTS))));
             }
             do {
                 stepsLeft = random.nextInt(30);
@@ -76,15 +77,15 @@ class RecoveryTest {
         try (JournalFile file = create()) {
             Journal journal = new Journal(file, Journal.MAX_BYTES);
             LineSink log = mortal(new RotatingFile(log(), LOG_SIZE));
-            Map<Integer, Entry> open = new TreeMap<>();
-            Queue<Entry> unwritten = new ArrayDeque<>();
-            Queue<Entry> unstored = new ArrayDeque<>();
+            Map<Integer, JournalEntry> open = new TreeMap<>();
+            Queue<JournalEntry> unwritten = new ArrayDeque<>();
+            Queue<JournalEntry> unstored = new ArrayDeque<>();
             for (int turn = 0; turn < 30; turn++) {
                 int call = random.nextBoolean() || open.isEmpty() ? turn : Collections.min(open.keySet());
                 boolean inFlight = random.nextInt(3) == 0;
                 String text = "{" + call + " " + turn + " " + "x".repeat(random.nextInt(1800)) + "}";
-                Entry before = open.remove(call);
-                Entry entry = journal.put(bytes(text + "\n"), bytes(text), inFlight, before);
+                JournalEntry before = open.remove(call);
+                JournalEntry entry = journal.put(bytes(text + "\n"), bytes(text), inFlight, before);
                 promised.put(call, text);
                 step();
                 if (before != null) {

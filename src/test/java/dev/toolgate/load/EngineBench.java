@@ -9,18 +9,16 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.manifest.syntax.Location;
-import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.CallerPolicy;
-import dev.toolgate.policy.Destination;
-import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Request;
+import dev.toolgate.policy.Judged;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +47,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Measurement(iterations = 4, time = 1)
 public class EngineBench {
     private static final int PODS_PER_PROFILE = 10;
-    private static final InetAddress ORIGIN = Addresses.parse("192.0.2.1");
+
     private static final String PROFILE = """
             {"apiVersion": "agents.kruise.io/v1alpha1", "kind": "SecurityProfile", "metadata": {"name": "p#"},
              "spec": {"selector": {"matchLabels": {"app": "a#"}}, "rules": [{"name": "tools",
@@ -106,10 +104,7 @@ public class EngineBench {
 
     @Benchmark
     public Decision decide() {
-        CallerPolicy policy = snapshot.policyFor(caller);
-        Decision unreachable =
-                policy.reach(Destination.of(request.authority()), ORIGIN).refusal();
-        return unreachable != null ? unreachable : policy.match(request).decide(body);
+        return Judged.of(snapshot.policyFor(caller), request, body).decision();
     }
 
     private static InetAddress address(int pod) {

@@ -15,6 +15,11 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Resolution;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +58,7 @@ class CallerPolicyTest {
     void anAddressThatTwoPodsClaimBelongsToNeither() {
         CallerPolicy policy = policy(pod("twin", "status: {podIP: 10.0.0.1}"));
 
-        assertThat(policy.refusal().answer().status()).isEqualTo(403);
+        assertThat(get(policy, "a.test", "/").answer().status()).isEqualTo(403);
         assertThat(plans(policy, "a.test:443")).isEqualTo("close unknown_caller, close unknown_caller");
     }
 
@@ -147,16 +152,25 @@ class CallerPolicyTest {
 
     private static String plans(CallerPolicy policy, String destination) {
         Authority authority = Authority.parse(destination);
-        return describe(policy.forTls(Destination.of(authority))) + ", "
-                + describe(policy.forOpaque(Destination.of(authority)));
+        Known resolved = Known.NOTHING.with(new Need.Addresses(authority.host()), new Resolution(List.of(), true));
+        return describe(Engine.evaluate(
+                        policy, new Message.Tunnel(authority, true), withoutAliases(policy, authority, resolved)))
+                + ", "
+                + describe(Engine.evaluate(
+                        policy, new Message.Tunnel(authority, false), withoutAliases(policy, authority, resolved)));
     }
 
-    private static String describe(TunnelPlan plan) {
-        if (plan instanceof TunnelPlan.Relay relay) {
-            return "relay " + relay.decision().reason().code();
+    private static Known withoutAliases(CallerPolicy policy, Authority to, Known known) {
+        return to.host().isAddress()
+                ? known.with(new Need.Aliases(to.host().address(), policy.names()), Set.of())
+                : known;
+    }
+
+    private static String describe(Progress outcome) {
+        if (outcome instanceof Progress.Done done) {
+            return (done.verdict() instanceof Verdict.Allow ? "relay " : "close ")
+                    + done.verdict().decision().reason().code();
         }
-        return plan instanceof TunnelPlan.Close close
-                ? "close " + close.decision().reason().code()
-                : "inspect";
+        return outcome instanceof Progress.Inspect ? "inspect" : outcome.toString();
     }
 }

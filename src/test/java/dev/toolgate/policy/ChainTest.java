@@ -12,14 +12,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.HeaderChange;
-import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.proxy.http.LocalReply;
 import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,66 +53,61 @@ class ChainTest {
 
     @Test
     void bypassKeepsEarlierHeaderChangesAndSkipsTheRest() {
-        Evaluation evaluation = match(STAMP, BYPASS, allowing("tools", "read"), BLOCK);
+        Judged judged = match(STAMP, BYPASS, allowing("tools", "read"), BLOCK).apply(Body.EMPTY);
 
-        assertThat(evaluation.needsBody()).isFalse();
-        assertThat(evaluation.decide(Body.EMPTY))
-                .isEqualTo(new Decision(Result.MUTATED, Reason.BYPASS, null, ref("bypass"), null, null, STAMPED));
+        assertThat(judged.neededBody()).isFalse();
+        assertThat(judged.decision())
+                .isEqualTo(Decision.of(Result.MUTATED, Reason.BYPASS, null).withRule(ref("bypass")));
+        assertThat(judged.changes()).isEqualTo(STAMPED);
     }
 
     @Test
     void bypassRunsFirstWithinARule() {
-        Decision decision = match(rule("r", HOST, "block: {}, headerManipulation: {remove: [a]}, bypass: true"))
-                .decide(Body.EMPTY);
-        assertThat(decision.result()).isEqualTo(Result.BYPASSED);
+        Judged judged = match(rule("r", HOST, "block: {}, headerManipulation: {remove: [a]}, bypass: true"))
+                .apply(Body.EMPTY);
+        assertThat(judged.decision().result()).isEqualTo(Result.BYPASSED);
     }
 
     @Test
     void blockAnswersAndDropsEarlierChanges() {
-        Evaluation evaluation = match(STAMP, BLOCK, allowing("tools", "read"), BYPASS);
+        Judged judged = match(STAMP, BLOCK, allowing("tools", "read"), BYPASS).apply(Body.EMPTY);
 
-        assertThat(evaluation.needsBody()).isFalse();
-        assertThat(evaluation.decide(Body.EMPTY))
-                .isEqualTo(new Decision(
-                        Result.BLOCKED,
-                        Reason.BLOCK,
-                        null,
-                        ref("block"),
-                        null,
-                        LocalReply.text(451, "closed"),
-                        List.of()));
+        assertThat(judged.neededBody()).isFalse();
+        assertThat(judged.decision())
+                .isEqualTo(Decision.of(Result.BLOCKED, Reason.BLOCK, null).withRule(ref("block")));
+        assertThat(judged.answer()).isEqualTo(LocalReply.text(451, "closed"));
     }
 
     @Test
     void anAllowedCallNamesItsToolPolicyAndCarriesTheChanges() {
-        assertThat(match(allowing("tools", "read"), STAMP).decide(call("read")))
+        Judged judged = match(allowing("tools", "read"), STAMP).apply(call("read"));
+
+        assertThat(judged.decision())
                 .isEqualTo(new Decision(
                         Result.MUTATED,
                         Reason.TOOL_ALLOWED,
                         null,
                         ref("tools"),
                         new McpCall("tools/call", "read"),
-                        null,
-                        STAMPED));
+                        null));
+        assertThat(judged.changes()).isEqualTo(STAMPED);
     }
 
     @ParameterizedTest
     @CsvSource({"write, first, TOOL_DENIED", "list, second, TOOL_DENIED", "read, block, BLOCK"})
     void anAllowIsNotTheEndAndTheFirstRefusalAnswers(String tool, String rule, Reason reason) {
-        Decision decision = match(allowing("first", "read, list"), allowing("second", "read"), BLOCK)
-                .decide(call(tool));
+        Judged judged = match(allowing("first", "read, list"), allowing("second", "read"), BLOCK)
+                .apply(call(tool));
 
-        assertThat(decision.forwards()).isFalse();
-        assertThat(decision.reason()).isEqualTo(reason);
-        assertThat(decision.rule()).isEqualTo(ref(rule));
-        assertThat(decision.mcp().tool()).isEqualTo(tool);
+        assertThat(judged.forwards()).isFalse();
+        assertThat(judged.reason()).isEqualTo(reason);
+        assertThat(judged.rule()).isEqualTo(ref(rule));
+        assertThat(judged.decision().mcp().tool()).isEqualTo(tool);
     }
 
     @Test
     void aLaterBypassDoesNotExcuseADeniedCall() {
-        assertThat(match(allowing("tools", "read"), BYPASS)
-                        .decide(call("write"))
-                        .reason())
+        assertThat(match(allowing("tools", "read"), BYPASS).apply(call("write")).reason())
                 .isEqualTo(Reason.TOOL_DENIED);
     }
 
@@ -123,17 +119,17 @@ class ChainTest {
 
     @Test
     void aBodyPastTheLimitNamesTheRuleThatNeededIt() {
-        Decision decision = match(STAMP, allowing("tools", "read")).tooLarge();
+        Judged judged = match(STAMP, allowing("tools", "read")).apply(Body.of(new byte[33 << 20]));
 
-        assertThat(decision.answer().status()).isEqualTo(413);
-        assertThat(decision.rule()).isEqualTo(ref("tools"));
+        assertThat(judged.answer().status()).isEqualTo(413);
+        assertThat(judged.rule()).isEqualTo(ref("tools"));
     }
 
     @Test
     void aRuleRunsOnceHoweverManyOfItsEntriesMatch() {
         String twice = "domains: [a.test, '*.test']}, {domains: ['*']";
         assertThat(match(rule("r", twice, "headerManipulation: {remove: [a]}"))
-                        .decide(Body.EMPTY)
+                        .apply(Body.EMPTY)
                         .changes())
                 .hasSize(1);
     }
@@ -141,13 +137,13 @@ class ChainTest {
     @Test
     void matchingNeverSeesAnEarlierRulesChanges() {
         String onStamp = rule("r", HOST + ", headers: [{name: a, value: é}]", "block: {}");
-        assertThat(match(STAMP, onStamp).decide(Body.EMPTY).rule()).isEqualTo(ref("stamp"));
+        assertThat(match(STAMP, onStamp).apply(Body.EMPTY).rule()).isEqualTo(ref("stamp"));
     }
 
-    private static int timesOpened(Evaluation evaluation) {
+    private static int timesOpened(Function<Body, Judged> judge) {
         Body call = call("read");
         AtomicInteger opened = new AtomicInteger();
-        evaluation.decide(new Body() {
+        judge.apply(new Body() {
             @Override
             public long size() {
                 return call.size();
@@ -162,8 +158,9 @@ class ChainTest {
         return opened.get();
     }
 
-    private static Evaluation match(String... rules) {
-        return policy(profile(rules)).match(request("POST", "a.test", "/mcp", "MCP-Protocol-Version", "2025-11-25"));
+    private static Function<Body, Judged> match(String... rules) {
+        return body -> Judged.of(
+                policy(profile(rules)), request("POST", "a.test", "/mcp", "MCP-Protocol-Version", "2025-11-25"), body);
     }
 
     private static String allowing(String name, String tools) {

@@ -11,6 +11,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.input.Destination;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -119,13 +120,13 @@ class EgressTest {
         assertThat(policy.reach(
                                 new Destination(bare, policy.names()),
                                 bare.host().address())
-                        .refusal())
-                .isNull();
+                        .allowed())
+                .isTrue();
         assertThat(policy.reach(
                                 new Destination(bare, Set.of(Host.parse("x.b.test"))),
                                 bare.host().address())
-                        .refusal())
-                .isNotNull();
+                        .allowed())
+                .isFalse();
     }
 
     @ParameterizedTest
@@ -145,6 +146,7 @@ class EgressTest {
         ManifestFile file = ManifestFile.ofYaml("t.yaml", allowing(rule).getBytes(UTF_8));
 
         assertThat(file.objects().get(0).problems()).singleElement().asString().contains(error);
-        assertThat(policy(allowing(rule)).unavailable(Host.parse("any.test"))).isNotNull();
+        assertThat(Policies.get(policy(allowing(rule)), "any.test", "/").reason())
+                .isEqualTo(Reason.INVALID_POLICY);
     }
 }

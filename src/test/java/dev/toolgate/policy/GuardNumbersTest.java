@@ -49,8 +49,7 @@ class GuardNumbersTest {
                         + "', message: no way}]}]"));
         Body call = Body.of(Stage.call("count", "{\"n\":" + number + "}").getBytes(UTF_8));
 
-        assertThat(policy.match(Policies.request("POST", "mcp.test", "/mcp"))
-                        .decide(call)
+        assertThat(Judged.of(policy, Policies.request("POST", "mcp.test", "/mcp"), call)
                         .reason()
                         .code())
                 .isEqualTo(reason);

@@ -10,17 +10,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.mcp.ListKind;
 import dev.toolgate.net.Body;
-import dev.toolgate.policy.decision.Decision;
-import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
-import java.util.ArrayList;
-import java.util.List;
+import dev.toolgate.policy.decision.TunnelPlan;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.state.Effect;
+import dev.toolgate.proxy.http.LocalReply;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,11 +33,8 @@ class GuardTest {
             "tools",
             ON_MCP,
             "mcpToolPolicy: {rules: [{method: tools/call, toolNames: [read, fetch], action: allow}]}"));
-    private static final String PIN = "sha256:" + "0".repeat(64);
-    private static final Request POST = request("POST", "mcp.test", "/mcp", "MCP-Protocol-Version", "2025-11-25");
 
-    private final AtomicLong now = new AtomicLong();
-    private final Ledger ledger = new Ledger(now::get);
+    private static final Request POST = request("POST", "mcp.test", "/mcp", "MCP-Protocol-Version", "2025-11-25");
 
     private static String guard(String spec) {
         return object("GlobalToolGuard", "name: g", "selector: {}, match: [{" + ON_MCP + "}], " + spec);
@@ -50,8 +48,8 @@ class GuardTest {
         return "{\"jsonrpc\":\"2.0\",\"id\":\"7\",\"method\":\"" + method + "\",\"params\":" + params + "}";
     }
 
-    private Decision send(CallerPolicy policy, String body) {
-        return policy.match(POST).decide(Body.of(body.getBytes(UTF_8)), ledger);
+    private Judged send(CallerPolicy policy, String body) {
+        return Judged.of(policy, POST, Body.of(body.getBytes(UTF_8)));
     }
 
     @ParameterizedTest
@@ -101,6 +99,7 @@ class GuardTest {
                         .forwards())
                 .isTrue();
         assertThat(send(policy(requiring("!args.content.contains(\"y\")")), call("write", huge))
+                        .decision()
                         .detail())
                 .contains("over the limit");
     }
@@ -135,8 +134,8 @@ class GuardTest {
     void aDenialTakesTheGuardsFormAndKeepsTheIdsType() {
         String denied = message("tools/call", "{\"name\":\"delete\"}");
 
-        Decision asResult = send(policy(ALLOW_LIST + guard("")), denied);
-        assertThat(asResult.result()).isEqualTo(Result.BLOCKED);
+        Judged asResult = send(policy(ALLOW_LIST + guard("")), denied);
+        assertThat(asResult.decision().result()).isEqualTo(Result.BLOCKED);
         assertThat(asResult.answer()).isEqualTo(LocalReply.json(200, """
                 {"jsonrpc":"2.0","id":"7","result":{"resultType":"complete","isError":true,\
                 "content":[{"type":"text","text":"denied by policy: no tool rule allows this tool"}]}}"""));
@@ -162,9 +161,11 @@ class GuardTest {
         Destination mcp = Destination.of(POST.authority());
 
         assertThat(policy.forTls(mcp)).isInstanceOf(TunnelPlan.Inspect.class);
-        assertThat(policy.forOpaque(mcp)).isInstanceOf(TunnelPlan.Close.class);
-        assertThat(policy.match(request("POST", "mcp.test", "/"))
-                        .decide(Body.of(call("x").getBytes(UTF_8)))
+        assertThat(policy.forOpaque(mcp)).isInstanceOf(Verdict.Deny.class);
+        assertThat(Judged.of(
+                                policy,
+                                request("POST", "mcp.test", "/"),
+                                Body.of(call("x").getBytes(UTF_8)))
                         .reason())
                 .isEqualTo(Reason.ARGUMENT_DENIED);
         assertThat(send(policy, "not json").reason()).isEqualTo(Reason.UNREADABLE_BODY);
@@ -177,58 +178,44 @@ class GuardTest {
         Request unversioned = request("POST", "mcp.test", "/mcp");
         Body delete = Body.of(call("delete").getBytes(UTF_8));
 
-        assertThat(policy(lenient).match(unversioned).decide(delete).forwards()).isTrue();
-        assertThat(policy(lenient + guard("")).match(unversioned).decide(delete).reason())
+        assertThat(Judged.of(policy(lenient), unversioned, delete).forwards()).isTrue();
+        assertThat(Judged.of(policy(lenient + guard("")), unversioned, delete).reason())
                 .isEqualTo(Reason.TOOL_DENIED);
     }
 
     @Test
-    void aRateLimitHoldsForAnyWindowAndSaysWhenToRetry() {
-        CallerPolicy policy = policy(guard("tools: [{rateLimit: {calls: 2, per: 1m}}]"));
-        send(policy, call("read"));
-        now.set(TimeUnit.SECONDS.toNanos(50));
-        send(policy, call("read"));
+    void aCallThatAsksForATaskIsDeniedWithAnErrorAsClientsRejectAResult() {
+        String task = message("tools/call", "{\"name\":\"x\",\"task\":{\"ttl\":1}}");
 
-        assertThat(send(policy, call("read")).answer().body()).contains("retry in 10 seconds");
-        assertThat(send(policy, call("fetch")).forwards()).isTrue();
-        now.set(TimeUnit.SECONDS.toNanos(60));
-        assertThat(send(policy, call("read")).forwards()).isTrue();
-        assertThat(send(policy, call("read")).answer().body()).contains("retry in 50 seconds");
+        assertThat(send(policy(requiring("false")), task).answer().body()).contains("\"error\":{\"code\":-31403");
     }
 
     @Test
-    void madeUpNamesCannotPushACountOut() {
+    void aRateLimitIsAnEffectOfTheVerdictSoAskingTwiceCountsNothing() {
         CallerPolicy policy = policy(guard("tools: [{rateLimit: {calls: 1, per: 1m}}]"));
-        send(policy, call("read"));
 
-        IntStream.range(0, 10_100).forEach(i -> send(policy, call("made-up-" + i)));
-
-        assertThat(send(policy, call("read")).reason()).isEqualTo(Reason.RATE_LIMITED);
+        assertThat(send(policy, call("read")).verdict())
+                .isEqualTo(send(policy, call("read")).verdict())
+                .isInstanceOfSatisfying(
+                        Verdict.Allow.class,
+                        allow -> assertThat(allow.effects()).singleElement().isInstanceOf(Effect.Spend.class));
     }
 
     @Test
-    void aChangedToolIsHiddenAndDeniedUntilAListingMatchesAgain() {
-        CallerPolicy policy = policy(guard("tools: [{names: [read], pin: '" + PIN + "'}]"));
-        ListPolicy listings = policy.listings(POST, Set.of());
-        List<Decision> news = new ArrayList<>();
-
-        assertThat(listings.showsTool("read", () -> "sha256:other", ledger, news::add))
-                .isFalse();
-        assertThat(listings.showsTool("read", () -> "sha256:other", ledger, news::add))
-                .isFalse();
-        assertThat(send(policy, call("read")).reason()).isEqualTo(Reason.TOOL_CHANGED);
-        assertThat(listings.showsTool("read", () -> PIN, ledger, news::add)).isTrue();
-        assertThat(send(policy, call("read")).forwards()).isTrue();
-        assertThat(news).extracting(Decision::reason).containsExactly(Reason.PIN_MISMATCH);
+    void aGuardedCallIsParsedOnce() {
+        assertThat(send(policy(ALLOW_LIST + requiring("args.n == 1")), call("read", "{\"n\":1}"))
+                        .known()
+                        .asked(Need.Parse.class))
+                .hasSize(1);
     }
 
     @Test
     void aListShowsWhatCouldEverBeCalled() {
-        ListPolicy listings = policy(ALLOW_LIST + requiring("tool != \"fetch\""))
-                .listings(request("GET", "mcp.test", "/mcp"), Set.of());
+        ListPolicy listings =
+                policy(ALLOW_LIST + requiring("tool != \"fetch\"")).lists(request("GET", "mcp.test", "/mcp"), Set.of());
 
         assertThat(Stream.of("read", "fetch", "delete")
-                        .filter(tool -> listings.showsTool(tool, () -> "", ledger, news -> {})))
+                        .filter(tool -> listings.view(pin -> {}).shows(ListKind.TOOLS, tool, () -> "")))
                 .containsExactly("read");
     }
 

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.WireText;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.match.MatchStrength;
 import java.util.function.Function;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,7 +62,7 @@ class MatchingTest {
         CallerPolicy policy = policy(profile(rule("r", "domains: [a.test], " + fields, "block: {}")));
         Request request = request(
                 "put", "a.test", target, "X-Env", "test", "x-env", "prod", "x-city", WireText.toBytes("Zürich"));
-        assertThat(policy.match(request).decide(Body.EMPTY).reason())
+        assertThat(Judged.of(policy, request, Body.EMPTY).reason())
                 .isEqualTo(matches ? Reason.BLOCK : Reason.NO_RULE_MATCHED);
     }
 
@@ -94,18 +96,13 @@ class MatchingTest {
     })
     void theMoreAnActionGrantsTheCloserThePathMustFit(String type, String value, String target, MatchStrength fit) {
         String match = "domains: [a.test], paths: [{type: " + type + ", value: '" + value + "'}]";
-        Function<String, Evaluation> with =
-                actions -> policy(profile(rule("r", match, actions))).match(request("GET", "a.test", target));
+        Function<String, Judged> with = actions -> get(policy(profile(rule("r", match, actions))), "a.test", target);
 
-        assertThat(with.apply("bypass: true").decide(Body.EMPTY).reason() == Reason.BYPASS)
-                .isEqualTo(fit == MatchStrength.AS_SENT);
-        assertThat(with.apply("block: {}").decide(Body.EMPTY).reason() == Reason.BLOCK)
-                .isEqualTo(fit.atLeast(MatchStrength.CANONICAL));
-        assertThat(with.apply(TOOLS + ", headerManipulation: {remove: [a]}")
-                        .decide(Body.EMPTY)
-                        .changes())
+        assertThat(with.apply("bypass: true").reason() == Reason.BYPASS).isEqualTo(fit == MatchStrength.AS_SENT);
+        assertThat(with.apply("block: {}").reason() == Reason.BLOCK).isEqualTo(fit.atLeast(MatchStrength.CANONICAL));
+        assertThat(with.apply(TOOLS + ", headerManipulation: {remove: [a]}").changes())
                 .hasSize(fit.atLeast(MatchStrength.CANONICAL) ? 1 : 0);
-        assertThat(with.apply(TOOLS).needsBody()).isEqualTo(fit.atLeast(MatchStrength.LOOSE));
+        assertThat(with.apply(TOOLS).neededBody()).isEqualTo(fit.atLeast(MatchStrength.LOOSE));
     }
 
     @ParameterizedTest

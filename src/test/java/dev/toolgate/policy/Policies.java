@@ -8,7 +8,9 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
 import java.util.List;
 
@@ -53,7 +55,7 @@ final class Policies {
         return new Request(method, "https", Authority.parse(host, 443), target, Headers.of(headers));
     }
 
-    static Decision get(CallerPolicy policy, String host, String target) {
-        return policy.match(request("GET", host, target)).decide(Body.EMPTY);
+    static Judged get(CallerPolicy policy, String host, String target) {
+        return Judged.of(policy, request("GET", host, target), Body.EMPTY);
     }
 }

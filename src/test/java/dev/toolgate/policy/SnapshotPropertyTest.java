@@ -10,6 +10,7 @@ import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Addresses;
+import dev.toolgate.policy.input.EngineOptions;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.List;

@@ -9,7 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.net.Body;
-import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.input.Request;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BiConsumer;
@@ -50,8 +50,8 @@ class TakingAwayPropertyTest {
         CallerPolicy with = policy(before + guard(random, "name: " + pick(random, List.of("a", "z"))));
 
         forEachCall(random, (request, body) -> {
-            if (with.match(request).decide(body).forwards()) {
-                assertThat(without.match(request).decide(body).forwards()).isTrue();
+            if (Judged.of(with, request, body).forwards()) {
+                assertThat(Judged.of(without, request, body).forwards()).isTrue();
             }
         });
     }
@@ -67,13 +67,13 @@ class TakingAwayPropertyTest {
         CallerPolicy enforcing = policy(before + added.replace(OBSERVE, ""));
 
         forEachCall(random, (request, body) -> {
-            Decision plain = without.match(request).decide(body);
-            Decision observed = observing.match(request).decide(body);
+            Judged plain = Judged.of(without, request, body);
+            Judged observed = Judged.of(observing, request, body);
             assertThat(observed.answer()).isEqualTo(plain.answer());
             assertThat(observed.changes()).isEqualTo(plain.changes());
-            assertThat(observed.wouldDeny() != null)
+            assertThat(observed.decision().wouldDeny() != null)
                     .isEqualTo(plain.forwards()
-                            && !enforcing.match(request).decide(body).forwards());
+                            && !Judged.of(enforcing, request, body).forwards());
         });
     }
 

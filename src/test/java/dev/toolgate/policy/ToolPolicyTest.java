@@ -7,16 +7,25 @@ import com.google.common.base.Strings;
 import dev.toolgate.mcp.Bodies;
 import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpReader;
+import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.ToolPolicy.ToolRule;
-import dev.toolgate.policy.ToolPolicy.Verdict;
-import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.net.HopByHop;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Denial;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.Result;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.profile.ToolPolicy;
+import dev.toolgate.policy.profile.ToolPolicy.ToolRule;
+import dev.toolgate.proxy.http.LocalReply;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,13 +35,14 @@ import tools.jackson.databind.json.JsonMapper;
 
 class ToolPolicyTest {
     private static final LocalReply DENIAL = LocalReply.text(451, "no");
+    private static final Function<String, Denial> NO = detail -> new Denial.Verbatim(451, "no");
     private static final String VERSION = "MCP-Protocol-Version";
     private static final List<ToolRule> RULES = List.of(
             new ToolRule("resources/read", Set.of(), false),
             new ToolRule("tools/call", Set.of("read", "查询"), true),
             new ToolRule("tools/call", Set.of("read", "write"), false));
-    private static final ToolPolicy ALLOW_LIST = new ToolPolicy(RULES, false, false, DENIAL);
-    private static final ToolPolicy DENY_LIST = new ToolPolicy(RULES, true, false, DENIAL);
+    private static final ToolPolicy ALLOW_LIST = new ToolPolicy(RULES, false, false, NO);
+    private static final ToolPolicy DENY_LIST = new ToolPolicy(RULES, true, false, NO);
     private static final EngineOptions STRICT =
             new EngineOptions(false, false, true, "2025-03-26", new BodyLimits(200, 10), Set.of());
 
@@ -69,7 +79,7 @@ class ToolPolicyTest {
                 .strip()
                 .split(" ", -1);
         Map.of(ALLOW_LIST, allowList, DENY_LIST, denyList).forEach((policy, reason) -> {
-            Verdict verdict = judge(policy, EngineOptions.DEFAULTS, body, sent);
+            Judged verdict = judge(policy, EngineOptions.DEFAULTS, body, sent);
             boolean continues = reason == Reason.RULES_PASSED || reason == Reason.TOOL_ALLOWED;
             assertThat(verdict.reason()).isEqualTo(reason);
             assertThat(verdict.answer()).isEqualTo(continues ? null : DENIAL);
@@ -103,11 +113,11 @@ class ToolPolicyTest {
 
     @Test
     void aMissingOrUnknownVersionFollowsItsOwnAction() {
-        ToolPolicy passing = new ToolPolicy(RULES, false, true, DENIAL);
+        ToolPolicy passing = new ToolPolicy(RULES, false, true, NO);
         for (String[] headers : new String[][] {{}, {VERSION, "1999-01-01"}}) {
             assertThat(judge(DENY_LIST, EngineOptions.DEFAULTS, call("read"), headers))
-                    .returns(Reason.UNSUPPORTED_MCP_VERSION, Verdict::reason)
-                    .returns(DENIAL, Verdict::answer);
+                    .returns(Reason.UNSUPPORTED_MCP_VERSION, Judged::reason)
+                    .returns(DENIAL, Judged::answer);
             assertThat(judge(passing, EngineOptions.DEFAULTS, call("write"), headers)
                             .answer())
                     .isNull();
@@ -116,8 +126,9 @@ class ToolPolicyTest {
 
     @Test
     void anAssumedVersionStandsInOnlyForAMissingOne() {
-        assertThat(judge(ALLOW_LIST, STRICT, call("read")))
-                .isEqualTo(new Verdict(Reason.TOOL_ALLOWED, null, new McpCall("tools/call", "read"), null));
+        assertThat(judge(ALLOW_LIST, STRICT, call("read")).decision())
+                .isEqualTo(Decision.of(Result.PASSTHROUGH, Reason.TOOL_ALLOWED, null)
+                        .withCall(new McpCall("tools/call", "read")));
         assertThat(judge(ALLOW_LIST, STRICT, call("read"), VERSION, "1999-01-01")
                         .answer())
                 .isEqualTo(DENIAL);
@@ -130,7 +141,7 @@ class ToolPolicyTest {
 
     @Test
     void aRuleWithNoNamesCoversEveryTool() {
-        ToolPolicy any = new ToolPolicy(List.of(new ToolRule("tools/call", Set.of(), true)), false, false, DENIAL);
+        ToolPolicy any = new ToolPolicy(List.of(new ToolRule("tools/call", Set.of(), true)), false, false, NO);
         assertThat(judge(any, STRICT, call("anything")).reason()).isEqualTo(Reason.TOOL_ALLOWED);
     }
 
@@ -149,9 +160,16 @@ class ToolPolicyTest {
         assertThat(answer.body()).contains("1048576 characters");
     }
 
-    private static Verdict judge(ToolPolicy policy, EngineOptions options, String body, String... sent) {
+    private static Judged judge(ToolPolicy policy, EngineOptions options, String body, String... sent) {
         Headers headers = Headers.of(sent);
-        return policy.judge(
-                McpReader.read(headers, Body.of(Bodies.json(body)), options.bodyLimits(), null), headers, options);
+        Request request = new Request(
+                "POST",
+                "https",
+                Authority.parse("a.test:443"),
+                "/",
+                headers,
+                HopByHop.ofRequest(headers, body.isEmpty()).asksToUpgrade());
+        ParsedBody parsed = McpReader.read(headers, Body.of(Bodies.json(body)), options.bodyLimits(), null);
+        return new Judged(policy.judge(parsed, request, options), Known.NOTHING);
     }
 }

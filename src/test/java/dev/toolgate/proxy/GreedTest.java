@@ -8,9 +8,11 @@ import static dev.toolgate.stage.Stage.post;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
+import dev.toolgate.proxy.limit.Quota;
+import dev.toolgate.proxy.limit.Quotas;
 import dev.toolgate.proxy.wire.Limits;
-import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.stage.Console;
 import dev.toolgate.stage.Http2Peer;
 import dev.toolgate.stage.Message;

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.toolgate.proxy.tunnel.SniffedProtocol;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;

@@ -10,10 +10,11 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Request;
-import dev.toolgate.policy.decision.LocalReply;
+import dev.toolgate.policy.Judged;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.proxy.http.LocalReply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -275,10 +276,10 @@ class FileSourceTest {
     }
 
     private String answer() {
-        LocalReply answer = source.snapshot()
-                .policyFor(Addresses.parse("10.0.0.1"))
-                .match(new Request("GET", "https", Authority.parse("a.test:443"), "/", Headers.of()))
-                .decide(Body.EMPTY)
+        LocalReply answer = Judged.of(
+                        source.snapshot().policyFor(Addresses.parse("10.0.0.1")),
+                        new Request("GET", "https", Authority.parse("a.test:443"), "/", Headers.of()),
+                        Body.EMPTY)
                 .answer();
         if (answer == null) {
             return OPEN;

@@ -48,15 +48,15 @@ public final class Replay implements Consumer<DecisionRecord> {
         }
         SimulatedCall question = requireNonNull(Recorded.question(record, snapshot, hints));
         SimulationResult now = SimulationResult.of(question, snapshot);
-        if (now.verdict() == then) {
+        if (now.prediction() == then) {
             same++;
-        } else if (now.verdict() == Prediction.UNKNOWN) {
+        } else if (now.prediction() == Prediction.UNKNOWN) {
             unknown++;
             keep(record, question, TestReport.Status.UNKNOWN, "was " + then + "; " + String.join("; ", now.unknowns()));
         } else {
             changed++;
-            String why = Ruling.of(requireNonNull(now.decision())).sentence();
-            keep(record, question, TestReport.Status.CHANGED, "was " + then + ", now " + now.verdict() + ": " + why);
+            String why = Ruling.of(requireNonNull(now.forecast().verdict())).sentence();
+            keep(record, question, TestReport.Status.CHANGED, "was " + then + ", now " + now.prediction() + ": " + why);
         }
     }
 

@@ -3,8 +3,8 @@ package dev.toolgate.analysis.check;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.manifest.syntax.Problem;
-import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Inventory;
+import dev.toolgate.policy.index.Inventory;
+import dev.toolgate.policy.input.EngineOptions;
 import java.util.List;
 
 /** Runs every check. */

@@ -3,7 +3,7 @@ package dev.toolgate.analysis.explain;
 import com.google.common.base.Ascii;
 import com.google.common.base.Joiner;
 import dev.toolgate.net.Text;
-import dev.toolgate.policy.Mismatch;
+import dev.toolgate.policy.match.Mismatch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,16 +4,16 @@ import com.google.common.base.Ascii;
 import dev.toolgate.analysis.ChainRule;
 import dev.toolgate.analysis.MissingInput;
 import dev.toolgate.analysis.SimulatedCall;
-import dev.toolgate.analysis.SimulationResult;
+import dev.toolgate.enforce.Forecast;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.syntax.Location;
-import dev.toolgate.policy.Mismatch;
-import dev.toolgate.policy.Request;
 import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.match.Mismatch;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +57,7 @@ public record RuleLine(
             List<Mismatch> mismatches,
             @Nullable String note) {}
 
-    static RuleLine of(ChainRule link, SimulatedCall question, SimulationResult outcome) {
+    static RuleLine of(ChainRule link, SimulatedCall question, Forecast outcome) {
         Request request = question.request();
         boolean aboutTls = link.rule().actions().tls() != null;
         Finding finding;
@@ -80,13 +80,15 @@ public record RuleLine(
                 finding);
     }
 
-    static RuleLine of(ToolGuard guard, SimulatedCall question, SimulationResult outcome, Decision decision) {
+    static RuleLine of(ToolGuard guard, SimulatedCall question, Forecast outcome, Decision decision) {
         Request request = question.request();
         RuleRef by = decision.rule();
         // The engine names a guard's parts guard, guard.tools[0] and so on.
         String part = by != null && by.profile().equals(guard.id().qualifiedName()) ? String.valueOf(by.rule()) : "";
-        boolean named = !decision.forwards() && (part.equals(GUARD) || part.startsWith(GUARD + "."));
-        Finding finding = request != null && outcome.rulesRan() && (named || decision.forwards())
+        boolean named = !decision.result().isForwarded() && (part.equals(GUARD) || part.startsWith(GUARD + "."));
+        Finding finding = request != null
+                        && outcome.rulesRan()
+                        && (named || decision.result().isForwarded())
                 ? finding(RuleFit.of(guard, request, outcome.aliases()), question)
                 : new Finding(named ? State.MATCHED : State.SKIPPED, List.of(), null);
         return of(

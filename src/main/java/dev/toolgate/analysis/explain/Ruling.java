@@ -1,10 +1,11 @@
 package dev.toolgate.analysis.explain;
 
 import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.HeaderChange;
-import dev.toolgate.policy.decision.LocalReply;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.decision.Verdict;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +32,20 @@ public record Ruling(
             @Nullable String profile,
             @Nullable String rule) {}
 
-    public static Ruling of(Decision decision) {
+    public static Ruling of(Verdict verdict) {
+        return verdict instanceof Verdict.Allow allow
+                ? of(allow.decision(), null, allow.changes())
+                : of(verdict.decision(), ((Verdict.Deny) verdict).denial().status(), List.of());
+    }
+
+    public static Ruling of(DecisionRecord record) {
+        return of(record.decision(), record.decision().result().isForwarded() ? null : record.status(), List.of());
+    }
+
+    private static Ruling of(Decision decision, @Nullable Integer status, List<HeaderChange> changes) {
         RuleRef rule = decision.rule();
         McpCall call = decision.mcp();
-        LocalReply answer = decision.answer();
+
         return new Ruling(
                 decision.result().code(),
                 decision.reason().code(),
@@ -43,8 +54,8 @@ public record Ruling(
                 rule == null ? null : rule.rule(),
                 call == null ? null : call.method(),
                 call == null ? null : call.tool(),
-                answer == null ? null : answer.status(),
-                decision.changes().stream().map(HeaderChange::toString).toList(),
+                status,
+                changes.stream().map(HeaderChange::toString).toList(),
                 observed(decision.wouldDeny()));
     }
 

@@ -1,15 +1,16 @@
 package dev.toolgate.analysis.explain;
 
 import dev.toolgate.net.Addresses;
-import dev.toolgate.policy.TunnelPlan;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.decision.TunnelPlan;
+import dev.toolgate.policy.decision.Verdict;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to the second or the third question.
+ * Whether the destination may be reached, or what is done with the tunnel.
  *
  * @param answer {@code reachable} or {@code refused}; {@code plain}, {@code inspected}, {@code relayed} or {@code closed}
  */
@@ -20,20 +21,20 @@ public record Stage(
         @Nullable String policy,
         @Nullable String rule) {
     static Stage of(EgressVerdict reach, @Nullable InetAddress address) {
-        Decision refusal = reach.refusal();
+
         String allowed = reach.rule() == null ? "no TrafficPolicy restricts this caller" : "a TrafficPolicy allows it";
-        return refusal == null
+        return reach.allowed()
                 ? of("reachable", allowed, address, reach.rule())
-                : of("refused", String.valueOf(refusal.detail()), address, reach.rule());
+                : of("refused", reach.detail(), address, reach.rule());
     }
 
     static Stage of(@Nullable TunnelPlan plan) {
-        if (plan instanceof TunnelPlan.Relay relay) {
+        if (plan instanceof Verdict.Allow relay) {
             RuleRef rule = relay.decision().rule();
             return of(
                     "relayed", rule == null ? "no rule needs to see inside" : "a rule passes TLS through", null, rule);
         }
-        if (plan instanceof TunnelPlan.Close close) {
+        if (plan instanceof Verdict.Deny close) {
             Decision refusal = close.decision();
             return of("closed", String.valueOf(refusal.detail()), null, refusal.rule());
         }

@@ -19,6 +19,10 @@ public enum Result {
 
     private final String code = name().toLowerCase(Locale.ROOT);
 
+    public boolean isForwarded() {
+        return this == MUTATED || this == BYPASSED || this == PASSTHROUGH;
+    }
+
     /** The spelling in logs and metrics. */
     public String code() {
         return code;

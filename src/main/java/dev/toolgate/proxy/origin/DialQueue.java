@@ -1,5 +1,6 @@
 package dev.toolgate.proxy.origin;
 
+import dev.toolgate.policy.Route;
 import dev.toolgate.proxy.wire.OriginConnection;
 import io.netty.util.concurrent.Promise;
 import java.util.ArrayDeque;

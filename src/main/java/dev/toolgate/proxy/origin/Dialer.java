@@ -1,10 +1,11 @@
 package dev.toolgate.proxy.origin;
 
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Route;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.InboundBuffer;
-import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
@@ -34,18 +35,30 @@ public final class Dialer {
     private final EventLoop loop;
     private final Transport transport;
     private final Resolver resolver;
+    private final @Nullable UpstreamProxy upstreamProxy;
     private final Duration timeout;
 
-    public Dialer(EventLoop loop, Transport transport, Resolver resolver, Duration timeout) {
+    public Dialer(
+            EventLoop loop,
+            Transport transport,
+            Resolver resolver,
+            @Nullable UpstreamProxy upstreamProxy,
+            Duration timeout) {
+        this.upstreamProxy = upstreamProxy;
         this.loop = loop;
         this.transport = transport;
         this.resolver = resolver;
         this.timeout = timeout;
     }
 
+    /** The company proxy that the route leads through, if any. */
+    public @Nullable UpstreamProxy proxyOf(Route route) {
+        return route.viaProxy() ? upstreamProxy : null;
+    }
+
     /** A connection whose bytes reach the destination. */
     public Future<Link> dial(Route route) {
-        UpstreamProxy proxy = route.proxy();
+        UpstreamProxy proxy = proxyOf(route);
         Promise<Link> link = loop.newPromise();
         if (proxy == null) {
             Authority to = route.authority();
@@ -70,7 +83,7 @@ public final class Dialer {
     private void raceToProxy(
             UpstreamProxy proxy, Promise<Link> link, Function<InetSocketAddress, ChannelFuture> connect) {
         Futures.then(
-                resolver.resolve(proxy.authority().host(), loop),
+                Futures.on(loop, resolver.addressesOf(proxy.authority().host())),
                 addresses -> race(
                         addresses,
                         "the upstream proxy " + proxy,

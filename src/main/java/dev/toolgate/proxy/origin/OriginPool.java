@@ -1,7 +1,9 @@
 package dev.toolgate.proxy.origin;
 
 import com.google.common.base.Throwables;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
+import dev.toolgate.policy.Route;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Channels;
 import dev.toolgate.proxy.wire.Futures;
@@ -10,7 +12,6 @@ import dev.toolgate.proxy.wire.Http2Origin;
 import dev.toolgate.proxy.wire.InboundBuffer;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.OriginConnection;
-import dev.toolgate.proxy.wire.RejectedException;
 import dev.toolgate.tls.OriginContexts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
@@ -69,7 +70,7 @@ public final class OriginPool {
     /** A connection with room for a stream, to be opened at once. Nothing is dialled for an abandoned request. */
     public Future<OriginConnection> take(
             InetAddress caller, Route route, Protocol protocol, BooleanSupplier abandoned) {
-        Key key = new Key(caller, route.authority(), protocol, route.proxy() != null);
+        Key key = new Key(caller, route.authority(), protocol, route.viaProxy());
         OriginConnection reusable = reusable(key, route);
         if (reusable != null) {
             return loop.newSucceededFuture(reusable);
@@ -100,10 +101,10 @@ public final class OriginPool {
     private void advance(Key key, DialQueue queue, @Nullable Throwable failure) {
         queue.dials--;
         // Otherwise a line for an origin that never answers would wait out one timeout after another.
-        RejectedException timeout = failure instanceof RejectedException refusal
-                        && refusal.decision().reason() == Reason.ORIGIN_TIMEOUT
-                ? refusal
-                : null;
+        RejectedException timeout =
+                failure instanceof RejectedException refusal && refusal.reason() == Reason.ORIGIN_TIMEOUT
+                        ? refusal
+                        : null;
         for (DialQueue.PendingAcquire acquire = queue.pending.peek(); acquire != null; acquire = queue.pending.peek()) {
             OriginConnection reusable = reusable(key, acquire.route());
             if (acquire.abandoned().getAsBoolean()) {
@@ -125,7 +126,7 @@ public final class OriginPool {
 
     private void dial(Key key, DialQueue queue, DialQueue.PendingAcquire acquire) {
         Route route = acquire.route();
-        UpstreamProxy proxy = route.proxy();
+        UpstreamProxy proxy = dialer.proxyOf(route);
         Protocol protocol = key.protocol();
         Promise<OriginConnection> connection = acquire.connection();
         queue.dials++;

@@ -8,11 +8,12 @@ import com.github.benmanes.caffeine.cache.Expiry;
 import com.google.common.base.Suppliers;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
+import dev.toolgate.enforce.NameResolver;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.Reason;
-import dev.toolgate.proxy.wire.Futures;
-import dev.toolgate.proxy.wire.RejectedException;
+import dev.toolgate.policy.input.Resolution;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.dns.DnsResponseCode;
@@ -38,7 +39,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Names to addresses, without blocking. One bounded cache serves every loop, and concurrent misses ask once. */
-public final class Resolver {
+public final class Resolver implements NameResolver {
     /** Short enough to follow a failover, whatever the record's own lifetime. */
     private static final Duration REMEMBER = Duration.ofSeconds(10);
 
@@ -49,6 +50,7 @@ public final class Resolver {
             List<InetAddress> addresses, @Nullable RejectedException failure, boolean answered) {}
 
     private final Map<Host, List<InetAddress>> fixed;
+    private final @Nullable UpstreamProxy upstreamProxy;
     private final AsyncCache<String, Lookup> cache;
     private final Supplier<DnsNameResolver> dns;
 
@@ -56,10 +58,12 @@ public final class Resolver {
     public Resolver(
             Map<Host, List<InetAddress>> fixed,
             List<InetSocketAddress> servers,
+            @Nullable UpstreamProxy upstreamProxy,
             int cacheSize,
             Transport transport,
             EventLoop loop) {
         this.fixed = fixed;
+        this.upstreamProxy = upstreamProxy;
         this.cache = Caffeine.newBuilder()
                 .maximumSize(cacheSize)
                 .expireAfter(Expiry.<String, Lookup>writing(
@@ -85,49 +89,50 @@ public final class Resolver {
         return builder.build();
     }
 
-    /** At least one address, or a {@link RejectedException}. */
-    public Future<List<InetAddress>> resolve(Host host, EventLoop loop) {
-        List<InetAddress> known = host.address() == null ? fixed.get(host) : List.of(host.address());
-        if (known != null) {
-            return loop.newSucceededFuture(known);
-        }
-        return Futures.on(
-                loop,
-                lookUp(host)
-                        .thenCompose(lookup -> lookup.failure() == null
-                                ? CompletableFuture.completedFuture(lookup.addresses())
-                                : CompletableFuture.failedFuture(lookup.failure())));
+    @Override
+    public CompletableFuture<Resolution> resolve(Host host) {
+        return lookUp(host).thenCompose(lookup -> {
+            // Behind a company proxy, outside names often resolve nowhere else.
+            boolean viaProxy = upstreamProxy != null && upstreamProxy.carries(host, lookup.addresses());
+            return lookup.failure() == null || viaProxy
+                    ? CompletableFuture.completedFuture(new Resolution(lookup.addresses(), viaProxy))
+                    : CompletableFuture.failedFuture(lookup.failure());
+        });
     }
 
-    /** Those of the names that resolve to the address, or a {@link RejectedException} if DNS cannot say. */
-    public Future<Set<Host>> namesOf(InetAddress address, Set<Host> names, EventLoop loop) {
+    /** At least one address, for a host that is dialled directly whatever the exceptions say. */
+    CompletableFuture<List<InetAddress>> addressesOf(Host host) {
+        return lookUp(host)
+                .thenCompose(lookup -> lookup.failure() == null
+                        ? CompletableFuture.completedFuture(lookup.addresses())
+                        : CompletableFuture.failedFuture(lookup.failure()));
+    }
+
+    @Override
+    public CompletableFuture<Set<Host>> namesOf(InetAddress address, Set<Host> names) {
         Map<Host, CompletableFuture<Lookup>> lookups = Maps.toMap(names, this::lookUp);
-        return Futures.on(
-                loop,
-                CompletableFuture.allOf(lookups.values().toArray(CompletableFuture<?>[]::new))
-                        .thenCompose(done -> {
-                            Set<Host> found = new HashSet<>();
-                            for (Host name : names) {
-                                Lookup lookup =
-                                        requireNonNull(lookups.get(name)).join();
-                                if (!lookup.answered()) {
-                                    return CompletableFuture.failedFuture(RejectedException.failed(
-                                            Reason.DNS_FAILED,
-                                            502,
-                                            "DNS failed for a name in the policy, so it is not known whether "
-                                                    + Addresses.text(address)
-                                                    + " is that host; ask for the host by name"));
-                                }
-                                if (lookup.addresses().contains(address)) {
-                                    found.add(name);
-                                }
-                            }
-                            return CompletableFuture.completedFuture(found);
-                        }));
+        return CompletableFuture.allOf(lookups.values().toArray(CompletableFuture<?>[]::new))
+                .thenCompose(done -> {
+                    Set<Host> found = new HashSet<>();
+                    for (Host name : names) {
+                        Lookup lookup = requireNonNull(lookups.get(name)).join();
+                        if (!lookup.answered()) {
+                            return CompletableFuture.failedFuture(RejectedException.failed(
+                                    Reason.DNS_FAILED,
+                                    502,
+                                    "DNS failed for a name in the policy, so it is not known whether "
+                                            + Addresses.text(address) + " is that host; ask for the host by name"));
+                        }
+                        if (lookup.addresses().contains(address)) {
+                            found.add(name);
+                        }
+                    }
+                    return CompletableFuture.completedFuture(found);
+                });
     }
 
     private CompletableFuture<Lookup> lookUp(Host name) {
-        List<InetAddress> known = fixed.get(name);
+        List<InetAddress> known = name.address() == null ? fixed.get(name) : List.of(name.address());
         return known == null
                 ? cache.get(name.text(), (text, executor) -> ask(text))
                 : CompletableFuture.completedFuture(new Lookup(known, null, true));

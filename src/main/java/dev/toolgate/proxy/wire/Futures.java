@@ -1,6 +1,7 @@
 package dev.toolgate.proxy.wire;
 
 import com.google.common.base.Throwables;
+import dev.toolgate.enforce.RejectedException;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;

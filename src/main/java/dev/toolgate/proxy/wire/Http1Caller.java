@@ -1,5 +1,6 @@
 package dev.toolgate.proxy.wire;
 
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;

@@ -1,6 +1,7 @@
 package dev.toolgate.proxy.wire;
 
 import com.google.common.primitives.Ints;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -166,14 +167,21 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
             channel.close();
         } else if (keepAlive && channel.isActive() && !decoder.hasMore()) {
             channel.config().setAutoRead(true);
-            deadline.set(maxIdle, this::retire);
-            pooled = true;
-            idle.put(this);
+            release();
         } else {
             // An origin may finish its reply before it has been sent the whole request.
             leavePool();
             deadline.set(Channels.LINGER, channel::close);
             Channels.flushed(channel).addListener(ChannelFutureListener.CLOSE);
+        }
+    }
+
+    @Override
+    public void release() {
+        if (!pooled) {
+            deadline.set(maxIdle, this::retire);
+            pooled = true;
+            idle.put(this);
         }
     }
 

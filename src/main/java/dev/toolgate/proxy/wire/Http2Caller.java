@@ -1,5 +1,6 @@
 package dev.toolgate.proxy.wire;
 
+import dev.toolgate.enforce.RejectedException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;

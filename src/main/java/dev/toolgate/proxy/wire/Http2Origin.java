@@ -2,6 +2,7 @@ package dev.toolgate.proxy.wire;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -76,6 +77,10 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
         child.pipeline().addLast(stream);
         return stream;
     }
+
+    /** It stays in the pool while it is in use. */
+    @Override
+    public void release() {}
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {

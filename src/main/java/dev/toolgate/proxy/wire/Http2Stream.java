@@ -1,5 +1,6 @@
 package dev.toolgate.proxy.wire;
 
+import dev.toolgate.enforce.RejectedException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;

@@ -10,6 +10,9 @@ public interface OriginConnection {
 
     OriginStream open();
 
+    /** Leaves a connection that was taken and not opened for the next request. */
+    void release();
+
     /** Where connections wait for their next stream. */
     interface IdleConnections {
         void put(OriginConnection connection);

@@ -1,4 +1,4 @@
-/** HTTP/1.1 and HTTP/2 on a socket, each presented as the same {@link HttpStream}. It knows nothing of rules. */
+/** HTTP/1.1 and HTTP/2 on a socket, each presented as the same {@code HttpStream}. */
 @NullMarked
 package dev.toolgate.proxy.wire;
 

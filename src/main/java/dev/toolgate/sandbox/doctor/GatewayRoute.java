@@ -6,8 +6,8 @@ import static dev.toolgate.sandbox.doctor.Check.Question.POLICY;
 import static dev.toolgate.sandbox.doctor.Check.Question.TOOL;
 
 import dev.toolgate.client.Endpoint;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
-import dev.toolgate.proxy.wire.RejectedException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -1,7 +1,7 @@
 package dev.toolgate.sandbox.doctor;
 
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
-import dev.toolgate.proxy.wire.RejectedException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.client.Endpoint;
 import dev.toolgate.net.Authority;
-import dev.toolgate.proxy.DoctorEndpoint;
+import dev.toolgate.proxy.http.DoctorEndpoint;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http.HttpContent;

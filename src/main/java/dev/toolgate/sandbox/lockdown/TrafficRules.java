@@ -13,7 +13,7 @@ import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.TrafficRule.Protocol;
 import dev.toolgate.net.Cidr;
-import dev.toolgate.policy.Inventory;
+import dev.toolgate.policy.index.Inventory;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package dev.toolgate.source.kubernetes;
 
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.syntax.Problem;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,9 +2,9 @@ package dev.toolgate.source.kubernetes;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
 import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.Faults;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;

@@ -7,7 +7,7 @@ import dev.toolgate.manifest.Peer;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.TrafficPolicy;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.input.EngineOptions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

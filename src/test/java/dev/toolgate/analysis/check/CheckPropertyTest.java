@@ -19,10 +19,11 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
-import dev.toolgate.policy.EngineOptions;
-import dev.toolgate.policy.Request;
+import dev.toolgate.policy.Judged;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.input.EngineOptions;
+import dev.toolgate.policy.input.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -92,7 +93,7 @@ class CheckPropertyTest {
                 for (String path : PATHS) {
                     for (String scheme : Matches.SCHEMES) {
                         Request request = new Request("GET", scheme, Authority.parse(host, 443), path, Headers.of());
-                        reasons.add(policy.match(request).decide(Body.EMPTY).reason());
+                        reasons.add(Judged.of(policy, request, Body.EMPTY).reason());
                     }
                 }
             }

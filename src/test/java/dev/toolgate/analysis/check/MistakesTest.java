@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.analysis.check.Mistakes.Mistake;
 import dev.toolgate.mcp.BodyLimits;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.input.EngineOptions;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

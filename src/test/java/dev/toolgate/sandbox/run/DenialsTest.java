@@ -26,8 +26,7 @@ class DenialsTest {
                 null,
                 new RuleRef("team/p", "tools"),
                 new McpCall("tools/call", tool),
-                null,
-                List.of());
+                null);
         denials.accept(new DecisionRecord(
                 "1",
                 Instant.EPOCH,

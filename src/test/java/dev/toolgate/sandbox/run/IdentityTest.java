@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.read.ManifestFile;
-import dev.toolgate.policy.BlockedAddresses;
-import dev.toolgate.policy.EngineOptions;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.stage.Stage;
 import java.util.List;
 import java.util.Map;

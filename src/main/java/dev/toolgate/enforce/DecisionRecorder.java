@@ -1,0 +1,158 @@
+package dev.toolgate.enforce;
+
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.net.Authority;
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Known;
+import dev.toolgate.policy.Routing;
+import dev.toolgate.policy.decision.AuditTrigger;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.input.Request;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** What has been learnt of a request or tunnel so far. It becomes exactly one {@link DecisionRecord}. */
+public final class DecisionRecorder {
+    private final DecisionSink sink;
+    private final Caller caller;
+    private final DecisionRecord.Kind kind;
+    private final Instant time = Instant.now();
+    private final long began = System.nanoTime();
+    private final String id = newId(time);
+
+    private @Nullable CallerPolicy policy;
+    private @Nullable Authority destination;
+    private @Nullable InetAddress address;
+    private @Nullable EgressVerdict egress;
+    private @Nullable Request request;
+    private DecisionSink.@Nullable InFlight inFlight;
+    private boolean finished;
+
+    public DecisionRecorder(DecisionSink sink, Caller caller, DecisionRecord.Kind kind) {
+        this.sink = sink;
+        this.caller = caller;
+        this.kind = kind;
+    }
+
+    Caller caller() {
+        return caller;
+    }
+
+    public void destination(Authority destination) {
+        this.destination = destination;
+    }
+
+    public void request(Request request) {
+        this.request = request;
+        this.destination = request.authority();
+    }
+
+    void address(InetAddress address) {
+        this.address = address;
+    }
+
+    /** Takes the Pod and the route from what the engine judged. */
+    public void update(Known known) {
+        policy = known.policy();
+        Routing routing = known.routing();
+        if (routing != null) {
+            address = routing.address();
+            egress = routing.egress();
+        }
+    }
+
+    /** Puts a call on record before it is sent, with the status 0 that stands if the process dies. */
+    void open(Verdict.Allow verdict) {
+        DecisionRecord record = recordOf(verdict.decision(), 0);
+        if (inFlight == null) {
+            inFlight = sink.open(record, triggers(verdict, record));
+        } else {
+            inFlight.update(record, triggers(verdict, record));
+        }
+    }
+
+    /** An inspected tunnel has no record of its own, as each request inside gets one. */
+    public void handOver() {
+        finished = true;
+    }
+
+    /** Makes the record unless there is one, and returns its id. {@code status} is what the caller gets, or 0. */
+    public String record(Verdict verdict, int status) {
+        if (!finished) {
+            finished = true;
+            DecisionRecord record = recordOf(verdict.decision(), status);
+            if (inFlight == null) {
+                sink.record(record, triggers(verdict, record));
+            } else {
+                inFlight.finish(record, triggers(verdict, record));
+            }
+        }
+        return id;
+    }
+
+    /** For an outcome that no rule had a part in. */
+    public String record(Decision decision, int status) {
+        return record(Verdict.Allow.of(decision), status);
+    }
+
+    /** Records that something already let through, and recorded as such, has now been cut off. */
+    public void recordCut(Verdict.Deny why) {
+        fork(DecisionRecord.Kind.TUNNEL).record(why, 0);
+    }
+
+    /** Records something that was found in the reply, besides the request's own record. */
+    public void note(Decision finding, int status) {
+        fork(kind).record(finding, status);
+    }
+
+    private DecisionRecorder fork(DecisionRecord.Kind as) {
+        DecisionRecorder fork = new DecisionRecorder(sink, caller, as);
+        fork.destination = destination;
+        fork.address = address;
+        fork.request = request;
+        return fork;
+    }
+
+    private DecisionRecord recordOf(Decision decision, int status) {
+        Pod pod = (policy == null ? caller.policy() : policy).pod();
+        return new DecisionRecord(
+                id,
+                time,
+                kind,
+                caller.address(),
+                pod == null ? null : pod.namespace(),
+                pod == null ? null : pod.name(),
+                destination,
+                address,
+                request == null ? null : request.scheme(),
+                request == null ? null : request.method(),
+                request == null ? null : request.path(),
+                egress,
+                decision,
+                status,
+                Duration.ofNanos(System.nanoTime() - began));
+    }
+
+    private static List<AuditTrigger> triggers(Verdict verdict, DecisionRecord record) {
+        return verdict.audits().isEmpty()
+                ? List.of()
+                : verdict.audits().stream()
+                        .map(audit -> audit.withOutcome(record))
+                        .toList();
+    }
+
+    /** A UUID of version 7: ids sort by time, and replicas need no coordination. They are no secret. */
+    private static String newId(Instant time) {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        long high = time.toEpochMilli() << 16 | 0x7000 | random.nextInt(0x1000);
+        return new UUID(high, random.nextLong() >>> 2 | Long.MIN_VALUE).toString();
+    }
+}

@@ -1,0 +1,163 @@
+package dev.toolgate.enforce;
+
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Body;
+import dev.toolgate.policy.Known;
+import dev.toolgate.policy.Message;
+import dev.toolgate.policy.Need;
+import dev.toolgate.policy.Progress;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.state.StateKey;
+import dev.toolgate.policy.state.StateView;
+import dev.toolgate.state.StateStore;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way from a message to its verdict, for every front. It asks the {@link Engine}, fetches what that needs, and
+ * asks again, each time by the caller's policy of that moment. Nothing changes threads unless it has to wait.
+ */
+public final class Enforcer {
+    /** Parsing more than this would keep the other callers on an event loop waiting. */
+    public static final int MAX_PARSED_INLINE = 256 * 1024;
+
+    private final NameResolver names;
+    private final CredentialSource credentials;
+    private final StateStore state;
+    private final WaitLimits limits;
+    private final Multiset<InetAddress> waiting = ConcurrentHashMultiset.create();
+    private final OpenCalls openCalls = new OpenCalls();
+
+    public Enforcer(NameResolver names, CredentialSource credentials, StateStore state, WaitLimits limits) {
+        this.names = names;
+        this.credentials = credentials;
+        this.state = state;
+        this.limits = limits;
+    }
+
+    /** Judges a message that is to be sent. If it may be, its effects are committed and it is put on record first. */
+    public PendingDecision admit(DecisionRecorder recorder, Message message, Front front) {
+        Caller caller = recorder.caller();
+        return new PendingDecision(this, caller, message, front, (pending, outcome) -> {
+                    caller.lastRoute().remember(outcome.known());
+                    recorder.update(outcome.known());
+                    if (!(outcome instanceof Progress.Done done)) {
+                        front.inspect(outcome.known());
+                    } else if (done.verdict() instanceof Verdict.Allow allow) {
+                        recorder.open(allow);
+                        front.allow(new Permit(this, pending, recorder, allow, done.known()));
+                    } else {
+                        front.deny((Verdict.Deny) done.verdict());
+                    }
+                })
+                .start(caller.lastRoute().recall(message.authority()));
+    }
+
+    /** Judges a message without acting on it: nothing is counted or recorded, and no credential is fetched. */
+    public PendingDecision preview(Caller caller, Message message, Consumer<Progress> outcome) {
+        return preview(caller, message, Body.EMPTY, caller.lastRoute().recall(message.authority()), progress -> {
+            caller.lastRoute().remember(progress.known());
+            outcome.accept(progress);
+        });
+    }
+
+    PendingDecision preview(Caller caller, Message message, Body body, Known known, Consumer<Progress> outcome) {
+        return new PendingDecision(this, caller, message, null, (pending, progress) -> outcome.accept(progress))
+                .start(known.with(Need.BODY, body));
+    }
+
+    /**
+     * Previews a whole call as a client makes it: its tunnel, if it has one, and then its request.
+     *
+     * @param request null for a tunnel that is not known to carry HTTP
+     */
+    public void forecast(
+            Caller caller,
+            Authority destination,
+            boolean tls,
+            @Nullable Request request,
+            Body body,
+            Consumer<Forecast> outcome) {
+        if (request != null && !tls) {
+            preview(
+                    caller,
+                    new Message.Http(request, true),
+                    body,
+                    Known.NOTHING,
+                    judged -> outcome.accept(new Forecast(null, judged)));
+            return;
+        }
+        preview(caller, new Message.Tunnel(destination, tls), body, Known.NOTHING, tunnel -> {
+            if (request != null && tunnel instanceof Progress.Inspect) {
+                preview(
+                        caller,
+                        new Message.Http(request, true),
+                        body,
+                        tunnel.known(),
+                        judged -> outcome.accept(new Forecast(tunnel, judged)));
+            } else {
+                outcome.accept(new Forecast(tunnel, null));
+            }
+        });
+    }
+
+    /** A check to run after each change of policy, for a tunnel that {@link Front#inspect} was called for. */
+    public Runnable recheckInspected(Caller caller, Message tunnel, Known known, Consumer<Verdict.Deny> revoke) {
+        return new Recheck(this, caller, known, () -> tunnel, true, revoke);
+    }
+
+    /** Starts to find the answer to any need but the body, which is the front's. */
+    CompletableFuture<?> fetch(Need<?> need, Caller caller, boolean forReal) {
+        if (need instanceof Need.Parse parse) {
+            long size = parse.body().size();
+            boolean cheap = size > parse.limits().maxBytes()
+                    || (size <= MAX_PARSED_INLINE
+                            && parse.headers().all("content-encoding").isEmpty());
+            return cheap
+                    ? CompletableFuture.completedFuture(parse.run())
+                    : CompletableFuture.supplyAsync(parse::run, caller.worker());
+        }
+        if (need instanceof Need.Addresses lookup) {
+            return names.resolve(lookup.host());
+        }
+        if (need instanceof Need.Aliases lookup) {
+            return names.namesOf(lookup.address(), lookup.names());
+        }
+        if (need instanceof Need.State read) {
+            return CompletableFuture.supplyAsync(() -> read(read.keys()), caller.worker());
+        }
+        return (forReal ? credentials : CredentialSource.ASSUMED).fetch(((Need.Credentials) need).queries());
+    }
+
+    private StateView read(Set<StateKey> keys) {
+        try {
+            return state.read(keys);
+        } catch (IOException logged) {
+            return StateView.UNAVAILABLE;
+        }
+    }
+
+    StateStore state() {
+        return state;
+    }
+
+    WaitLimits limits() {
+        return limits;
+    }
+
+    /** Each address, once for each of its decisions that is waiting. */
+    Multiset<InetAddress> waiting() {
+        return waiting;
+    }
+
+    OpenCalls openCalls() {
+        return openCalls;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.toolgate.enforce;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.base.Strings;
+import com.google.common.primitives.Doubles;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.input.Request;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The guarded calls whose results have not yet been seen. A server may answer on any stream, so this is how the
+ * {@link ReplyGate} knows the call that a result belongs to. When it is full, a caller's oldest calls are forgotten.
+ */
+final class OpenCalls {
+    private static final int MAX_BYTES = 16 << 20;
+    private static final int MAX_BYTES_PER_CALLER = 512 << 10;
+    private static final int BYTES_PER_HEADER = 100;
+    private static final String SESSION = "mcp-session-id";
+
+    /** A request under a guard. Its {@code id} is JSON text, and null if it awaits no result. */
+    record Call(@Nullable String id, @Nullable McpCall mcp, Request request, Set<Host> aliases) {
+        /** A server that reads {@code 1.0} may answer {@code 1}. */
+        boolean hasId(String other) {
+            Double number = id == null || id.equals(other) ? null : Doubles.tryParse(id);
+            return number == null ? other.equals(id) : number.equals(Doubles.tryParse(other));
+        }
+
+        /** A sandbox can leave its session out, so only two that differ tell streams apart. */
+        boolean mayBeAnsweredOn(Request stream) {
+            String own = request.headers().last(SESSION);
+            String other = stream.headers().last(SESSION);
+            return request.authority().equals(stream.authority())
+                    && (own == null || other == null || own.equals(other));
+        }
+    }
+
+    private record Entry(Call call, int bytes) {}
+
+    private final ConcurrentMap<InetAddress, List<Entry>> byCaller = Caffeine.newBuilder()
+            .maximumWeight(MAX_BYTES)
+            .<InetAddress, List<Entry>>weigher(
+                    (caller, entries) -> entries.stream().mapToInt(Entry::bytes).sum())
+            .executor(Runnable::run)
+            .<InetAddress, List<Entry>>build()
+            .asMap();
+
+    void add(InetAddress caller, Call call) {
+        Entry entry = new Entry(call, weigh(call));
+        byCaller.compute(caller, (address, earlier) -> {
+            List<Entry> entries = new ArrayList<>(List.of(entry));
+            int bytes = entry.bytes();
+            for (Entry older : requireNonNullElse(earlier, List.<Entry>of())) {
+                bytes += older.bytes();
+                if (bytes <= MAX_BYTES_PER_CALLER) {
+                    entries.add(older);
+                }
+            }
+            return entries;
+        });
+    }
+
+    /** Newest first. The sandbox chooses ids, so several calls may have the same. */
+    List<Call> find(InetAddress caller, String id, Request stream) {
+        return byCaller.getOrDefault(caller, List.of()).stream()
+                .map(Entry::call)
+                .filter(call -> call.hasId(id) && call.mayBeAnsweredOn(stream))
+                .toList();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void remove(InetAddress caller, Call call) {
+        byCaller.computeIfPresent(caller, (address, entries) -> {
+            List<Entry> rest =
+                    entries.stream().filter(entry -> entry.call() != call).toList();
+            return rest.isEmpty() ? null : rest;
+        });
+    }
+
+    private static int weigh(Call call) {
+        McpCall mcp = requireNonNullElse(call.mcp(), new McpCall("", null));
+        int[] bytes = {
+            1024
+                    + call.request().target().length()
+                    + mcp.method().length()
+                    + Strings.nullToEmpty(mcp.tool()).length()
+        };
+        call.request()
+                .headers()
+                .forEach("", (name, value) -> bytes[0] += BYTES_PER_HEADER + name.length() + value.length());
+        return bytes[0];
+    }
+}

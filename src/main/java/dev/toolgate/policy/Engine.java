@@ -1,0 +1,161 @@
+package dev.toolgate.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.net.Body;
+import dev.toolgate.policy.credential.CredentialPlan;
+import dev.toolgate.policy.credential.ProviderQuery;
+import dev.toolgate.policy.credential.Token;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.ReplyMode;
+import dev.toolgate.policy.decision.ReplyPlan;
+import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.input.CallerContext;
+import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.profile.ChainMatch;
+import dev.toolgate.policy.state.StateView;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The order of the checks, written once: the caller, the destination, the tunnel, the head, the body, the state, and
+ * last the credentials. It is a pure function. Where it lacks something it says what, and is asked again.
+ */
+public final class Engine {
+    private Engine() {}
+
+    /** {@code given} must be about this message, or only about its destination. */
+    public static Progress evaluate(CallerPolicy policy, Message message, Known given) {
+        Known known = given.under(policy);
+        Routing routing = known.routing();
+        if (routing == null) {
+            routing = Router.refusal(policy, message.authority()).orElse(null);
+            if (routing == null) {
+                if (message instanceof Message.Connect) {
+                    return new Progress.Inspect(known);
+                }
+                Optional<Need<?>> lookup =
+                        Router.lookup(policy, message.authority().host(), known);
+                if (lookup.isPresent()) {
+                    return new Progress.Needs(lookup.get(), known);
+                }
+                routing = Router.route(policy, message.authority(), known);
+            }
+            known = known.withRouting(routing);
+        }
+        if (routing instanceof Routing.Unreachable unreachable) {
+            return new Progress.Done(unreachable.denial(), known);
+        }
+        Destination destination = ((Route) routing).destination();
+        if (message instanceof Message.Http http) {
+            return request(policy, http, destination, known);
+        }
+        if (message instanceof Message.Streaming streaming) {
+            return streaming(policy, streaming, destination, known);
+        }
+        if (message instanceof Message.Tunnel tunnel
+                && (tunnel.tls() ? policy.forTls(destination) : policy.forOpaque(destination))
+                        instanceof Verdict verdict) {
+            return new Progress.Done(verdict, known);
+        }
+        return new Progress.Inspect(known);
+    }
+
+    private static Progress request(CallerPolicy policy, Message.Http http, Destination destination, Known given) {
+        Known known = given;
+        HeadMatch head = known.head();
+        if (head == null) {
+            // An https URL has the gateway open the TLS, which must not get round a rule that denies TLS.
+            if (!http.inTunnel()
+                    && http.request().scheme().equals("https")
+                    && policy.forTls(destination) instanceof Verdict.Deny denied) {
+                return new Progress.Done(denied, known);
+            }
+            head = policy.match(http.request(), destination.aliases());
+            known = known.withHead(head);
+        }
+        CredentialPlan plan = known.credentials();
+        return plan == null ? body(policy, head, destination, known) : credentials(plan, known);
+    }
+
+    private static Progress body(CallerPolicy policy, HeadMatch head, Destination destination, Known known) {
+        ParsedBody parsed = HeadMatch.NO_BODY;
+        ParsedBody observed = parsed;
+        if (head.needsBody()) {
+            Body body = known.answer(Need.BODY);
+            if (body == null) {
+                return new Progress.Needs(Need.BODY, known);
+            }
+            Need.Parse parse = head.parse(body, false);
+            Need.Parse parseObserved = head.observed() == null ? parse : head.parse(body, true);
+            parsed = known.answer(parse);
+            observed = known.answer(parseObserved);
+            if (parsed == null || observed == null) {
+                return new Progress.Needs(parsed == null ? parse : parseObserved, known);
+            }
+        }
+        Need.State read = new Need.State(head.stateKeys(parsed));
+        StateView state = read.keys().isEmpty() ? StateView.EMPTY : known.answer(read);
+        if (state == null) {
+            return new Progress.Needs(read, known);
+        }
+        Verdict verdict = head.judge(parsed, observed, state);
+        if (verdict instanceof Verdict.Allow allow) {
+            verdict = allow.withReply(replyPlan(replyMode(policy, head.request(), destination, known), parsed));
+        }
+        ChainMatch chain = head.enforced().chain();
+        if (!CredentialPlan.isNeededFor(chain)) {
+            return new Progress.Done(verdict, known);
+        }
+        CallerContext context = requireNonNull(policy.context());
+        if (verdict instanceof Verdict.Deny deny) {
+            return new Progress.Done(CredentialPlan.firstFailure(deny, chain, context, head.request()), known);
+        }
+        CredentialPlan plan = new CredentialPlan((Verdict.Allow) verdict, chain, context, head.request());
+        return credentials(plan, known.withCredentials(plan));
+    }
+
+    private static ReplyPlan replyPlan(ReplyMode mode, ParsedBody parsed) {
+        return mode == ReplyMode.NONE
+                ? ReplyPlan.UNREAD
+                : new ReplyPlan(
+                        mode, parsed instanceof ParsedBody.Message call && call.method() != null ? call.id() : null);
+    }
+
+    private static Progress credentials(CredentialPlan plan, Known known) {
+        Need.Credentials fetch = new Need.Credentials(plan.queries());
+        Map<ProviderQuery, Token> tokens = fetch.queries().isEmpty() ? Map.of() : known.answer(fetch);
+        return tokens == null ? new Progress.Needs(fetch, known) : new Progress.Done(plan.finish(tokens), known);
+    }
+
+    /** The body was judged when it was sent. What cannot be done from the middle, the client has to start again. */
+    private static Progress streaming(
+            CallerPolicy policy, Message.Streaming open, Destination destination, Known given) {
+        HeadMatch head = policy.match(open.request(), destination.aliases());
+        Known known = given.withHead(head);
+        Verdict verdict = head.judgeAlone();
+        if (verdict instanceof Verdict.Allow) {
+            if (open.uploading() && head.judgeUnread() instanceof Verdict.Deny unread) {
+                verdict = Verdict.Deny.blocked(Reason.NOT_INSPECTABLE, 403, "its body must now be judged")
+                        .withRulesOf(unread);
+            } else if (open.unfilteredEvents()
+                    && replyMode(policy, open.request(), destination, known) == ReplyMode.FILTER) {
+                verdict = Verdict.Deny.blocked(Reason.UNFILTERABLE_REPLY, 403, "its lists must now be filtered");
+            }
+        }
+        return new Progress.Done(verdict, known);
+    }
+
+    /** A stream that the client opens for itself may turn out to carry the replies of any endpoint on its host. */
+    private static ReplyMode replyMode(CallerPolicy policy, Request request, Destination destination, Known known) {
+        ReplyMode ofHost = policy.replyMode(destination.host(), destination.aliases());
+        if (ofHost == ReplyMode.NONE || request.opensStream()) {
+            return ofHost;
+        }
+        ListPolicy lists = known.lists();
+        return lists == null ? ReplyMode.NONE : lists.filters() ? ReplyMode.FILTER : ReplyMode.WATCH;
+    }
+}

@@ -1,0 +1,60 @@
+package dev.toolgate.policy;
+
+import dev.toolgate.mcp.ArgumentSelection;
+import dev.toolgate.mcp.BodyLimits;
+import dev.toolgate.mcp.McpReader;
+import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.credential.ProviderQuery;
+import dev.toolgate.policy.credential.Token;
+import dev.toolgate.policy.input.Resolution;
+import dev.toolgate.policy.state.StateKey;
+import dev.toolgate.policy.state.StateView;
+import java.net.InetAddress;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Something that the engine cannot find out for itself. {@code T} is the answer. Equal needs have one answer. */
+public sealed interface Need<T> {
+    WholeBody BODY = new WholeBody();
+
+    /** What is waited for, to follow "waited for". */
+    default String description() {
+        if (this instanceof Addresses || this instanceof Aliases) {
+            return "DNS";
+        }
+        if (this instanceof State) {
+            return "the store of rate limits and pins";
+        }
+        return this instanceof Credentials ? "the credential provider" : "its body to be read";
+    }
+
+    /** The addresses of a host. */
+    record Addresses(Host host) implements Need<Resolution> {}
+
+    /** Those of the names that resolve to the address. */
+    record Aliases(InetAddress address, Set<Host> names) implements Need<Set<Host>> {}
+
+    /** The request's body. One that is over the size limit need only say so by its size. */
+    record WholeBody() implements Need<Body> {}
+
+    /** What the body says. It takes time in proportion to the decoded body, so the enforcer chooses the thread. */
+    record Parse(
+            Headers headers,
+            Body body,
+            BodyLimits limits,
+            @Nullable ArgumentSelection selection) implements Need<ParsedBody> {
+        public ParsedBody run() {
+            return McpReader.read(headers, body, limits, selection);
+        }
+    }
+
+    /** Rate limits and pins. */
+    record State(Set<StateKey> keys) implements Need<StateView> {}
+
+    /** What the credential provider hands out. */
+    record Credentials(Set<ProviderQuery> queries) implements Need<Map<ProviderQuery, Token>> {}
+}

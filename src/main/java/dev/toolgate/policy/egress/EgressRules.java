@@ -1,0 +1,94 @@
+package dev.toolgate.policy.egress;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.toolgate.manifest.Domain;
+import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.TrafficPolicy;
+import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.RuleRef;
+import dev.toolgate.policy.index.Inventory;
+import dev.toolgate.policy.input.Destination;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The egress rules of the TrafficPolicies that select one caller, in order. The first that matches decides. */
+public final class EgressRules {
+    public static final EgressRules NONE =
+            new EgressRules(List.of(), InetAddress.getLoopbackAddress(), Inventory.EMPTY);
+
+    private record Entry(TrafficRule rule, RuleRef ref) {}
+
+    private final boolean restricted;
+    private final List<Entry> entries = new ArrayList<>();
+    private final Inventory inventory;
+
+    public EgressRules(List<TrafficPolicy> policies, InetAddress source, Inventory inventory) {
+        this.inventory = inventory;
+        restricted = policies.stream().anyMatch(policy -> policy.egress() != null);
+        for (TrafficPolicy policy : policies) {
+            for (TrafficRule rule : requireNonNullElse(policy.egress(), List.<TrafficRule>of())) {
+                if (rule.from().isEmpty() || rule.from().stream().anyMatch(peer -> inventory.isAt(peer, source))) {
+                    entries.add(new Entry(rule, new RuleRef(policy.id().qualifiedName(), rule.name())));
+                }
+            }
+        }
+    }
+
+    /** With no address, only peers that go by name can match. */
+    public EgressVerdict judge(Destination destination, @Nullable InetAddress address) {
+        return judge(destination, (rule, peer) -> address != null && inventory.isAt(peer, address));
+    }
+
+    /** The best that the name could get, whichever address it has. */
+    public EgressVerdict atBest(Destination destination) {
+        return judge(destination, (rule, peer) -> rule.allow());
+    }
+
+    public Stream<Domain> domains() {
+        return entries.stream()
+                .flatMap(entry -> entry.rule().to().stream())
+                .flatMap(peer -> peer instanceof Peer.Fqdn fqdn ? Stream.of(fqdn.domain()) : Stream.empty());
+    }
+
+    private EgressVerdict judge(Destination destination, BiPredicate<TrafficRule, Peer> byAddress) {
+        if (!restricted) {
+            return EgressVerdict.UNRESTRICTED;
+        }
+        for (Entry entry : entries) {
+            TrafficRule rule = entry.rule();
+            if (rule.covers(TrafficRule.Protocol.TCP, destination.port()) && leadsTo(rule, destination, byAddress)) {
+                return rule.allow()
+                        ? new EgressVerdict(Reason.TRAFFIC_ALLOWED, entry.ref(), "")
+                        : rejection(Reason.TRAFFIC_REJECTED, "a TrafficPolicy rejects ", destination, entry.ref());
+            }
+        }
+        return rejection(Reason.NO_TRAFFIC_RULE, "no TrafficPolicy rule allows ", destination, null);
+    }
+
+    private static boolean leadsTo(
+            TrafficRule rule, Destination destination, BiPredicate<TrafficRule, Peer> byAddress) {
+        for (Peer peer : rule.to()) {
+            if (peer instanceof Peer.Fqdn fqdn ? names(fqdn.domain(), destination) : byAddress.test(rule, peer)) {
+                return true;
+            }
+        }
+        return rule.to().isEmpty();
+    }
+
+    /** A wildcard resolves to nothing, so only an exact name stands for a bare address. */
+    private static boolean names(Domain domain, Destination destination) {
+        return domain.matches(destination.host())
+                || destination.aliases().stream().anyMatch(alias -> alias.text().equals(domain.text()));
+    }
+
+    private static EgressVerdict rejection(Reason reason, String why, Destination destination, @Nullable RuleRef rule) {
+        return new EgressVerdict(reason, rule, why + destination.authority());
+    }
+}

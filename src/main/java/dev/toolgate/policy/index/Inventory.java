@@ -1,0 +1,85 @@
+package dev.toolgate.policy.index;
+
+import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.ServiceAddresses;
+import java.net.InetAddress;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePMap;
+import org.pcollections.PMap;
+
+/** Every object in force, and who is at which address. Immutable: a change shares all that it does not touch. */
+public final class Inventory {
+    public static final Inventory EMPTY = new Inventory(HashTreePMap.empty(), Index.empty(), Index.empty());
+
+    private final PMap<ObjectId, Manifest> objects;
+    private final Index<InetAddress, Pod> podsByAddress;
+    private final Index<ObjectId, ServiceAddresses> byService;
+
+    private Inventory(
+            PMap<ObjectId, Manifest> objects,
+            Index<InetAddress, Pod> podsByAddress,
+            Index<ObjectId, ServiceAddresses> byService) {
+        this.objects = objects;
+        this.podsByAddress = podsByAddress;
+        this.byService = byService;
+    }
+
+    /** The object's id must be free. */
+    public Inventory with(Manifest object) {
+        ObjectId id = object.id();
+        return new Inventory(
+                objects.plus(id, object),
+                object instanceof Pod pod ? podsByAddress.with(pod.addresses(), id, pod) : podsByAddress,
+                object instanceof ServiceAddresses part ? byService.with(serviceOf(part), id, part) : byService);
+    }
+
+    public Inventory without(Manifest object) {
+        ObjectId id = object.id();
+        return new Inventory(
+                objects.minus(id),
+                object instanceof Pod pod ? podsByAddress.without(pod.addresses(), id) : podsByAddress,
+                object instanceof ServiceAddresses part ? byService.without(serviceOf(part), id) : byService);
+    }
+
+    public @Nullable Manifest get(ObjectId id) {
+        return objects.get(id);
+    }
+
+    /** Every object of that type, in no order. It takes time in proportion to all objects. */
+    public <T extends Manifest> Stream<T> all(Class<T> type) {
+        return objects.values().stream().filter(type::isInstance).map(type::cast);
+    }
+
+    /** The Pod that owns the address. One that two Pods claim belongs to neither. */
+    public @Nullable Pod owner(InetAddress address) {
+        Collection<Pod> claimants = podsByAddress.get(address);
+        return claimants.size() == 1 ? claimants.iterator().next() : null;
+    }
+
+    /** The Service's own addresses and its endpoints'. */
+    public Stream<InetAddress> addressesOf(Peer.Service service) {
+        return byService.get(service.id()).stream().flatMap(part -> part.addresses().stream());
+    }
+
+    /** Whether the peer includes that address. A name never does: the engine resolves nothing. */
+    public boolean isAt(Peer peer, InetAddress address) {
+        if (peer instanceof Peer.Service service) {
+            return byService.get(service.id()).stream()
+                    .anyMatch(part -> part.addresses().contains(address));
+        }
+        if (peer instanceof Peer.Workload workload) {
+            return podsByAddress.get(address).stream().anyMatch(workload::includes);
+        }
+        return peer instanceof Peer.Range range && range.cidr().contains(address);
+    }
+
+    private static List<ObjectId> serviceOf(ServiceAddresses part) {
+        return part.service() == null ? List.of() : List.of(part.service());
+    }
+}

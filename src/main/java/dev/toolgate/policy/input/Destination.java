@@ -1,0 +1,24 @@
+package dev.toolgate.policy.input;
+
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
+import java.util.Set;
+
+/**
+ * What a caller asked for.
+ *
+ * @param aliases for a bare address, the names in the caller's policy that resolve to it
+ */
+public record Destination(Authority authority, Set<Host> aliases) {
+    public static Destination of(Authority authority) {
+        return new Destination(authority, Set.of());
+    }
+
+    public Host host() {
+        return authority.host();
+    }
+
+    public int port() {
+        return authority.port();
+    }
+}

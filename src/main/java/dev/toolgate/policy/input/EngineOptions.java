@@ -1,0 +1,33 @@
+package dev.toolgate.policy.input;
+
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.mcp.BodyLimits;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The operator's choices that the policy format has no field for.
+ *
+ * @param allowUnknownCallers let through a source address that belongs to no Pod
+ * @param inspectAll inspect TLS even where no rule names the host
+ * @param denyUnreadable deny an unreadable body even where {@code defaultAction} is {@code allow}
+ * @param assumedMcpVersion the version of a call that has no version header
+ * @param sharedNamespaces those whose Secrets and ConfigMaps every profile may read
+ */
+public record EngineOptions(
+        boolean allowUnknownCallers,
+        boolean inspectAll,
+        boolean denyUnreadable,
+        @Nullable String assumedMcpVersion,
+        BodyLimits bodyLimits,
+        Set<String> sharedNamespaces) {
+    public static final EngineOptions DEFAULTS =
+            new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of());
+
+    /** Whether the profile may read Secrets and ConfigMaps in that namespace. */
+    public boolean mayRead(ObjectId profile, String namespace) {
+        return profile.kind().isGlobal()
+                || profile.namespace().equals(namespace)
+                || sharedNamespaces.contains(namespace);
+    }
+}

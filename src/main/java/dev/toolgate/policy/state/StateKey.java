@@ -1,0 +1,23 @@
+package dev.toolgate.policy.state;
+
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.ToolGuard;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Text;
+
+/** Names one thing that guards remember. A {@code caller} is a Pod's namespace, name and uid. */
+public sealed interface StateKey {
+    /** One caller's count of the calls to one tool, under one guard's limit. */
+    record RateLimit(String caller, ObjectId guard, ToolGuard.RateLimit limit, String tool) implements StateKey {
+        private static final int MAX_NAME = 256;
+
+        public RateLimit {
+            tool = Text.cut(tool, MAX_NAME);
+        }
+    }
+
+    /** Whether a server's latest list, as one caller or {@link #ANY_CALLER} got it, showed a pinned tool changed. */
+    record Pin(String caller, ObjectId guard, Authority server, String digest) implements StateKey {
+        public static final String ANY_CALLER = "*";
+    }
+}

@@ -1,0 +1,158 @@
+package dev.toolgate.proxy.client;
+
+import dev.toolgate.enforce.Caller;
+import dev.toolgate.enforce.DecisionRecorder;
+import dev.toolgate.enforce.Enforcer;
+import dev.toolgate.enforce.LastRoute;
+import dev.toolgate.enforce.RejectedException;
+import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.proxy.limit.DecoderMemory;
+import dev.toolgate.proxy.limit.Quota;
+import dev.toolgate.proxy.wire.HeadWeight;
+import dev.toolgate.proxy.wire.Limits;
+import dev.toolgate.proxy.wire.Signal;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoop;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** One connection from a sandbox. It heads the pipeline, and tells what runs on it when the policy changes. */
+public final class ClientConnection extends ChannelInboundHandlerAdapter implements Caller {
+    private final Channel channel;
+    private final InetAddress address;
+    private final LoopContext loop;
+    private final Quota quota;
+    private final DecoderMemory decoderMemory;
+    private final Set<Runnable> watchers = new LinkedHashSet<>();
+    private final LastRoute lastRoute = new LastRoute();
+    /** The Pod that opened this connection, once {@link #identify} has settled it. */
+    private @Nullable String uid;
+
+    public ClientConnection(Channel channel, InetAddress address, LoopContext loop, Quota quota) {
+        this.channel = channel;
+        this.address = address;
+        this.loop = loop;
+        this.quota = quota;
+        this.decoderMemory = new DecoderMemory(quota, loop.settings().limits().headerSize());
+        channel.closeFuture().addListener(closed -> decoderMemory.release());
+    }
+
+    public Channel channel() {
+        return channel;
+    }
+
+    @Override
+    public EventLoop executor() {
+        return loop.executor();
+    }
+
+    @Override
+    public Executor worker() {
+        return quota.worker();
+    }
+
+    @Override
+    public LastRoute lastRoute() {
+        return lastRoute;
+    }
+
+    public Enforcer enforcer() {
+        return loop.enforcer();
+    }
+
+    public Limits limits() {
+        return loop.settings().limits();
+    }
+
+    public DecisionRecorder newRecorder(DecisionRecord.Kind kind) {
+        return new DecisionRecorder(loop.records(), this, kind);
+    }
+
+    @Override
+    public InetAddress address() {
+        return address;
+    }
+
+    public LoopContext loop() {
+        return loop;
+    }
+
+    public Quota quota() {
+        return quota;
+    }
+
+    public DecoderMemory decoderMemory() {
+        return decoderMemory;
+    }
+
+    @Override
+    public CallerPolicy policy() {
+        Snapshot now = loop.policy().get();
+        return uid == null ? now.policyFor(address) : now.policyFor(address, uid);
+    }
+
+    /** Settles whose connection this is, then serves it. A new Pod can call before the news of its address arrives. */
+    public void identify(Duration patience, Runnable service) {
+        Snapshot now = loop.policy().get();
+        if (patience.isZero() || now.inventory().owner(address) != null) {
+            uid = now.uidAt(address);
+            service.run();
+        } else {
+            UnknownCallerWait.await(this, patience, () -> identify(Duration.ZERO, service));
+        }
+    }
+
+    /** Runs the check now, as the policy may have just changed, and after every later change. */
+    public void watch(Runnable check) {
+        watchers.add(check);
+        check.run();
+    }
+
+    public void unwatch(Runnable check) {
+        watchers.remove(check);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        decoderMemory.arrived(((ByteBuf) message).readableBytes());
+        context.fireChannelRead(message);
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        context.fireChannelReadComplete();
+        try {
+            if (channel.isActive()) {
+                decoderMemory.settle(HeadWeight.inParser(channel));
+            }
+        } catch (RejectedException refusal) {
+            newRecorder(DecisionRecord.Kind.TUNNEL).record(refusal.denial(), 0);
+            context.close();
+        }
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == Signal.POLICY_CHANGED) {
+            List.copyOf(watchers).forEach(Runnable::run);
+            // The address now belongs to another Pod. Draining makes a client of that Pod reconnect.
+            if (uid != null && !uid.equals(loop.policy().get().uidAt(address))) {
+                context.fireUserEventTriggered(Signal.DRAIN);
+            }
+        } else if (event == Signal.DRAIN && uid == null) {
+            context.close();
+        } else {
+            context.fireUserEventTriggered(event);
+        }
+    }
+}

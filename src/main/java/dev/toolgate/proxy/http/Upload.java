@@ -1,0 +1,136 @@
+package dev.toolgate.proxy.http;
+
+import dev.toolgate.enforce.RejectedException;
+import dev.toolgate.net.HopByHop;
+import dev.toolgate.policy.decision.HeaderChange;
+import dev.toolgate.proxy.limit.Backpressure;
+import dev.toolgate.proxy.wire.HeaderView;
+import dev.toolgate.proxy.wire.OriginStream;
+import io.netty.channel.Channel;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The request's half of a {@link Forwarding}: what was held goes first, and the rest streams behind it. A small
+ * request to an origin that may still decline it is kept, so that it can be sent again.
+ */
+final class Upload {
+    private static final int MAX_KEPT = 1024 * 1024;
+
+    private final PendingRequest call;
+    private final List<HeaderChange> changes;
+    private @Nullable Sink sink;
+    private boolean kept = true;
+    private boolean ended;
+
+    private record Sink(OriginStream stream, Backpressure backpressure) {}
+
+    Upload(PendingRequest call, List<HeaderChange> changes) {
+        this.call = call;
+        this.changes = changes;
+    }
+
+    void start(OriginStream origin, HttpRequest head, Consumer<RejectedException> refused) {
+        Channel source = call.stream().channel();
+        Sink started = new Sink(
+                origin,
+                new Backpressure(
+                        source,
+                        call.stream().window(),
+                        origin.channel(),
+                        call.caller().quota(),
+                        refused));
+        sink = started;
+        ended = call.bodiless();
+        origin.send(head, ended);
+        if (!ended) {
+            call.body().parts().forEach(part -> write(started, part));
+        }
+        if (!origin.mayDecline() || call.body().size() > MAX_KEPT) {
+            forget();
+        }
+        flush();
+        if (!started.backpressure().paused() && !ended) {
+            source.config().setAutoRead(true);
+        }
+    }
+
+    /** Takes over the content. */
+    void add(HttpContent content) throws RejectedException {
+        try {
+            if (sink == null) {
+                call.hold(content, false);
+                return;
+            }
+            if (kept && call.body().received() + content.content().readableBytes() <= MAX_KEPT) {
+                call.body().add(content);
+            } else {
+                forget();
+            }
+            write(sink, content.retain());
+        } finally {
+            content.release();
+        }
+    }
+
+    private void write(Sink to, HttpContent content) {
+        if (content instanceof LastHttpContent last) {
+            stripTrailers(last.trailingHeaders());
+            ended = true;
+        }
+        int bytes = content.content().readableBytes();
+        to.backpressure().wrote(bytes, to.stream().send(content));
+    }
+
+    /** Some servers merge trailers into headers, so a trailer cannot replace what was judged or changed. */
+    private void stripTrailers(HttpHeaders trailers) {
+        if (trailers.isEmpty()) {
+            return;
+        }
+        HopByHop.namesIn(new HeaderView(trailers)).forEach(trailers::remove);
+        changes.forEach(change -> trailers.remove(change.name()));
+        for (String name : List.copyOf(trailers.names())) {
+            if (call.head().headers().contains(name)
+                    || (HopByHop.describesMessage(name) && !name.equalsIgnoreCase("content-digest"))) {
+                trailers.remove(name);
+            }
+        }
+    }
+
+    void flush() {
+        if (sink != null) {
+            sink.backpressure().flush();
+        }
+    }
+
+    void originWritabilityChanged() {
+        if (sink != null) {
+            sink.backpressure().sinkWritabilityChanged();
+        }
+    }
+
+    /** Whether the whole request has been written to the origin's stream. */
+    boolean ended() {
+        return ended;
+    }
+
+    /** Gives up the chance to send the request again. */
+    void forget() {
+        kept = false;
+        call.body().release();
+    }
+
+    /** Goes back to holding what arrives, if all that arrived so far is still held. */
+    boolean rewind() {
+        if (kept) {
+            sink = null;
+            ended = false;
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,5 @@
+/** Each caller's share of connections, requests and memory. */
+@NullMarked
+package dev.toolgate.proxy.limit;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** The gateway's own HTTP requests, such as audit webhooks. */
+@NullMarked
+package dev.toolgate.proxy.outbound;
+
+import org.jspecify.annotations.NullMarked;
