@@ -1,5 +1,6 @@
 package dev.toolgate.policy;
 
+import dev.toolgate.enforce.CredentialSource;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.decision.Decision;
@@ -28,6 +29,9 @@ public record Judged(Verdict verdict, Known known) {
             Need<?> need = ((Progress.Needs) progress).need();
             if (need instanceof Need.Parse parse) {
                 known = known.with(parse, parse.run());
+            } else if (need instanceof Need.Credentials fetch) {
+                known = known.with(
+                        fetch, CredentialSource.ASSUMED.fetch(fetch.queries()).join());
             } else if (need instanceof Need.State state) {
                 known = known.with(state, StateView.EMPTY);
             } else {

@@ -255,6 +255,39 @@ class GuardedListsTest {
     }
 
     @Test
+    void aChangedToolStaysDeniedOnItsOwnServerAloneAndAcrossARestart() throws Exception {
+        Origin other = stage.tlsOrigin().answers(json(SHOWN));
+        origin.answers(json(CHANGED));
+        String pinned = guard(PINNED).replace("[mcp.example.com]", "[mcp.example.com, other.test]");
+        stage.start(pinned);
+        ask("/mcp", ASK);
+        String there = "https://other.test:" + other.port() + "/mcp";
+
+        assertThat(stage.proxy().ask(post(there, call("read_file"))).text()).isEqualTo(SHOWN);
+        stage.server().close();
+        stage.start(pinned);
+        assertThat(ask("/mcp", call("read_file")).text()).contains("has changed");
+
+        origin.answers(json(SHOWN));
+        ask("/mcp", ASK);
+        assertThat(ask("/mcp", call("read_file")).text()).isEqualTo(SHOWN);
+    }
+
+    @Test
+    void aResultOnAnotherStreamIsHeldToTheGuardsOfItsCallAndLoggedAsItsAnswer() throws Exception {
+        stage.start(ALLOW_LIST + guard("").replace("[mcp.example.com]", "[mcp.example.com], paths: [{value: /mcp}]"));
+        Wire stream = stream("/events", Origin.STREAM);
+        assertThat(relayed(stream, event(LIST))).isEqualTo(event(LIST));
+
+        ask("/mcp", ASK);
+        assertThat(relayed(stream, event(LIST))).contains(SHOWN);
+
+        ask("/mcp", call("read_file"));
+        assertThat(relayed(stream, event(list("{}")))).contains("-31403");
+        assertThat(stage.decision("unfilterable_reply").path("tool").asString()).isEqualTo("read_file");
+    }
+
+    @Test
     void aStreamThatIsCompressedTwiceIsNotInflated() throws Exception {
         origin.answers(Origin.STREAM.replace("\r\n\r\n", "\r\nContent-Encoding: gzip, gzip\r\n\r\n")
                 + chunk(gzip(gzip(event(LIST))))

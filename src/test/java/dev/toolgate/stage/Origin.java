@@ -39,6 +39,7 @@ public final class Origin implements Closeable {
     private final List<Message> requests = new CopyOnWriteArrayList<>();
     private final ByteArrayOutputStream received = new ByteArrayOutputStream();
     private volatile Script script;
+    private volatile Script onAccept = wire -> {};
 
     /** @param tls null for a plain server */
     public Origin(InetAddress address, SSLContext tls) throws IOException {
@@ -51,6 +52,12 @@ public final class Origin implements Closeable {
 
     public Origin runs(Script script) {
         this.script = script;
+        return this;
+    }
+
+    /** Runs before anything is read, so a script that waits here holds up the gateway's TLS handshake. */
+    public Origin onAccept(Script script) {
+        onAccept = script;
         return this;
     }
 
@@ -107,6 +114,7 @@ public final class Origin implements Closeable {
 
     private void serve(Socket socket) {
         try (Wire wire = Wire.on(socket)) {
+            onAccept.run(wire);
             script.run(new Wire(socket, new InputStream() {
                 @Override
                 public int read() throws IOException {

@@ -81,6 +81,7 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     private Closer parts;
     private Path folder;
     private Server server;
+    private int changes;
 
     public static String profile(String rules) {
         return """
@@ -184,6 +185,20 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public void write(String name, String manifests) throws IOException {
         Path draft = Files.writeString(folder.resolve("draft"), manifests);
         Files.move(draft, folder.resolve("policy").resolve(name), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Replaces the policy, and waits until that is in force: a Pod that no test calls from comes with it. */
+    public void change(String policy) throws IOException {
+        String marker = "marker-" + ++changes;
+        write(
+                "policy.yaml",
+                policy + "\n---\n{apiVersion: v1, kind: Pod, metadata: {name: " + marker
+                        + "}, status: {podIP: 127.0.0.99}}\n");
+        await().pollInterval(Duration.ofMillis(50))
+                .until(() -> proxyFrom(Addresses.parse("127.0.0.99"))
+                        .ask(head("GET http://toolgate.invalid/"))
+                        .text()
+                        .contains(marker));
     }
 
     public Server server() {

@@ -51,7 +51,7 @@ final class ExplanationText {
         }
     }
 
-    private void stage(String question, @Nullable Stage stage) {
+    private void stage(String question, @Nullable CheckAnswer stage) {
         heading(question);
         if (stage == null) {
             entry("", "not asked");

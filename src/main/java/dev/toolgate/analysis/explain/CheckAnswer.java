@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param answer {@code reachable} or {@code refused}; {@code plain}, {@code inspected}, {@code relayed} or {@code closed}
  */
-public record Stage(
+public record CheckAnswer(
         String answer,
         String why,
         @Nullable String address,
         @Nullable String policy,
         @Nullable String rule) {
-    static Stage of(EgressVerdict reach, @Nullable InetAddress address) {
+    static CheckAnswer of(EgressVerdict reach, @Nullable InetAddress address) {
 
         String allowed = reach.rule() == null ? "no TrafficPolicy restricts this caller" : "a TrafficPolicy allows it";
         return reach.allowed()
@@ -28,7 +28,7 @@ public record Stage(
                 : of("refused", reach.detail(), address, reach.rule());
     }
 
-    static Stage of(@Nullable TunnelPlan plan) {
+    static CheckAnswer of(@Nullable TunnelPlan plan) {
         if (plan instanceof Verdict.Allow relay) {
             RuleRef rule = relay.decision().rule();
             return of(
@@ -43,8 +43,8 @@ public record Stage(
                 : of("inspected", "the gateway opens the TLS and judges each request", null, null);
     }
 
-    private static Stage of(String answer, String why, @Nullable InetAddress address, @Nullable RuleRef rule) {
-        return new Stage(
+    private static CheckAnswer of(String answer, String why, @Nullable InetAddress address, @Nullable RuleRef rule) {
+        return new CheckAnswer(
                 answer,
                 why,
                 address == null ? null : Addresses.text(address),
