@@ -303,6 +303,8 @@
         <configuration>
           <!-- Many tests wait on timers and other processes. -->
           <forkCount>2</forkCount>
+          <!-- Tests provoke errors on purpose. What they log is in target/surefire-reports. -->
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx1g</argLine>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>

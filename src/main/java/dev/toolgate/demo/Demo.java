@@ -1,13 +1,20 @@
 package dev.toolgate.demo;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.toolgate.admin.console.Console;
+import dev.toolgate.audit.LogReader;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Text;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.RuleRef;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,7 +90,7 @@ public final class Demo {
                 }
             }
             section("The gateway's decision log:");
-            Files.readAllLines(workspace.decisionLog()).forEach(line -> out.println("  " + line));
+            LogReader.read(List.of(workspace.decisionLog()), this::showDecision, out::println);
             showConclusion();
         }
     }
@@ -103,6 +110,21 @@ public final class Demo {
         HttpResponse<String> reply = agent.send(call);
         out.println("  " + reply.statusCode() + " " + reply.body().strip());
         return reply.statusCode();
+    }
+
+    private void showDecision(DecisionRecord record) {
+        Decision decision = record.decision();
+        McpCall call = decision.mcp();
+        RuleRef rule = decision.rule();
+        out.printf(
+                "  %s  %-14s %-13s %s%n",
+                record.pod(),
+                Text.printable(
+                        call == null
+                                ? String.valueOf(record.method())
+                                : requireNonNullElse(call.tool(), call.method())),
+                decision.reason().code(),
+                rule == null ? "" : "by rule " + rule.rule());
     }
 
     private void showConclusion() {

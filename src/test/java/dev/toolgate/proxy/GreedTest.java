@@ -90,12 +90,12 @@ class GreedTest {
     void theHeadsOfOpenRequestsCountAgainstTheirCaller() throws Exception {
         Http2Peer deaf = stage.keep(Http2Peer.origin(true));
         Http2Peer caller = stage.keep(Http2Peer.caller(stage, deaf.port(), true));
-        Http2Peer.Frames last = null;
         for (int i = 0; i < 200; i++) {
-            last = caller.open().send(Http2Peer.request("GET", "/events").add("x", "p".repeat(6000)), true);
+            caller.open().send(Http2Peer.request("GET", "/events").add("x", "p".repeat(6000)), true);
         }
 
-        assertThat(last.headers()).containsEntry(":status", "429");
+        // Which of them is refused depends on how many bytes each read brings, since those count too.
+        assertThat(stage.decision("body_memory_full").path("status").asInt()).isEqualTo(429);
     }
 
     @Test
