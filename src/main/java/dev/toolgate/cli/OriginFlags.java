@@ -1,6 +1,8 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.cli.Converters.FixedAddress;
+import dev.toolgate.dns.SearchList;
+import dev.toolgate.net.Host;
 import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.proxy.origin.UpstreamProxy;
 import dev.toolgate.tls.CertificateAuthority;
@@ -32,6 +34,13 @@ final class OriginFlags {
     List<InetSocketAddress> dnsServers = new ArrayList<>();
 
     @Option(
+            names = "--dns-search",
+            paramLabel = "DOMAIN",
+            split = ",",
+            description = "Completes short names, instead of the system's search list. Repeatable.")
+    List<String> searchDomains = new ArrayList<>();
+
+    @Option(
             names = "--upstream-proxy",
             paramLabel = "URL",
             description = "A company proxy to chain through: http://[USER:PASSWORD@]HOST:PORT")
@@ -52,6 +61,13 @@ final class OriginFlags {
                 engine.maxBodySize.bytes(),
                 FixedAddress.byHost(fixedAddresses),
                 dnsServers,
+                dnsServers.isEmpty() && searchDomains.isEmpty()
+                        ? SearchList.system()
+                        : new SearchList(
+                                searchDomains.stream()
+                                        .map(domain -> Host.parse(domain).text())
+                                        .toList(),
+                                1),
                 upstreamProxy == null ? null : UpstreamProxy.parse(upstreamProxy, direct),
                 new ServerContexts(ca, limits.certificateCacheSize),
                 OriginContexts.create(upstreamCas));

@@ -45,8 +45,9 @@ public final class Enforcer {
     /** Judges a message that is to be sent. If it may be, its effects are committed and it is put on record first. */
     public PendingDecision admit(DecisionRecorder recorder, Message message, Front front) {
         Caller caller = recorder.caller();
+        LastRoute.Loan route = caller.lastRoute().borrow(message.authority());
         return new PendingDecision(this, caller, message, front, (pending, outcome) -> {
-                    caller.lastRoute().remember(outcome.known());
+                    route.giveBack().accept(outcome.known());
                     recorder.update(outcome.known());
                     if (!(outcome instanceof Progress.Done done)) {
                         front.inspect(outcome.known());
@@ -57,13 +58,14 @@ public final class Enforcer {
                         front.deny((Verdict.Deny) done.verdict());
                     }
                 })
-                .start(caller.lastRoute().recall(message.authority()));
+                .start(route.known());
     }
 
     /** Judges a message without acting on it: nothing is counted or recorded, and no credential is fetched. */
     public PendingDecision preview(Caller caller, Message message, Consumer<Progress> outcome) {
-        return preview(caller, message, Body.EMPTY, caller.lastRoute().recall(message.authority()), progress -> {
-            caller.lastRoute().remember(progress.known());
+        LastRoute.Loan route = caller.lastRoute().borrow(message.authority());
+        return preview(caller, message, Body.EMPTY, route.known(), progress -> {
+            route.giveBack().accept(progress.known());
             outcome.accept(progress);
         });
     }

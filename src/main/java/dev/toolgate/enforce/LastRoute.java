@@ -5,6 +5,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Route;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Lets a tunnel and the requests that follow on one connection share a route, instead of each finding its own. */
 public final class LastRoute {
@@ -23,15 +24,21 @@ public final class LastRoute {
         this.ticker = ticker;
     }
 
-    Known recall(Authority authority) {
-        return leadsTo(authority) ? known : Known.NOTHING;
-    }
+    /** What one decision starts from, and where it leaves what it has found. */
+    record Loan(Known known, Consumer<Known> giveBack) {}
 
-    void remember(Known latest) {
-        if (latest.routing() instanceof Route route && !leadsTo(route.authority())) {
-            known = latest.destinationOnly();
-            expires = ticker.read() + LIFETIME_NANOS;
+    /** Only a route that was looked up afresh is kept, and its time runs from now, however long the decision takes. */
+    Loan borrow(Authority authority) {
+        if (leadsTo(authority)) {
+            return new Loan(known, reused -> {});
         }
+        long start = ticker.read();
+        return new Loan(Known.NOTHING, found -> {
+            if (found.routing() instanceof Route) {
+                known = found.destinationOnly();
+                expires = start + LIFETIME_NANOS;
+            }
+        });
     }
 
     private boolean leadsTo(Authority authority) {

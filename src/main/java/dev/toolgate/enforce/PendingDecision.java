@@ -228,7 +228,7 @@ public final class PendingDecision {
 
         try {
             outcome.accept(this, progress);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             Verdict.Deny failure = RejectedException.of(e).denial();
             if (!(progress instanceof Progress.Done done && done.verdict() instanceof Verdict.Deny)) {
                 outcome.accept(this, new Progress.Done(known.interruptedBy(failure), known));

@@ -15,6 +15,7 @@ import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.input.Resolution;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +78,13 @@ public final class Permit {
         if (!route.viaProxy()) {
             recorder.address(peer);
             destination = destination.with(
-                    new Need.Addresses(route.authority().host()), new Resolution(List.of(peer), false));
+                    new Need.Addresses(route.authority().host()),
+                    new Resolution(
+                            List.of(peer),
+                            false,
+                            route.authority().host().isAddress()
+                                    ? Set.of()
+                                    : route.destination().aliases()));
         }
     }
 
@@ -102,7 +109,7 @@ public final class Permit {
                 verdict.decision().mcp(),
                 request,
                 route.destination().aliases());
-        return new ReplyGate(enforcer, recorder, call, requireNonNull(destination.policy()), lists);
+        return new ReplyGate(enforcer, recorder, call, route, requireNonNull(destination.policy()), lists);
     }
 
     /** A check to run after each change of policy. {@code open} says what is still under way. */

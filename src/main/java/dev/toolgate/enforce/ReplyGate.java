@@ -13,6 +13,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Urls;
 import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.Route;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
@@ -66,6 +67,7 @@ public final class ReplyGate {
     private final Caller caller;
     private final OpenCalls.Call own;
     private final CallerPolicy permittedUnder;
+    private final Route route;
 
     private int status;
     private @Nullable Request endpoint;
@@ -77,8 +79,10 @@ public final class ReplyGate {
             Enforcer enforcer,
             DecisionRecorder recorder,
             OpenCalls.Call own,
+            Route route,
             CallerPolicy policy,
             @Nullable ListPolicy lists) {
+        this.route = route;
         this.enforcer = enforcer;
         this.recorder = recorder;
         this.caller = recorder.caller();
@@ -220,8 +224,10 @@ public final class ReplyGate {
 
     /** Stores what a list showed of the pins, before the caller can act on it. */
     private Outcome commit(Collection<ListPolicy.ListedPin> pins, Outcome outcome) {
-        List<Effect.MarkPin> marks =
-                pins.stream().flatMap(pin -> pin.marks().stream()).toList();
+        List<Effect.MarkPin> marks = pins.stream()
+                .flatMap(pin -> pin.marks().stream())
+                .flatMap(mark -> mark.alsoAt(route.addresses()))
+                .toList();
         try {
             StateView before = enforcer.state()
                     .read(marks.stream().map(Effect.MarkPin::key).collect(Collectors.toSet()));

@@ -10,13 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text the name, or the address in its shortest form without brackets
  * @param address set when the host is a bare address
+ * @param rooted whether the name was written with a final dot, so that no search list may complete it
  */
-public record Host(String text, @Nullable InetAddress address) {
+public record Host(String text, @Nullable InetAddress address, boolean rooted) {
     private static final int MAX_NAME = 253;
     private static final int MAX_LABEL = 63;
 
     public static Host of(InetAddress address) {
-        return new Host(Addresses.text(address), address);
+        return new Host(Addresses.text(address), address, true);
     }
 
     /** Reads a name, an IPv4 address, or an IPv6 address with or without brackets. */
@@ -30,10 +31,10 @@ public record Host(String text, @Nullable InetAddress address) {
             throw new IllegalArgumentException("not a host name or address: " + text);
         }
         // Resolvers read 127.1 and 0x7f000001 as addresses, so a host that ends in a number must be a dotted quad.
-        return endsInNumber(name) ? of(Addresses.parse(name)) : new Host(name, null);
+        return endsInNumber(name) ? of(Addresses.parse(name)) : new Host(name, null, text.endsWith("."));
     }
 
-    /** Compares only the text, which determines the address. This runs on every request. */
+    /** Compares only the text, as rules do. This runs on every request. */
     @Override
     public boolean equals(Object other) {
         return other instanceof Host host && text.equals(host.text);

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that one snapshot says about one caller. Immutable, and equal only to itself. {@link Engine} asks it. */
@@ -163,7 +164,7 @@ public final class CallerPolicy {
     /** The refusal of this caller, or of a host that an invalid policy names. */
     private Optional<Verdict.Deny> refusal(Destination destination) {
         for (Quarantine quarantine : quarantines) {
-            if (quarantine.covers(destination.host())) {
+            if (quarantine.covers(destination)) {
                 return Optional.of(quarantine.denial());
             }
         }
@@ -172,7 +173,11 @@ public final class CallerPolicy {
 
     private Set<Host> findNames() {
         return Streams.concat(
-                        egress.domains().flatMap(domain -> domain.exactName().stream()),
+                        Stream.concat(
+                                        egress.domains(),
+                                        quarantines.stream()
+                                                .flatMap(quarantine -> quarantine.scope().domains().stream()))
+                                .flatMap(domain -> domain.exactName().stream()),
                         enforced.names(),
                         requireNonNullElse(observed, PolicySet.NONE).names())
                 .collect(ImmutableSet.toImmutableSet());

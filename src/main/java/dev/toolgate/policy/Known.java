@@ -2,11 +2,16 @@ package dev.toolgate.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
+import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.credential.CredentialPlan;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.state.StateView;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -110,13 +115,21 @@ public final class Known {
         return routing;
     }
 
-    /** The names that are known to resolve to the destination, if that is a bare address. */
+    /** The destination's aliases, as far as they have been looked up. */
     public Set<Host> aliases() {
-        Set<Host> aliases = Set.of();
-        for (Need.Aliases asked : asked(Need.Aliases.class)) {
-            aliases = Sets.union(aliases, requireNonNull(answer(asked))).immutableCopy();
+        if (routing instanceof Route route) {
+            return route.destination().aliases();
         }
-        return aliases;
+        ImmutableSet.Builder<Host> aliases = ImmutableSet.builder();
+        for (Need.Addresses asked : asked(Need.Addresses.class)) {
+            aliases.addAll(requireNonNull(answer(asked)).spellings());
+            InetAddress address = asked.host().address();
+            if (address != null && !Addresses.unwrap(address).equals(address)) {
+                aliases.add(Host.of(Addresses.unwrap(address)));
+            }
+        }
+        asked(Need.Aliases.class).forEach(asked -> aliases.addAll(requireNonNull(answer(asked))));
+        return aliases.build();
     }
 
     /** What the judged request's server may list; null if no guard has a say. */
@@ -135,7 +148,12 @@ public final class Known {
         if (credentials != null) {
             return cause.withRulesOf(credentials.verdict());
         }
-        return head == null ? cause : cause.withRulesOf(head.judgeUnread());
+        if (head == null) {
+            return cause;
+        }
+        List<Need.Parse> parses = asked(Need.Parse.class);
+        ParsedBody parsed = parses.isEmpty() ? null : answer(Iterables.getLast(parses));
+        return cause.withRulesOf(parsed == null ? head.judgeUnread() : head.judge(parsed, parsed, StateView.EMPTY));
     }
 
     @Nullable

@@ -2,10 +2,10 @@ package dev.toolgate.policy;
 
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Scope;
-import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
 import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.input.Destination;
 
 /** Closes the hosts that an invalid policy names to the Pods it selects, which it was written to restrain. */
 record Quarantine(Scope scope, Verdict.Deny denial) {
@@ -17,7 +17,9 @@ record Quarantine(Scope scope, Verdict.Deny denial) {
                         .withRule(new RuleRef(policy.qualifiedName(), null)));
     }
 
-    boolean covers(Host host) {
-        return scope.domains().stream().anyMatch(domain -> domain.matches(host));
+    boolean covers(Destination destination) {
+        return scope.domains().stream()
+                .anyMatch(domain -> domain.matches(destination.host())
+                        || destination.aliases().stream().anyMatch(domain::matches));
     }
 }

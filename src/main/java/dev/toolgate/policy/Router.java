@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Sets;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
@@ -47,7 +48,7 @@ final class Router {
         for (Need.Aliases asked : known.asked(Need.Aliases.class)) {
             names = Sets.difference(names, asked.names()).immutableCopy();
         }
-        return names.isEmpty() ? Optional.empty() : Optional.of(new Need.Aliases(address, names));
+        return names.isEmpty() ? Optional.empty() : Optional.of(new Need.Aliases(Addresses.unwrap(address), names));
     }
 
     /** Keeps the addresses that the caller may reach. */

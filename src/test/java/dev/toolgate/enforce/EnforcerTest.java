@@ -41,6 +41,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +115,31 @@ class EnforcerTest {
         new Call("read", "{}");
 
         assertThat(names.lookups).isOne();
+    }
+
+    @Test
+    void aRouteIsNotKeptAliveByCallsThatWaitPastItsTime() {
+        caller.policy = policy(profile(allowing("read")));
+        AtomicLong clock = new AtomicLong();
+        caller.lastRoute = new LastRoute(clock::get);
+        new Call("read", "{}");
+        new Call("read", LARGE);
+
+        clock.set(Duration.ofMinutes(1).toNanos());
+        runWork();
+        new Call("read", "{}");
+
+        assertThat(names.lookups).isEqualTo(2);
+    }
+
+    @Test
+    void aCallThatIsInterruptedOnceParsedIsLoggedWithItsTool() {
+        caller.policy = policy(profile(allowing("read")) + LIMITED);
+        Call call = new Call("read", "{}");
+
+        call.decision.interrupt(RejectedException.hungUp().denial());
+
+        assertThat(call.denial.decision().mcp().tool()).isEqualTo("read");
     }
 
     @Test

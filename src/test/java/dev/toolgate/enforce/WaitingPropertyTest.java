@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.fail;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.net.Authority;
@@ -197,6 +198,7 @@ class WaitingPropertyTest {
                 1 << 20,
                 Map.of(Host.parse(Stage.MCP), List.of(Stage.LOOPBACK)),
                 List.of(),
+                SearchList.NONE,
                 null,
                 new ServerContexts(Stage.ORIGIN_CA, 1),
                 OriginContexts.create(List.of(stage.originCa())));

@@ -16,6 +16,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EgressTest {
     private static final String WORLD = """
@@ -148,5 +149,22 @@ class EgressTest {
         assertThat(file.objects().get(0).problems()).singleElement().asString().contains(error);
         assertThat(Policies.get(policy(allowing(rule)), "any.test", "/").reason())
                 .isEqualTo(Reason.INVALID_POLICY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"64:ff9b::a01:203", "64:ff9b:1::a01:203", "2002:a01:203::1", "::a01:203", "::ffff:0:a01:203"})
+    void anIpv4AddressInsideAnIpv6OneIsRejectedAsItselfButNotAllowedAsItself(String address) {
+        String rejecting = traffic(
+                "name: t, namespace: team",
+                "selector: {}",
+                "{action: allow, to: [{cidr: '::/0'}]}, {action: reject, to: [{cidr: 10.1.0.0/16}]}, {action: allow}");
+
+        assertThat(reach(rejecting, "a.test:443", address).allowed()).isFalse();
+        assertThat(reach(rejecting, "a.test:443", address.replace("a01", "a02")).allowed())
+                .isTrue();
+        assertThat(reach(allowing("to: [{cidr: 10.1.0.0/16}]"), "a.test:443", address)
+                        .allowed())
+                .isFalse();
     }
 }

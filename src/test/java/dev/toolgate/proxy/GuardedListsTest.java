@@ -274,6 +274,18 @@ class GuardedListsTest {
     }
 
     @Test
+    void aChangedToolIsDeniedAtItsServersAddressToo() throws Exception {
+        origin.answers(json(CHANGED));
+        stage.start(guard(PINNED).replace("[mcp.example.com]", "['*']"));
+        ask("/mcp", ASK);
+
+        Message reply = stage.proxy().ask(post("https://127.0.0.1:" + origin.port() + "/mcp", call("read_file")));
+
+        assertThat(reply.text()).contains("has changed");
+        assertThat(origin.received()).doesNotContain("tools/call");
+    }
+
+    @Test
     void aResultOnAnotherStreamIsHeldToTheGuardsOfItsCallAndLoggedAsItsAnswer() throws Exception {
         stage.start(ALLOW_LIST + guard("").replace("[mcp.example.com]", "[mcp.example.com], paths: [{value: /mcp}]"));
         Wire stream = stream("/events", Origin.STREAM);

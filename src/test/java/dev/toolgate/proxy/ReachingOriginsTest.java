@@ -82,7 +82,8 @@ class ReachingOriginsTest {
     void aNameThatDoesNotResolveSaysSo() throws Exception {
         stage.start("", stage.keep(new Dns()).flag());
 
-        assertFailure(stage.proxy().ask(head("GET http://absent.test/")), 502, "dns_failed", "absent.test: NXDomain");
+        assertFailure(
+                stage.proxy().ask(head("GET http://absent.test/")), 502, "dns_failed", "absent.test: no such host");
         assertFailure(stage.proxy().ask(head("CONNECT absent.test:443")), 502, "dns_failed", "absent.test");
     }
 

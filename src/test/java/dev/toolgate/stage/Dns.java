@@ -14,7 +14,9 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
@@ -27,6 +29,7 @@ public final class Dns implements Closeable {
     private final DatagramSocket socket = new DatagramSocket(0, Stage.LOOPBACK);
     private final ListMultimap<String, InetAddress> records =
             Multimaps.synchronizedListMultimap(ArrayListMultimap.create());
+    private final Map<String, Integer> errors = new ConcurrentHashMap<>();
     private final List<String> asked = new CopyOnWriteArrayList<>();
 
     public Dns() throws IOException {
@@ -35,6 +38,12 @@ public final class Dns implements Closeable {
 
     public Dns knows(String name, String... addresses) {
         records.replaceValues(name, Stream.of(addresses).map(Addresses::parse).toList());
+        return this;
+    }
+
+    /** Answers questions of that type about the name with an error: 2 is SERVFAIL, and 5 is REFUSED. */
+    public Dns fails(String name, int type, int code) {
+        errors.put(name + " " + type, code);
         return this;
     }
 
@@ -74,10 +83,12 @@ public final class Dns implements Closeable {
             asked.add(name);
         }
         List<InetAddress> found = records.get(name).stream()
-                .filter(address -> (address instanceof Inet4Address) == (type == TYPE_A))
+                .filter(address ->
+                        !errors.containsKey(name + " " + type) && (address instanceof Inet4Address) == (type == TYPE_A))
                 .toList();
         ByteBuffer reply = ByteBuffer.allocate(512).put(query, 0, at + 5);
-        reply.putShort(2, (short) (0x8180 | (records.containsKey(name) ? 0 : NAME_ERROR)))
+        reply.putShort(2, (short)
+                        (0x8180 | errors.getOrDefault(name + " " + type, records.containsKey(name) ? 0 : NAME_ERROR)))
                 .putShort(6, (short) found.size())
                 .putInt(8, 0);
         for (InetAddress address : found) {

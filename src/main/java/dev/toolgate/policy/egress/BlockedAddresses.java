@@ -5,11 +5,8 @@ import dev.toolgate.net.Cidr;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import java.net.Inet4Address;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -24,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * @param ownListener whether dialling that address would reach this gateway
  */
 public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> ownListener) {
-    private static final int IPV4_BYTES = 4;
     private static final InetAddress BROADCAST = Addresses.parse("255.255.255.255");
 
     /** The metadata services that are not link-local. */
@@ -42,22 +38,12 @@ public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> 
             .map(Addresses::parse)
             .collect(Collectors.toUnmodifiableSet());
 
-    /** A range of IPv6 addresses that each hold an IPv4 address, from byte {@code offset} on. */
-    private record Embedding(Cidr range, int offset) {}
-
-    private static final List<Embedding> EMBEDDINGS = List.of(
-            new Embedding(Cidr.parse("::/96"), 12), // IPv4-compatible
-            new Embedding(Cidr.parse("::ffff:0:0:0/96"), 12), // IPv4-translated
-            new Embedding(Cidr.parse("64:ff9b::/96"), 12), // NAT64
-            new Embedding(Cidr.parse("64:ff9b:1::/48"), 12), // NAT64, local use
-            new Embedding(Cidr.parse("2002::/16"), 2)); // 6to4
-
     public BlockedAddresses {
         allowed = List.copyOf(allowed);
     }
 
     public EgressVerdict check(InetAddress address, int port) {
-        InetAddress inner = address instanceof Inet6Address ? unwrap(address) : address;
+        InetAddress inner = Addresses.unwrap(address);
         if (isOwnListener(address, port) || (!inner.equals(address) && isOwnListener(inner, port))) {
             return new EgressVerdict(
                     Reason.OWN_LISTENER, null, "the gateway's own listeners cannot be reached through it");
@@ -98,28 +84,5 @@ public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> 
             return "the broadcast";
         }
         return METADATA.contains(address) ? "a cloud metadata" : null;
-    }
-
-    /** The IPv4 address inside an IPv6 one, or else that address itself. */
-    private static InetAddress unwrap(InetAddress address) {
-        if (address.isLoopbackAddress() || address.isAnyLocalAddress()) {
-            return address;
-        }
-        byte[] bytes = address.getAddress();
-        for (Embedding embedding : EMBEDDINGS) {
-            if (embedding.range().contains(address)) {
-                return address(Arrays.copyOfRange(bytes, embedding.offset(), embedding.offset() + IPV4_BYTES));
-            }
-        }
-        // A resolver can hand over an IPv4-mapped address as IPv6; built anew, it is IPv4.
-        return address(bytes);
-    }
-
-    private static InetAddress address(byte[] bytes) {
-        try {
-            return InetAddress.getByAddress(bytes);
-        } catch (UnknownHostException e) {
-            throw new AssertionError("an address has 4 or 16 bytes", e);
-        }
     }
 }

@@ -6,6 +6,7 @@ import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Peer;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
@@ -14,6 +15,7 @@ import dev.toolgate.policy.input.Destination;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,12 +45,29 @@ public final class EgressRules {
 
     /** With no address, only peers that go by name can match. */
     public EgressVerdict judge(Destination destination, @Nullable InetAddress address) {
-        return judge(destination, (rule, peer) -> address != null && inventory.isAt(peer, address));
+        Entry first = first(destination, false, at(address));
+        // Another way to write the same destination can lose what this way is allowed, but gains nothing.
+        if (first != null && first.rule().allow()) {
+            InetAddress inner = address == null ? null : Addresses.unwrap(address);
+            if (!destination.aliases().isEmpty() || !Objects.equals(inner, address)) {
+                Entry other = first(destination, true, at(inner));
+                first = other != null
+                                && !other.rule().allow()
+                                && !other.rule().to().isEmpty()
+                        ? other
+                        : first;
+            }
+        }
+        return verdict(first, destination);
+    }
+
+    private BiPredicate<TrafficRule, Peer> at(@Nullable InetAddress address) {
+        return (rule, peer) -> address != null && inventory.isAt(peer, address);
     }
 
     /** The best that the name could get, whichever address it has. */
     public EgressVerdict atBest(Destination destination) {
-        return judge(destination, (rule, peer) -> rule.allow());
+        return verdict(first(destination, false, (rule, peer) -> rule.allow()), destination);
     }
 
     public Stream<Domain> domains() {
@@ -57,35 +76,49 @@ public final class EgressRules {
                 .flatMap(peer -> peer instanceof Peer.Fqdn fqdn ? Stream.of(fqdn.domain()) : Stream.empty());
     }
 
-    private EgressVerdict judge(Destination destination, BiPredicate<TrafficRule, Peer> byAddress) {
-        if (!restricted) {
-            return EgressVerdict.UNRESTRICTED;
-        }
+    private @Nullable Entry first(
+            Destination destination, boolean spellings, BiPredicate<TrafficRule, Peer> byAddress) {
         for (Entry entry : entries) {
             TrafficRule rule = entry.rule();
-            if (rule.covers(TrafficRule.Protocol.TCP, destination.port()) && leadsTo(rule, destination, byAddress)) {
-                return rule.allow()
-                        ? new EgressVerdict(Reason.TRAFFIC_ALLOWED, entry.ref(), "")
-                        : rejection(Reason.TRAFFIC_REJECTED, "a TrafficPolicy rejects ", destination, entry.ref());
+            if (rule.covers(TrafficRule.Protocol.TCP, destination.port())
+                    && leadsTo(rule, destination, spellings, byAddress)) {
+                return entry;
             }
         }
-        return rejection(Reason.NO_TRAFFIC_RULE, "no TrafficPolicy rule allows ", destination, null);
+        return null;
+    }
+
+    private EgressVerdict verdict(@Nullable Entry entry, Destination destination) {
+        if (entry == null) {
+            return restricted
+                    ? rejection(Reason.NO_TRAFFIC_RULE, "no TrafficPolicy rule allows ", destination, null)
+                    : EgressVerdict.UNRESTRICTED;
+        }
+        return entry.rule().allow()
+                ? new EgressVerdict(Reason.TRAFFIC_ALLOWED, entry.ref(), "")
+                : rejection(Reason.TRAFFIC_REJECTED, "a TrafficPolicy rejects ", destination, entry.ref());
     }
 
     private static boolean leadsTo(
-            TrafficRule rule, Destination destination, BiPredicate<TrafficRule, Peer> byAddress) {
+            TrafficRule rule, Destination destination, boolean spellings, BiPredicate<TrafficRule, Peer> byAddress) {
         for (Peer peer : rule.to()) {
-            if (peer instanceof Peer.Fqdn fqdn ? names(fqdn.domain(), destination) : byAddress.test(rule, peer)) {
+            if (peer instanceof Peer.Fqdn fqdn
+                    ? names(fqdn.domain(), destination, spellings)
+                    : byAddress.test(rule, peer)) {
                 return true;
             }
         }
         return rule.to().isEmpty();
     }
 
-    /** A wildcard resolves to nothing, so only an exact name stands for a bare address. */
-    private static boolean names(Domain domain, Destination destination) {
-        return domain.matches(destination.host())
-                || destination.aliases().stream().anyMatch(alias -> alias.text().equals(domain.text()));
+    private static boolean names(Domain domain, Destination destination, boolean spellings) {
+        if (domain.matches(destination.host())) {
+            return true;
+        }
+        // A wildcard resolves to nothing, so only an exact name stands for a bare address.
+        return destination.host().isAddress()
+                ? destination.aliases().stream().anyMatch(alias -> alias.text().equals(domain.text()))
+                : spellings && destination.aliases().stream().anyMatch(domain::matches);
     }
 
     private static EgressVerdict rejection(Reason reason, String why, Destination destination, @Nullable RuleRef rule) {

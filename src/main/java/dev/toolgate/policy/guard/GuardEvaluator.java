@@ -1,6 +1,7 @@
 package dev.toolgate.policy.guard;
 
 import com.google.common.base.Strings;
+import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
@@ -82,7 +83,8 @@ public record GuardEvaluator(
         }
         List<StateKey.Pin> keys = new ArrayList<>();
         Authority asked = request.authority();
-        for (Host name : aliases.isEmpty() ? Set.of(asked.host()) : aliases) {
+        boolean nameless = asked.host().isAddress() && !aliases.isEmpty();
+        for (Host name : nameless ? aliases : Sets.union(Set.of(asked.host()), aliases)) {
             for (String caller : List.of(context.key(), StateKey.Pin.ANY_CALLER)) {
                 keys.add(new StateKey.Pin(caller, guard.manifest().id(), new Authority(name, asked.port()), pin));
             }

@@ -7,7 +7,8 @@ import java.util.Set;
 /**
  * What a caller asked for.
  *
- * @param aliases for a bare address, the names in the caller's policy that resolve to it
+ * @param aliases other ways to name the host. For a name, those that the search list gives; for a bare address, the
+ *     names in the caller's policy that resolve to it, and any IPv4 address inside it
  */
 public record Destination(Authority authority, Set<Host> aliases) {
     public static Destination of(Authority authority) {

@@ -1,5 +1,8 @@
 package dev.toolgate.proxy.client;
 
+import com.google.common.base.Suppliers;
+import dev.toolgate.dns.DnsClient;
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.enforce.WaitLimits;
 import dev.toolgate.net.Host;
 import dev.toolgate.proxy.origin.Resolver;
@@ -28,11 +31,17 @@ public record GatewaySettings(
         long maxBodySize,
         Map<Host, List<InetAddress>> fixedAddresses,
         List<InetSocketAddress> dnsServers,
+        SearchList searchList,
         @Nullable UpstreamProxy upstreamProxy,
         ServerContexts serverTls,
         OriginContexts originTls) {
 
     public Resolver newResolver(Transport transport, EventLoop loop) {
-        return new Resolver(fixedAddresses, dnsServers, upstreamProxy, limits.dnsCacheSize(), transport, loop);
+        return new Resolver(
+                fixedAddresses,
+                searchList,
+                Suppliers.memoize(() -> new DnsClient(dnsServers, loop, transport.datagrams(), transport.sockets())),
+                upstreamProxy,
+                limits.dnsCacheSize());
     }
 }

@@ -5,30 +5,23 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
-import com.google.common.base.Suppliers;
-import com.google.common.base.Throwables;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.toolgate.dns.DnsAnswer;
+import dev.toolgate.dns.DnsClient;
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.enforce.NameResolver;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Resolution;
-import dev.toolgate.proxy.wire.Transport;
-import io.netty.channel.EventLoop;
-import io.netty.handler.codec.dns.DnsResponseCode;
+import io.netty.handler.codec.dns.DnsRecordType;
+import io.netty.resolver.DefaultHostsFileEntriesResolver;
 import io.netty.resolver.ResolvedAddressTypes;
-import io.netty.resolver.dns.DnsErrorCauseException;
-import io.netty.resolver.dns.DnsNameResolver;
-import io.netty.resolver.dns.DnsNameResolverBuilder;
-import io.netty.resolver.dns.DnsNameResolverTimeoutException;
-import io.netty.resolver.dns.NoopAuthoritativeDnsServerCache;
-import io.netty.resolver.dns.NoopDnsCache;
-import io.netty.resolver.dns.NoopDnsCnameCache;
-import io.netty.resolver.dns.SequentialDnsServerAddressStreamProvider;
-import io.netty.util.concurrent.Future;
+import java.net.Inet4Address;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -36,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Names to addresses, without blocking. One bounded cache serves every loop, and concurrent misses ask once. */
@@ -45,48 +39,71 @@ public final class Resolver implements NameResolver {
 
     private static final Duration REMEMBER_FAILURE = Duration.ofSeconds(2);
 
-    /** {@code answered} is false if DNS could not say whether the name has an address. */
-    private record Lookup(
-            List<InetAddress> addresses, @Nullable RejectedException failure, boolean answered) {}
+    private static final DefaultHostsFileEntriesResolver HOSTS = new DefaultHostsFileEntriesResolver();
+
+    /**
+     * @param name as the search list completed it
+     * @param doubts the answers that were not definite, by the type that was asked for
+     */
+    private record Lookup(Host name, List<InetAddress> addresses, Map<DnsRecordType, DnsAnswer> doubts) {
+        static Lookup of(Host name, DnsAnswer v4, DnsAnswer v6) {
+            return new Lookup(
+                    name,
+                    Stream.concat(v4.addresses(), v6.addresses()).distinct().toList(),
+                    Map.copyOf(Maps.filterValues(
+                            Map.of(DnsRecordType.A, v4, DnsRecordType.AAAA, v6), answer -> !answer.isDefinite())));
+        }
+
+        /** A later candidate that is missing too does not settle what this one left open. */
+        Lookup orElse(Lookup next) {
+            return next.addresses.isEmpty()
+                    ? new Lookup(
+                            name,
+                            List.of(),
+                            ImmutableMap.<DnsRecordType, DnsAnswer>builder()
+                                    .putAll(doubts)
+                                    .putAll(next.doubts)
+                                    .buildKeepingLast())
+                    : next;
+        }
+
+        boolean timedOut() {
+            return doubts.values().stream().anyMatch(answer -> answer.code() == null);
+        }
+
+        RejectedException failure(Host asked) {
+            if (timedOut()) {
+                return RejectedException.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + asked);
+            }
+            String why = doubts.values().stream()
+                    .map(answer -> String.valueOf(answer.code()))
+                    .findAny()
+                    .orElse("no such host");
+            return RejectedException.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + asked + ": " + why);
+        }
+    }
 
     private final Map<Host, List<InetAddress>> fixed;
     private final @Nullable UpstreamProxy upstreamProxy;
-    private final AsyncCache<String, Lookup> cache;
-    private final Supplier<DnsNameResolver> dns;
+    private final SearchList search;
+    private final AsyncCache<List<Host>, Lookup> cache;
+    private final Supplier<DnsClient> dns;
 
-    /** With no {@code servers}, the system's are asked. */
     public Resolver(
             Map<Host, List<InetAddress>> fixed,
-            List<InetSocketAddress> servers,
+            SearchList search,
+            Supplier<DnsClient> dns,
             @Nullable UpstreamProxy upstreamProxy,
-            int cacheSize,
-            Transport transport,
-            EventLoop loop) {
+            int cacheSize) {
+        this.search = search;
         this.fixed = fixed;
         this.upstreamProxy = upstreamProxy;
         this.cache = Caffeine.newBuilder()
                 .maximumSize(cacheSize)
-                .expireAfter(Expiry.<String, Lookup>writing(
-                        (name, lookup) -> lookup.failure() == null ? REMEMBER : REMEMBER_FAILURE))
+                .expireAfter(Expiry.<List<Host>, Lookup>writing((names, lookup) ->
+                        !lookup.addresses().isEmpty() && lookup.doubts().isEmpty() ? REMEMBER : REMEMBER_FAILURE))
                 .buildAsync();
-        this.dns = Suppliers.memoize(() -> client(servers, transport, loop));
-    }
-
-    private static DnsNameResolver client(List<InetSocketAddress> servers, Transport transport, EventLoop loop) {
-        DnsNameResolverBuilder builder = new DnsNameResolverBuilder(loop)
-                .datagramChannelFactory(transport.datagrams())
-                .socketChannelFactory(transport.sockets())
-                .resolvedAddressTypes(ResolvedAddressTypes.IPV4_PREFERRED)
-                .completeOncePreferredResolved(false)
-                // Netty's own caches have no bound, and callers choose the names.
-                .resolveCache(NoopDnsCache.INSTANCE)
-                .cnameCache(NoopDnsCnameCache.INSTANCE)
-                .authoritativeDnsServerCache(NoopAuthoritativeDnsServerCache.INSTANCE);
-        if (!servers.isEmpty()) {
-            builder.nameServerProvider(new SequentialDnsServerAddressStreamProvider(servers))
-                    .searchDomains(List.of());
-        }
-        return builder.build();
+        this.dns = dns;
     }
 
     @Override
@@ -94,29 +111,33 @@ public final class Resolver implements NameResolver {
         return lookUp(host).thenCompose(lookup -> {
             // Behind a company proxy, outside names often resolve nowhere else.
             boolean viaProxy = upstreamProxy != null && upstreamProxy.carries(host, lookup.addresses());
-            return lookup.failure() == null || viaProxy
-                    ? CompletableFuture.completedFuture(new Resolution(lookup.addresses(), viaProxy))
-                    : CompletableFuture.failedFuture(lookup.failure());
+            Set<Host> spellings = Sets.difference(search.spellings(lookup.name()), Set.of(host))
+                    .immutableCopy();
+            return !lookup.addresses().isEmpty() || viaProxy
+                    ? CompletableFuture.completedFuture(new Resolution(
+                            lookup.addresses(), viaProxy, lookup.addresses().isEmpty() ? Set.of() : spellings))
+                    : CompletableFuture.failedFuture(lookup.failure(host));
         });
     }
 
     /** At least one address, for a host that is dialled directly whatever the exceptions say. */
     CompletableFuture<List<InetAddress>> addressesOf(Host host) {
         return lookUp(host)
-                .thenCompose(lookup -> lookup.failure() == null
-                        ? CompletableFuture.completedFuture(lookup.addresses())
-                        : CompletableFuture.failedFuture(lookup.failure()));
+                .thenCompose(lookup -> lookup.addresses().isEmpty()
+                        ? CompletableFuture.failedFuture(lookup.failure(host))
+                        : CompletableFuture.completedFuture(lookup.addresses()));
     }
 
     @Override
     public CompletableFuture<Set<Host>> namesOf(InetAddress address, Set<Host> names) {
+        DnsRecordType type = address instanceof Inet4Address ? DnsRecordType.A : DnsRecordType.AAAA;
         Map<Host, CompletableFuture<Lookup>> lookups = Maps.toMap(names, this::lookUp);
         return CompletableFuture.allOf(lookups.values().toArray(CompletableFuture<?>[]::new))
                 .thenCompose(done -> {
                     Set<Host> found = new HashSet<>();
                     for (Host name : names) {
                         Lookup lookup = requireNonNull(lookups.get(name)).join();
-                        if (!lookup.answered()) {
+                        if (lookup.doubts().containsKey(type)) {
                             return CompletableFuture.failedFuture(RejectedException.failed(
                                     Reason.DNS_FAILED,
                                     502,
@@ -133,34 +154,21 @@ public final class Resolver implements NameResolver {
 
     private CompletableFuture<Lookup> lookUp(Host name) {
         List<InetAddress> known = name.address() == null ? fixed.get(name) : List.of(name.address());
-        return known == null
-                ? cache.get(name.text(), (text, executor) -> ask(text))
-                : CompletableFuture.completedFuture(new Lookup(known, null, true));
-    }
-
-    private CompletableFuture<Lookup> ask(String name) {
-        CompletableFuture<Lookup> lookup = new CompletableFuture<>();
-        Future<List<InetAddress>> answer = dns.get().resolveAll(name);
-        answer.addListener(done -> lookup.complete(
-                answer.isSuccess()
-                        ? new Lookup(List.copyOf(answer.getNow()), null, true)
-                        : failure(name, answer.cause())));
-        return lookup;
-    }
-
-    private static Lookup failure(String name, Throwable cause) {
-        if (Throwables.getCausalChain(cause).stream().anyMatch(DnsNameResolverTimeoutException.class::isInstance)) {
-            return new Lookup(
-                    List.of(),
-                    RejectedException.failed(Reason.DNS_FAILED, 504, "DNS timed out resolving " + name),
-                    false);
+        if (known == null) {
+            known = HOSTS.addresses(name.text(), ResolvedAddressTypes.IPV4_PREFERRED);
         }
-        DnsResponseCode code =
-                Throwables.getRootCause(cause) instanceof DnsErrorCauseException error ? error.getCode() : null;
-        String why = code == null ? "no address" : code.toString();
-        return new Lookup(
-                List.of(),
-                RejectedException.failed(Reason.DNS_FAILED, 502, "DNS could not resolve " + name + ": " + why),
-                !DnsResponseCode.SERVFAIL.equals(code));
+        return known == null || known.isEmpty()
+                ? cache.get(search.candidates(name), (candidates, executor) -> firstOf(candidates))
+                : CompletableFuture.completedFuture(new Lookup(name, known, Map.of()));
+    }
+
+    private CompletableFuture<Lookup> firstOf(List<Host> candidates) {
+        Host name = candidates.get(0);
+        return dns.get()
+                .ask(name.text(), DnsRecordType.A)
+                .thenCombine(dns.get().ask(name.text(), DnsRecordType.AAAA), (v4, v6) -> Lookup.of(name, v4, v6))
+                .thenCompose(lookup -> !lookup.addresses().isEmpty() || lookup.timedOut() || candidates.size() == 1
+                        ? CompletableFuture.completedFuture(lookup)
+                        : firstOf(candidates.subList(1, candidates.size())).thenApply(lookup::orElse));
     }
 }

@@ -206,7 +206,7 @@ public final class Tunnel implements Front {
             throw RejectedException.blocked(
                     Reason.SNI_MISMATCH, 421, "TLS names " + host + ", but the tunnel leads to " + target);
         }
-        return new Authority(host, target.port());
+        return host.equals(target.host()) ? target : new Authority(host, target.port());
     }
 
     /** A caller may half-close at once, and only listen. One that is not to be relayed has simply hung up. */
