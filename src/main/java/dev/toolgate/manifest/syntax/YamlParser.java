@@ -3,6 +3,8 @@ package dev.toolgate.manifest.syntax;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.toolgate.manifest.syntax.Node.Mapping;
 import dev.toolgate.manifest.syntax.Node.Null;
 import dev.toolgate.manifest.syntax.Node.Scalar;
@@ -191,18 +193,42 @@ public final class YamlParser {
         }
         events.getEvent();
         if (merges) {
-            merge(requireNonNull(entries.remove(MERGE_KEY)), entries);
+            merge(entries);
         }
         return new Mapping(line, ImmutableMap.copyOf(entries));
     }
 
-    /** A mapping's own keys win, then those of the earlier sources. */
-    private static void merge(Node sources, Map<String, Node> entries) throws SyntaxException {
+    /**
+     * A mapping's own keys win, then those of the earlier sources. But kubectl lets a source override the keys that
+     * stand before the {@code <<}, so a file in which that matters is refused.
+     */
+    private void merge(Map<String, Node> entries) throws SyntaxException {
+        List<String> before = entries.keySet().stream()
+                .takeWhile(key -> !key.equals(MERGE_KEY))
+                .toList();
+        Node sources = requireNonNull(entries.remove(MERGE_KEY));
+        Map<String, Node> merged = new LinkedHashMap<>();
         for (Node source : sources instanceof Sequence several ? several.items() : List.of(sources)) {
             if (!(source instanceof Mapping mapping)) {
                 throw new SyntaxException(source.line(), "<< takes a mapping or a list of mappings");
             }
-            mapping.entries().forEach(entries::putIfAbsent);
+            mapping.entries().forEach(merged::putIfAbsent);
         }
+        for (String key : before) {
+            Node own = requireNonNull(entries.get(key));
+            Node other = merged.get(key);
+            if (other != null && !content(own).equals(content(other))) {
+                problems.add(own.line(), key, "kubectl would take this key from the << after it; put the << first");
+            }
+        }
+        merged.forEach(entries::putIfAbsent);
+    }
+
+    /** A view without lines, for comparing. */
+    private static Object content(Node node) {
+        if (node instanceof Mapping mapping) {
+            return Maps.transformValues(mapping.entries(), YamlParser::content);
+        }
+        return node instanceof Sequence sequence ? Lists.transform(sequence.items(), YamlParser::content) : node.at(0);
     }
 }

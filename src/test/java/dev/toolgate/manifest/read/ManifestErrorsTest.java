@@ -60,6 +60,8 @@ class ManifestErrorsTest {
             mcp.example.com   | *.example.com          | 12 | in quotes
             read-only         | !important             | 10 | in quotes
             {app: research}   | {{ .Values.labels }}   | 8  | a template that was not rendered
+            {app: research}   | {app: a, <<: {app: b}} | 8  | kubectl would take this key from the <<
+            {app: research}   | {app: a, <<: [{x: y}, {app: b}]} | 8 | put the << first
             {app: research}   | {<<: text}             | 8  | << takes a mapping
             """)
     void aSlipIsOneError(String right, String wrong, int line, String message) {

@@ -91,6 +91,11 @@ class SavedFilesTest {
                         yaml(PROFILE.replace(
                                 "method: tools/call", "<<: [{method: tools/call}, {method: ping, action: deny}]"))),
                 named(
+                        "merge keys on which kubectl agrees",
+                        yaml(PROFILE.replace("{app: research}", "{app: research, <<: {app: research}}")
+                                .replace(
+                                        "method: tools/call", "<<: {method: ping}\n              method: tools/call"))),
+                named(
                         "a domain in capitals, with a final dot",
                         yaml(PROFILE.replace("mcp.example.com", "MCP.Example.com."))),
                 named(
