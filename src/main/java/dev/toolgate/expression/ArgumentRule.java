@@ -6,7 +6,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A guard's CEL condition over {@code args}, {@code tool}, {@code pod} and {@code request}. */
-public final class ArgumentRule {
+public final class ArgumentRule implements Compiled {
     private final String source;
     private final CelProgram program;
     private final CelReads reads;
@@ -49,6 +49,11 @@ public final class ArgumentRule {
         } catch (Failure failure) {
             throw failure.report(Place.CREDENTIAL);
         }
+    }
+
+    @Override
+    public long weight() {
+        return program.weight();
     }
 
     @Override

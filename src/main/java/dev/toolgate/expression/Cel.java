@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A CEL expression, checked against the variables of its {@link Place}. No class of cel-java loads until one is
  * compiled.
  */
-public final class Cel<T extends @Nullable Object> {
+public final class Cel<T extends @Nullable Object> implements Compiled {
     private final String source;
     private final Place place;
     private final Shape shape;
@@ -83,6 +83,11 @@ public final class Cel<T extends @Nullable Object> {
             throw new Failure("the result is not " + expected);
         }
         return type.cast(value);
+    }
+
+    @Override
+    public long weight() {
+        return program.weight();
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.toolgate.expression;
 
-import com.google.common.math.LongMath;
-import com.google.re2j.PatternSyntaxException;
 import dev.cel.common.CelAbstractSyntaxTree;
 import dev.cel.common.ast.CelConstant;
 import dev.cel.common.ast.CelExpr;
@@ -13,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -25,7 +22,6 @@ final class CelCosts {
     /** Functions that cost nothing extra: they take constant time, or may skip operands. */
     private static final Set<String> FREE = Set.of("_&&_", "_||_", "_?_:_", "!_", "@not_strictly_false", "type", "dyn");
 
-    private static final Pattern REPEAT = Pattern.compile("(\\)?)\\{(?:\\d*+,)?(\\d{1,4}),?}");
     private static final Pattern PRECISION = Pattern.compile("%\\.0*+(\\d{1,10})");
     private static final int MAX_PATTERN = 100_000;
     private static final int STATES_PER_UNIT = 4;
@@ -33,6 +29,7 @@ final class CelCosts {
     private record Call(String function, List<Long> operands) {}
 
     private final Map<Long, Call> byOperand = new HashMap<>();
+    private long patternWeight;
 
     CelCosts(CelAbstractSyntaxTree tree) {
         CelNavigableAst.fromAst(tree)
@@ -56,6 +53,11 @@ final class CelCosts {
                 && operands.get(1).constantOrDefault().getKind() == CelConstant.Kind.STRING_VALUE) {
             checkPattern(operands.get(1).constant().stringValue());
         }
+    }
+
+    /** The work that it took to check the constant patterns. */
+    long patternWeight() {
+        return patternWeight;
     }
 
     CelEvaluationListener meter(Budget budget) {
@@ -111,9 +113,9 @@ final class CelCosts {
             case "replace" -> budget.replace(text, string(operands, 1), string(operands, 2));
             case "join" -> budget.spend(length(first) * string(operands, 1).length());
             case "matches" -> {
-                long states = Math.min(states(string(operands, 1)), Integer.MAX_VALUE);
-                budget.steps(states > MAX_PATTERN ? Long.MAX_VALUE : states);
-                budget.spend(states * text.length() / STATES_PER_UNIT);
+                Re2 pattern = Re2.measure(string(operands, 1), false);
+                budget.steps(pattern.weight() > MAX_PATTERN ? Long.MAX_VALUE : pattern.weight());
+                budget.spend(pattern.states() * text.length() / STATES_PER_UNIT);
             }
             case "format" ->
                 PRECISION.matcher(text).results().forEach(digits -> budget.steps(Long.parseLong(digits.group(1))));
@@ -139,29 +141,16 @@ final class CelCosts {
         return value instanceof List<?> list ? list.size() : 0;
     }
 
-    /** About how large a pattern is once compiled. Repeated groups may nest, so their counts multiply. */
-    private static long states(String pattern) {
-        long states = pattern.length();
-        long copies = 1;
-        for (Matcher repeat = REPEAT.matcher(pattern); repeat.find(); ) {
-            int count = Math.max(1, Integer.parseInt(repeat.group(2)));
-            if (repeat.group(1).isEmpty()) {
-                states += count;
-            } else {
-                copies = LongMath.saturatedMultiply(copies, count);
-            }
-        }
-        return LongMath.saturatedMultiply(states, copies);
-    }
-
-    private static void checkPattern(String pattern) {
-        if (states(pattern) > MAX_PATTERN) {
-            throw Failure.invalid(1, "the regular expression repeats too much: " + pattern);
+    private void checkPattern(String source) {
+        Re2 pattern = Re2.measure(source, false);
+        patternWeight += pattern.weight();
+        if (pattern.weight() > MAX_PATTERN || patternWeight > Compiled.MAX_WEIGHT) {
+            throw Failure.invalid(1, "the regular expression repeats too much: " + source);
         }
         try {
-            com.google.re2j.Pattern.compile(pattern);
-        } catch (PatternSyntaxException e) {
-            throw Failure.invalid(1, String.valueOf(e.getMessage()));
+            pattern.compile(0);
+        } catch (IllegalArgumentException e) {
+            throw Failure.invalid(1, "error parsing regexp: " + e.getMessage() + ": " + source);
         }
     }
 }

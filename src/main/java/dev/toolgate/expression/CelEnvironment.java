@@ -10,6 +10,8 @@ import dev.cel.common.CelIssue;
 import dev.cel.common.CelOptions;
 import dev.cel.common.CelOverloadDecl;
 import dev.cel.common.CelValidationException;
+import dev.cel.common.ast.CelExpr;
+import dev.cel.common.navigation.CelNavigableAst;
 import dev.cel.common.types.CelKind;
 import dev.cel.common.types.CelType;
 import dev.cel.common.types.CelTypeProvider;
@@ -43,6 +45,8 @@ final class CelEnvironment {
             .maxExpressionCodePointSize(Budget.MAX_SOURCE)
             .maxParseRecursionDepth(100)
             .build();
+    private static final int MAX_TERMS = 4000;
+    private static final int MAX_COMPUTED_MAPS = 6;
     private static final Set<CelKind> NOT_JSON =
             Set.of(CelKind.BYTES, CelKind.TIMESTAMP, CelKind.DURATION, CelKind.TYPE);
     static final Helper JSON_DECODE = new Helper(
@@ -90,7 +94,9 @@ final class CelEnvironment {
 
     CelProgram compile(String source, Shape result) {
         try {
-            CelAbstractSyntaxTree tree = compiler.compile(source).getAst();
+            CelAbstractSyntaxTree parsed = compiler.parse(source).getAst();
+            long weight = source.length() + checkingWeight(parsed);
+            CelAbstractSyntaxTree tree = compiler.check(parsed).getAst();
             CelType wanted = typeOf(result, new HashMap<>());
             if (!fits(tree.getResultType(), wanted)) {
                 throw Failure.invalid(
@@ -98,7 +104,7 @@ final class CelEnvironment {
                         "the result is " + CelTypes.format(tree.getResultType()) + ", but must be "
                                 + (result == Shape.Plain.ANY ? "a JSON value" : CelTypes.format(wanted)));
             }
-            return new CelProgram(tree, runtime.createProgram(tree));
+            return new CelProgram(tree, runtime.createProgram(tree), weight);
         } catch (CelValidationException e) {
             CelIssue first = e.getErrors().get(0);
             throw Failure.invalid(
@@ -107,6 +113,31 @@ final class CelEnvironment {
         } catch (CelEvaluationException e) {
             throw Failure.invalid(1, String.valueOf(e.getMessage()));
         }
+    }
+
+    /** The type checker's work grows with the square of the terms. Refuses what would keep it busy for long. */
+    private static long checkingWeight(CelAbstractSyntaxTree parsed) {
+        List<CelExpr> terms = CelNavigableAst.fromAst(parsed)
+                .getRoot()
+                .allNodes()
+                .map(node -> node.expr())
+                .filter(expr -> !isConstant(expr))
+                .toList();
+        if (terms.size() > MAX_TERMS) {
+            throw Failure.invalid(1, "the expression has more than " + MAX_TERMS + " terms that are not constants");
+        }
+        // Each {x: x} can double the size of a type.
+        long maps = terms.stream()
+                .filter(expr -> !expr.mapOrDefault().entries().stream().allMatch(entry -> isConstant(entry.key())))
+                .count();
+        if (maps > MAX_COMPUTED_MAPS) {
+            throw Failure.invalid(1, "more than " + MAX_COMPUTED_MAPS + " maps have a key that is not a constant");
+        }
+        return (long) terms.size() * terms.size() / 100;
+    }
+
+    private static boolean isConstant(CelExpr expr) {
+        return expr.getKind() == CelExpr.ExprKind.Kind.CONSTANT;
     }
 
     private static boolean fits(CelType actual, CelType wanted) {

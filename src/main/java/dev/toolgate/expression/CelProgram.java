@@ -21,12 +21,18 @@ final class CelProgram {
 
     private final CelRuntime.Program program;
     private final CelCosts costs;
+    private final long weight;
     private final CelAbstractSyntaxTree tree;
 
-    CelProgram(CelAbstractSyntaxTree tree, CelRuntime.Program program) {
+    CelProgram(CelAbstractSyntaxTree tree, CelRuntime.Program program, long checkingWeight) {
         this.program = program;
         this.costs = new CelCosts(tree);
         this.tree = tree;
+        this.weight = checkingWeight + costs.patternWeight();
+    }
+
+    long weight() {
+        return weight;
     }
 
     CelReads reads(String variable) {

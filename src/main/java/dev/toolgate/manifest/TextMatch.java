@@ -1,7 +1,8 @@
 package dev.toolgate.manifest;
 
 import com.google.re2j.Pattern;
-import com.google.re2j.PatternSyntaxException;
+import dev.toolgate.expression.Compiled;
+import dev.toolgate.expression.Re2;
 
 /** A condition on a path, a header or a query value. */
 public sealed interface TextMatch {
@@ -34,15 +35,17 @@ public sealed interface TextMatch {
     }
 
     /** An unanchored RE2 expression. */
-    record Regex(Pattern pattern, Pattern ignoringCase) implements TextMatch {
+    record Regex(Pattern pattern, Pattern ignoringCase, long weight) implements TextMatch, Compiled {
+        /** RE2 refuses nested counts that multiply past this. */
+        private static final int MAX_REPEATS = 1000;
+
         /** Compiles an expression, or throws an {@link IllegalArgumentException} that says what is wrong. */
         public static Regex compile(String expression) {
-            RegexRepeatLimit.check(expression);
-            try {
-                return new Regex(Pattern.compile(expression), Pattern.compile(expression, Pattern.CASE_INSENSITIVE));
-            } catch (PatternSyntaxException e) {
-                throw new IllegalArgumentException(e.getDescription(), e);
+            Re2 regex = Re2.measure(expression, true);
+            if (regex.repeats() > MAX_REPEATS) {
+                throw new IllegalArgumentException("it repeats something more than " + MAX_REPEATS + " times");
             }
+            return new Regex(regex.compile(0), regex.compile(Pattern.CASE_INSENSITIVE), regex.weight());
         }
 
         @Override

@@ -118,6 +118,8 @@ class CelTest {
                 "lists.range(50000).distinct()",
                 "sets.intersects(lists.range(50000), lists.range(50000).map(i, -1))",
                 "request.path.matches(request.path)",
+                "'a'.matches('a{999}(?i){999}' + r'\\Q\\E{999}')",
+                "lists.range(5000).exists(i, 'a'.matches('(?i)' + '[\u0100-\uffff]'))",
                 "request.path.contains(request.path.substring(30000) + 'b')",
                 "'%.999999999f'.format([1.0])",
                 "cel.bind(a, lists.range(999), cel.bind(b, a.map(i, a), cel.bind(c, a.map(i, b), c == a.map(i, b))))",
@@ -148,5 +150,36 @@ class CelTest {
                 .isEqualTo(Cel.text("pod.ip", Place.AUDIT))
                 .hasSameHashCodeAs(Cel.text("pod.ip", Place.AUDIT))
                 .isNotEqualTo(Cel.text("pod.ip", Place.COMMON));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'\u00e9'.matches(r'(?i)[\\x{80}-\\x{FFFF}]')",
+                "matches('\u00e9', r'(?i)[\\x{80}-' + r'\\x{FFFF}]')",
+                "!'a'.matches('(?i)' + '\u1C80')"
+            })
+    void patternsThatFoldNewLettersReturn(String source) throws Exception {
+        assertThat(Cel.condition(source, Place.COMMON).evaluate(FACTS)).isTrue();
+    }
+
+    @Test
+    void aTypeThatDoublesAtEachStepIsRefused() throws Exception {
+        assertThat(Cel.condition("[1]" + ".map(x, {x: x})".repeat(6) + ".size() == 1", Place.COMMON)
+                        .evaluate(FACTS))
+                .isTrue();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Cel.value("[1]" + ".map(x, {x: x})".repeat(40), Place.COMMON))
+                .withMessageContaining("a key that is not a constant");
+    }
+
+    @Test
+    void onlyConstantsMayComeByTheTenThousand() throws Exception {
+        assertThat(Cel.condition("1 in [" + "0,".repeat(10_000) + "1]", Place.COMMON)
+                        .evaluate(FACTS))
+                .isTrue();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Cel.value("[" + "[]+[],".repeat(10_000) + "1]", Place.COMMON))
+                .withMessageContaining("more than 4000 terms");
     }
 }

@@ -53,7 +53,7 @@ final class AuditReader {
         if (field.text().isBlank()) {
             return facts -> true;
         }
-        Optional<Cel<Boolean>> condition = field.parsed(source -> Cel.condition(source, Place.AUDIT));
+        Optional<Cel<Boolean>> condition = field.compiled(source -> Cel.condition(source, Place.AUDIT));
         return facts -> condition.orElseThrow().evaluate(facts);
     }
 

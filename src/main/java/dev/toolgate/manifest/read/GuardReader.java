@@ -83,7 +83,7 @@ final class GuardReader {
         String source = expression.nonEmptyText(MAX_TEXT);
         String message = field.get("message").text(MAX_TEXT);
         return expression
-                .parsed(ArgumentRule::compile)
+                .compiled(ArgumentRule::compile)
                 .map(rule -> new Requirement(rule, message.isEmpty() ? "the call must satisfy: " + source : message));
     }
 

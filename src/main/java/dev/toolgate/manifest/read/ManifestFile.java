@@ -62,6 +62,10 @@ public record ManifestFile(List<Manifest> objects, List<Problem> problems) {
             syntax.parse(content, duplicateKeys).forEach(reader::read);
         } catch (SyntaxException e) {
             return unreadable(e.in(name));
+        } catch (RuntimeException | StackOverflowError e) {
+            // One object that trips a parser must not keep the others from loading. The message may quote a Secret.
+            return unreadable(Problem.inFile(
+                    name, "reading it failed with " + e.getClass().getSimpleName()));
         }
         List<Problem> problems = new ArrayList<>(duplicateKeys.list());
         problems.addAll(reader.unattributed());

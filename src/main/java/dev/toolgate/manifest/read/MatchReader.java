@@ -81,13 +81,17 @@ final class MatchReader {
     }
 
     private static TextMatch textMatch(String type, String text, Field value) {
-        if (type.equals("Regex") && !value.failed()) {
-            try {
-                return TextMatch.Regex.compile(text);
-            } catch (IllegalArgumentException e) {
-                value.fail("not an RE2 expression: " + e.getMessage());
-            }
+        TextMatch literal = type.equals("Prefix") ? new TextMatch.Prefix(text) : new TextMatch.Exact(text);
+        return type.equals("Regex")
+                ? value.compiled(MatchReader::regex).map(TextMatch.class::cast).orElse(literal)
+                : literal;
+    }
+
+    private static TextMatch.Regex regex(String text) {
+        try {
+            return TextMatch.Regex.compile(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("not an RE2 expression: " + e.getMessage(), e);
         }
-        return type.equals("Prefix") ? new TextMatch.Prefix(text) : new TextMatch.Exact(text);
     }
 }

@@ -65,7 +65,7 @@ final class TokenReader {
                 source,
                 blocks,
                 when.require("pattern")
-                        .parsed(TextMatch.Regex::compile)
+                        .compiled(TextMatch.Regex::compile)
                         .map(pattern -> new Match.Named(inspected, pattern))
                         .orElse(null),
                 facts -> names,
@@ -100,7 +100,7 @@ final class TokenReader {
         field.only("names", "cel").exactlyOne("names", "cel");
         List<String> names = field.get("names").list(name -> HeaderNameReader.read(name, Format.HEADER));
         return field.get("cel")
-                .parsed(source -> Cel.names(source, Place.COMMON))
+                .compiled(source -> Cel.names(source, Place.COMMON))
                 .<Value<List<String>>>map(cel -> cel::evaluate)
                 .orElse(facts -> names);
     }
@@ -114,7 +114,7 @@ final class TokenReader {
         }
         T verbatim = fromText.apply(field.get("value").text(MAX_EXPRESSION));
         return field.get("cel")
-                .parsed(source -> compiler.apply(source, place))
+                .compiled(source -> compiler.apply(source, place))
                 .<Value<T>>map(cel -> cel::evaluate)
                 .orElse(facts -> verbatim);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
 import com.google.common.primitives.Longs;
+import dev.toolgate.expression.Compiled;
 import dev.toolgate.manifest.syntax.Node.Mapping;
 import dev.toolgate.manifest.syntax.Node.Null;
 import dev.toolgate.manifest.syntax.Node.Scalar;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Field {
     private static final int MAX_QUOTED = 80;
+    /** A failure may come at the end of much work, so only the first twenty of an object are looked for. */
+    private static final long FAILED_WEIGHT = Compiled.MAX_WEIGHT / 20;
+
     private static final Set<String> TRUE = Set.of("true", "yes", "on", "y");
     private static final Set<String> FALSE = Set.of("false", "no", "off", "n");
 
@@ -243,6 +247,19 @@ public final class Field {
             fail(String.valueOf(e.getMessage()));
             return Optional.empty();
         }
+    }
+
+    /** As {@link #parsed}, within the limit on what one object may compile. */
+    public <T extends Compiled> Optional<T> compiled(Function<String, T> compiler) {
+        if (node == null || failed || problems.isOverweight()) {
+            return Optional.empty();
+        }
+        Optional<T> value = parsed(compiler);
+        problems.weigh(value.map(Compiled::weight).orElse(FAILED_WEIGHT));
+        if (problems.isOverweight()) {
+            fail("the patterns and expressions of this object are too large together; split it");
+        }
+        return value;
     }
 
     /** The one JSON value that this text holds; absent if there is no text, or it holds anything else. */

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest.syntax;
 
+import dev.toolgate.expression.Compiled;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +9,7 @@ import java.util.Map;
 public final class Problems {
     private final String file;
     private final List<Problem> found = new ArrayList<>();
+    private long weight;
 
     public Problems(String file) {
         this.file = file;
@@ -28,6 +30,14 @@ public final class Problems {
             String hint = key.equals("apiVersion") ? "; is a --- missing between two objects?" : "";
             add(value.line(), key, "duplicate key, first on line " + first.line() + hint);
         }
+    }
+
+    void weigh(long compiled) {
+        weight += compiled;
+    }
+
+    boolean isOverweight() {
+        return weight > Compiled.MAX_WEIGHT;
     }
 
     public boolean isEmpty() {
