@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the manifest files under some paths, and reads them. */
@@ -37,24 +38,33 @@ final class FileScan extends SimpleFileVisitor<Path> {
     record Present(@Nullable Object inode, long size, FileTime modified, Object changed) implements Stamp {}
 
     /** A file, or a whole folder, that should be there and cannot be read. */
-    record Unreadable(String why) implements Stamp {}
+    record Unreadable(String why) implements Stamp {
+        ManifestFile content(Path file) {
+            return ManifestFile.unreadable(Problem.inFile(file.toString(), why));
+        }
+    }
 
     record Absent() implements Stamp {}
 
     private final Path root;
     private final Map<Path, Stamp> found;
+    private final Consumer<Path> onFolder;
 
-    private FileScan(Path root, Map<Path, Stamp> found) {
+    private FileScan(Path root, Map<Path, Stamp> found, Consumer<Path> onFolder) {
+        this.onFolder = onFolder;
         this.root = root;
         this.found = found;
     }
 
-    static Map<Path, Stamp> of(List<Path> roots) {
+    static Map<Path, Stamp> of(List<Path> roots, Consumer<Path> onFolder) {
         Map<Path, Stamp> found = new TreeMap<>();
         for (Path root : roots) {
             try {
                 Files.walkFileTree(
-                        root, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new FileScan(root, found));
+                        root,
+                        Set.of(FileVisitOption.FOLLOW_LINKS),
+                        Integer.MAX_VALUE,
+                        new FileScan(root, found, onFolder));
             } catch (IOException e) {
                 found.put(root, unreadable(e));
             }
@@ -65,21 +75,19 @@ final class FileScan extends SimpleFileVisitor<Path> {
         return found;
     }
 
-    static ManifestFile read(Path file, Stamp stamp) {
+    static ManifestFile read(Path file, Stamp stamp) throws IOException {
         if (stamp instanceof Absent) {
             return ManifestFile.EMPTY;
         }
         String name = file.toString();
         if (stamp instanceof Unreadable unreadable) {
-            return ManifestFile.unreadable(Problem.inFile(name, unreadable.why()));
+            return unreadable.content(file);
         }
         try (InputStream in = Files.newInputStream(file)) {
             byte[] content = in.readNBytes(ManifestFile.MAX_BYTES + 1);
             return extension(file).equals("json")
                     ? ManifestFile.ofJson(name, content)
                     : ManifestFile.ofYaml(name, content);
-        } catch (IOException e) {
-            return read(file, unreadable(e));
         }
     }
 
@@ -95,12 +103,16 @@ final class FileScan extends SimpleFileVisitor<Path> {
 
     @Override
     public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
-        return isHidden(folder) ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+        if (isHidden(folder)) {
+            return FileVisitResult.SKIP_SUBTREE;
+        }
+        onFolder.accept(folder);
+        return FileVisitResult.CONTINUE;
     }
 
     @Override
     public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-        if (file.equals(root) || (!isHidden(file) && EXTENSIONS.contains(extension(file)))) {
+        if (file.equals(root) || (!isHidden(file) && isManifest(file))) {
             try {
                 found.put(file, stamp(file, attributes));
             } catch (IOException e) {
@@ -133,11 +145,15 @@ final class FileScan extends SimpleFileVisitor<Path> {
         return new Present(attributes.fileKey(), attributes.size(), modified, changed);
     }
 
+    static boolean isManifest(Path file) {
+        return EXTENSIONS.contains(extension(file));
+    }
+
     private static String extension(Path file) {
         return Ascii.toLowerCase(MoreFiles.getFileExtension(file));
     }
 
-    private static Unreadable unreadable(IOException e) {
+    static Unreadable unreadable(IOException e) {
         if (e instanceof NoSuchFileException) {
             return new Unreadable("no such file or folder");
         }

@@ -1,7 +1,6 @@
 package dev.toolgate.source;
 
 import com.google.common.collect.Sets;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
@@ -17,10 +16,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -29,19 +26,17 @@ import org.slf4j.event.Level;
 public final class FileSource implements PolicySource {
     private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
 
-    /** Polling sees every kind of change, on every file system, behind any link. */
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+    private static final Duration RETRY_INTERVAL = Duration.ofSeconds(5);
 
     private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, List<Problem> problems) {}
 
     private final PolicyFiles files;
     private final ObjectStore store;
-    private final ScheduledExecutorService watcher =
-            Executors.newSingleThreadScheduledExecutor(new ThreadFactoryBuilder()
-                    .setNameFormat("toolgate-policy")
-                    .setDaemon(true)
-                    .build());
+    private final Worker worker = new Worker("toolgate-policy");
     private volatile Published published;
+    private Runnable onChange = () -> {};
+    private boolean reloadDue;
 
     private FileSource(PolicyFiles files, EngineOptions options, BlockedAddresses blockedAddresses) {
         this.files = files;
@@ -52,7 +47,7 @@ public final class FileSource implements PolicySource {
     /** Loads the files once. Nothing is watched until {@link #watch}. */
     public static FileSource open(List<Path> paths, EngineOptions options, BlockedAddresses blockedAddresses)
             throws InvalidPolicyException {
-        FileSource source = new FileSource(new PolicyFiles(paths), options, blockedAddresses);
+        FileSource source = new FileSource(new PolicyFiles(paths, FileScan::read), options, blockedAddresses);
         List<Problem> problems = source.published.problems();
         if (!problems.isEmpty()) {
             source.close();
@@ -72,8 +67,8 @@ public final class FileSource implements PolicySource {
     }
 
     @Override
-    public boolean isReady() {
-        return true;
+    public Optional<String> whyNotReady() {
+        return worker.trouble(System.nanoTime());
     }
 
     @Override
@@ -88,30 +83,45 @@ public final class FileSource implements PolicySource {
 
     @Override
     public void watch(Runnable onChange) {
-        Runnable poll = () -> {
-            try {
-                if (poll(System.nanoTime())) {
-                    onChange.run();
-                }
-            } catch (RuntimeException | VirtualMachineError e) {
-                // An uncaught exception would silently cancel the polling.
-                LOG.error("Reloading the policy failed; the last one stays in force", e);
-            }
-        };
-        long interval = POLL_INTERVAL.toMillis();
-        watcher.scheduleWithFixedDelay(poll, interval, interval, TimeUnit.MILLISECONDS);
+        worker.execute(() -> {
+            this.onChange = onChange;
+            follow();
+        });
+    }
+
+    @Override
+    public void reload() {
+        worker.execute(() -> reloadDue = true);
     }
 
     @Override
     public void close() {
-        watcher.shutdown();
+        worker.close();
+        files.close();
+    }
+
+    private void follow() {
+        boolean failed = true;
+        try {
+            if (poll(System.nanoTime())) {
+                onChange.run();
+            }
+            worker.recovered();
+            failed = false;
+        } finally {
+            // A failure may have come between accepting a change and publishing it.
+            reloadDue = failed;
+            worker.after(failed ? RETRY_INTERVAL : POLL_INTERVAL, this::follow);
+        }
     }
 
     /**
      * Checks the files once, and returns whether it published a new snapshot. {@code now} is a {@link System#nanoTime}.
      */
     boolean poll(long now) {
-        if (!files.poll(now)) {
+        if (reloadDue) {
+            files.readAll();
+        } else if (!files.poll(now)) {
             return false;
         }
         Set<Problem> known = Set.copyOf(published.problems());

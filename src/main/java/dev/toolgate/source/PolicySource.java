@@ -3,14 +3,22 @@ package dev.toolgate.source;
 import dev.toolgate.policy.Snapshot;
 import java.io.Closeable;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Where a gateway's policy comes from. */
 public interface PolicySource extends Closeable {
     /** What is in force now. */
     Snapshot snapshot();
 
-    /** Whether the policy has been loaded. Until it has, the snapshot refuses everyone. */
-    boolean isReady();
+    /**
+     * Why the snapshot cannot be relied on, in one line: it has not been loaded, so it refuses everyone, or changes no
+     * longer reach it. Never blocks.
+     */
+    Optional<String> whyNotReady();
+
+    default boolean isReady() {
+        return whyNotReady().isEmpty();
+    }
 
     PolicyHealth health();
 
@@ -23,6 +31,9 @@ public interface PolicySource extends Closeable {
 
     /** Starts to follow changes. {@code onChange} runs on the source's thread after one or more new snapshots. */
     void watch(Runnable onChange);
+
+    /** Reads everything again, whether or not it seems to have changed. Returns at once, from any thread. */
+    void reload();
 
     @Override
     void close();

@@ -20,7 +20,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -285,5 +289,157 @@ class FileSourceTest {
             return OPEN;
         }
         return answer.status() == 403 ? answer.body() : String.valueOf(answer.status());
+    }
+
+    @Test
+    void oneSwapThatRelabelsAPodAndRenamesItsProfileOpensNoGap() throws Exception {
+        Files.delete(folder.resolve("pods.yml"));
+        mount("one");
+        Files.createSymbolicLink(folder.resolve("pods.yml"), Path.of("..data/pods.yml"));
+        Files.createSymbolicLink(folder.resolve("policy.yaml"), Path.of("..data/policy.yaml"));
+        open(folder);
+        mount("two");
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true", "false"})
+    void filesSavedAMomentApartAreAppliedTogether(boolean podFirst) throws Exception {
+        write("pods.yml", labelled("one"));
+        write("policy.yaml", selecting("one"));
+        open(folder);
+        write(podFirst ? "pods.yml" : "policy.yaml", podFirst ? labelled("two") : selecting("two"));
+        pass(300);
+        write(podFirst ? "policy.yaml" : "pods.yml", podFirst ? selecting("two") : labelled("two"));
+        pass(2000);
+
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"busy.yaml", "new-%d.yaml"})
+    void filesThatNeverRestHoldNoOtherUp(String name) throws Exception {
+        start("one");
+        write("policy.yaml", blocking("two"));
+        for (int i = 0; i < 40; i++) {
+            write(name.formatted(i), "#".repeat(i + 1));
+            pass(100);
+        }
+        assertThat(answers).containsExactly("one", "two");
+    }
+
+    @Test
+    void aFailedReadIsRetriedThoughTheFileLooksTheSame() throws Exception {
+        Set<Path> failing = new HashSet<>();
+        try (PolicyFiles files = new PolicyFiles(List.of(folder), (file, stamp) -> {
+            if (failing.contains(file)) {
+                throw new IOException("Too many open files");
+            }
+            return FileScan.read(file, stamp);
+        })) {
+            failing.add(write("policy.yaml", blocking("one")));
+            write("pods.yml", labelled("one"));
+            assertThat(changesWithin(files, 2000))
+                    .as("the Pod waits for its profile")
+                    .isZero();
+            assertThat(changesWithin(files, 10_000))
+                    .as("the failure is published once")
+                    .isOne();
+            assertThat(files.versions().toString()).contains("Too many open files");
+
+            failing.clear();
+            assertThat(changesWithin(files, 1000)).isOne();
+            assertThat(files.versions())
+                    .hasSize(2)
+                    .allMatch(version -> version.content().isValid());
+        }
+    }
+
+    @Test
+    void aLargeTreeIsScannedOnlyWhenItChangesOrAfterAPause() throws Exception {
+        for (int i = 0; i < 500; i++) {
+            write("team/" + i + ".yaml", "");
+        }
+        long second = Duration.ofSeconds(1).toNanos();
+        try (FileScanner scanner = new FileScanner(List.of(folder.resolve("team")))) {
+            scanner.scan(0);
+            scanner.scan(0);
+            assertThat(scanner.isDue(second / 2)).isFalse();
+            assertThat(scanner.isDue(2 * second)).isTrue();
+
+            write("team/7.yaml", POD);
+            await().until(() -> scanner.isDue(0));
+        }
+    }
+
+    @Test
+    void aReloadPublishesEvenIfNothingSeemsChanged() throws Exception {
+        start("one");
+        AtomicInteger changes = new AtomicInteger();
+        source.watch(changes::incrementAndGet);
+        source.reload();
+
+        await().until(() -> changes.get() == 1);
+        assertThat(answer()).isEqualTo("one");
+    }
+
+    @Test
+    void aSourceWhoseUpdateFailsIsNotReadyUntilOneSucceeds() throws Exception {
+        start("one");
+        AtomicInteger calls = new AtomicInteger();
+        source.watch(() -> {
+            if (calls.incrementAndGet() == 1) {
+                throw new AssertionError("on purpose");
+            }
+        });
+        source.reload();
+
+        await().until(() -> source.whyNotReady().equals(Optional.of("toolgate-policy failed with AssertionError")));
+        await().atMost(Duration.ofMinutes(1)).until(source::isReady);
+        assertThat(calls).hasValue(2);
+    }
+
+    @Test
+    void aWorkerSaysWhenItHasStalledOrStopped() throws Exception {
+        Worker worker = new Worker("loader");
+        Semaphore gate = new Semaphore(0);
+        long later = System.nanoTime() + Worker.STALL.multipliedBy(100).toNanos();
+        assertThat(worker.trouble(later)).isEmpty();
+        worker.execute(gate::acquireUninterruptibly);
+        await().until(gate::hasQueuedThreads);
+        assertThat(worker.trouble(later).orElseThrow()).startsWith("loader has been stalled for ");
+
+        gate.release();
+        await().until(() -> worker.trouble(later).isEmpty());
+        worker.close();
+        assertThat(worker.trouble(later)).contains("loader has stopped");
+    }
+
+    private int changesWithin(PolicyFiles files, int millis) {
+        int changes = 0;
+        for (int passed = 0; passed < millis; passed += 100) {
+            now += Duration.ofMillis(100).toNanos();
+            changes += files.poll(now) ? 1 : 0;
+        }
+        return changes;
+    }
+
+    private void mount(String version) throws IOException {
+        write(".." + version + "/pods.yml", labelled(version));
+        write(".." + version + "/policy.yaml", selecting(version));
+        Path link = Files.createSymbolicLink(folder.resolve("..data_tmp"), Path.of(".." + version));
+        Files.move(link, folder.resolve("..data"), ATOMIC_MOVE);
+    }
+
+    private static String labelled(String app) {
+        return POD.replace("name: a", "name: a, labels: {app: " + app + "}");
+    }
+
+    private static String selecting(String app) {
+        return blocking(app)
+                .replace("name: p", "name: " + app)
+                .replace("selector: {}", "selector: {matchLabels: {app: " + app + "}}");
     }
 }

@@ -15,7 +15,6 @@ import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.net.Text;
 import io.fabric8.kubernetes.api.Pluralize;
-import io.fabric8.kubernetes.api.model.APIResourceList;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -40,6 +39,7 @@ import io.fabric8.kubernetes.client.utils.ApiVersionUtil;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.http.HttpClient;
+import java.nio.file.AccessMode;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -49,7 +49,9 @@ import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -75,9 +77,7 @@ final class ApiServer implements Closeable {
     /** Makes no request yet. With no file, it finds the cluster as kubectl does. */
     static ApiServer of(@Nullable Path kubeconfig) throws IOException {
         try {
-            Config config = kubeconfig == null
-                    ? Config.autoConfigure(null)
-                    : Config.fromKubeconfig(kubeconfig.toRealPath().toFile());
+            Config config = kubeconfig == null ? Config.autoConfigure(null) : read(kubeconfig);
             // Without this check, the client would guess an address.
             if (config.getCurrentContext() == null
                     && (kubeconfig != null || System.getenv("KUBERNETES_SERVICE_HOST") == null)) {
@@ -86,8 +86,10 @@ final class ApiServer implements Closeable {
                                 ? "--kubernetes found no cluster: give --kubeconfig, set KUBECONFIG, or run in a Pod"
                                 : kubeconfig + " has no current-context");
             }
+            TokenFile.namedBy(config).ifPresent(config::setOauthTokenProvider);
             // Callers retry for themselves. An informer resumes its watch after at most 32 of these intervals.
             return new ApiServer(new KubernetesClientBuilder()
+                    .withKubernetesSerialization(new Replies())
                     .withTaskExecutor(THREADS)
                     .withHttpClientFactory(new JdkHttpClientFactory() {
                         @Override
@@ -110,6 +112,12 @@ final class ApiServer implements Closeable {
         }
     }
 
+    /** Links stay unresolved: the client reads the path again for a new token, and a Secret's mount swaps the target. */
+    private static Config read(Path kubeconfig) throws IOException {
+        kubeconfig.getFileSystem().provider().checkAccess(kubeconfig, AccessMode.READ);
+        return Config.fromKubeconfig(kubeconfig.toAbsolutePath().toFile());
+    }
+
     KubernetesClient client() {
         return client;
     }
@@ -126,28 +134,37 @@ final class ApiServer implements Closeable {
                             .withLimit(PAGE_SIZE)
                             .withContinue(next)
                             .build());
+
             page.getItems().forEach(each);
             next = page.getMetadata().getContinue();
         } while (!Strings.isNullOrEmpty(next));
     }
 
-    /** Whether a list failed because the kind's CRD is not installed. */
+    /**
+     * Whether a list failed because the kind's CRD is not installed. The status cannot tell: any proxy on the way may
+     * answer 404, and RBAC answers 403 even for a kind that does not exist. So a discovery document must leave it out.
+     */
     boolean isCrdMissing(Kind kind, Throwable failure) {
-        if (!kind.isPolicy() && kind != Kind.SANDBOX) {
+        if ((!kind.isPolicy() && kind != Kind.SANDBOX)
+                || (code(failure) != HTTP_NOT_FOUND && code(failure) != HTTP_FORBIDDEN)) {
             return false;
         }
-        if (code(failure) != HTTP_FORBIDDEN) {
-            return code(failure) == HTTP_NOT_FOUND;
-        }
-        // RBAC returns 403 even for a kind that does not exist, so ask the discovery API.
         try {
-            APIResourceList served = client.getApiResources(kind.apiVersion());
-            return served == null
-                    || served.getResources().stream()
-                            .noneMatch(one -> one.getName().equals(plural(kind)));
-        } catch (KubernetesClientException unknown) {
+            JsonNode resources = discover("/apis/" + kind.apiVersion());
+            if (resources.path("kind").asString("").equals("APIResourceList")) {
+                return !resources.findValuesAsString("name").contains(plural(kind));
+            }
+            JsonNode groups = discover("/apis");
+            return groups.path("kind").asString("").equals("APIGroupList")
+                    && !groups.findValuesAsString("groupVersion").contains(kind.apiVersion());
+        } catch (KubernetesClientException | JacksonException unknown) {
             return false;
         }
+    }
+
+    /** A missing node for a 404. */
+    private JsonNode discover(String path) {
+        return JsonMapper.shared().readTree(Strings.nullToEmpty(client.raw(path)));
     }
 
     /** Fails with 409 if the object is no longer at that revision. */

@@ -6,8 +6,10 @@ import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.ObjectStore;
+import dev.toolgate.source.Worker;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,7 +27,7 @@ final class ClusterCache implements ResourceWatch.Listener {
     /** How long a new version waits for its Secrets and ConfigMaps before it is enforced without them. */
     private static final Duration REFERENCE_WAIT = Duration.ofSeconds(1);
 
-    private record Seen(String uid, HashCode fingerprint) {}
+    private record Seen(String uid, @Nullable HashCode fingerprint) {}
 
     /** @param replaces whether the object of that name was deleted and recreated, and the watch missed the deletion */
     private record Version(Revision revision, Manifest object, boolean replaces) {}
@@ -67,6 +69,12 @@ final class ClusterCache implements ResourceWatch.Listener {
     boolean isSynced() {
         synced = synced || (waiting.isEmpty() && watches.haveListedEveryKind());
         return synced;
+    }
+
+    /** Lists and reads every object again. What is in force stays so until its replacement comes. */
+    void reload() {
+        seen.replaceAll((id, known) -> new Seen(known.uid(), null));
+        watches.restart();
     }
 
     @Override
@@ -111,6 +119,12 @@ final class ClusterCache implements ResourceWatch.Listener {
     public void deleted(ObjectId id) {
         seen.remove(id);
         waiting.remove(id);
+        if (synced && id.kind().isPolicy()) {
+            // One of them may be this policy under a new name, and must not leave a gap.
+            List<Version> earlier = List.copyOf(waiting.values());
+            waiting.clear();
+            earlier.forEach(this::enforce);
+        }
         Manifest before = inForce(id);
         store.remove(id);
         if (reporter != null) {

@@ -8,6 +8,7 @@ import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.Faults;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
+import dev.toolgate.source.Worker;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,10 +35,12 @@ public final class ClusterSource implements PolicySource {
     /** An informer retries a broken watch silently, so only a ping can tell an outage from a quiet cluster. */
     private static final Duration PING_INTERVAL = Duration.ofSeconds(5);
 
+    private static final Duration RETRY_INTERVAL = Duration.ofSeconds(5);
+
     private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, boolean ready) {}
 
     private final ApiServer api;
-    private final Worker worker = new Worker("toolgate-policy");
+    private final Worker worker = new Worker("toolgate-policy", this::reloadLater);
     private final Worker pinger = new Worker("toolgate-ping");
     private final @Nullable StatusWriter writer;
     private final @Nullable Reporter reporter;
@@ -80,8 +84,9 @@ public final class ClusterSource implements PolicySource {
     }
 
     @Override
-    public boolean isReady() {
-        return published.ready();
+    public Optional<String> whyNotReady() {
+        return worker.trouble(System.nanoTime())
+                .or(() -> published.ready() ? Optional.empty() : Optional.of("the cluster has not been read yet"));
     }
 
     @Override
@@ -114,6 +119,19 @@ public final class ClusterSource implements PolicySource {
             cache.watches().start();
         });
         pinger.after(PING_INTERVAL, this::ping);
+    }
+
+    @Override
+    public void reload() {
+        worker.execute(() -> {
+            worker.recovered();
+            cache.reload();
+        });
+    }
+
+    /** A task that failed may have lost an event. */
+    private void reloadLater() {
+        worker.after(RETRY_INTERVAL, this::reload);
     }
 
     @Override
@@ -176,7 +194,7 @@ public final class ClusterSource implements PolicySource {
             }
             unreachableSince = null;
         } catch (KubernetesClientException e) {
-            if (unreachableSince == null && isReady()) {
+            if (unreachableSince == null && published.ready()) {
                 LOG.warn("lost the API server; the last policy stays in force: {}", ApiServer.why(e));
                 unreachableSince = asked;
             }

@@ -3,6 +3,7 @@ package dev.toolgate.source.kubernetes;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.toolgate.source.Worker;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;

@@ -4,6 +4,7 @@ import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.source.Worker;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.ItemStore;
@@ -41,6 +42,7 @@ final class ResourceWatch implements Closeable {
     private final Set<ObjectId> ids = ConcurrentHashMap.newKeySet();
 
     private @Nullable SharedIndexInformer<GenericKubernetesResource> informer;
+    private int attempts;
     private boolean closed;
     private boolean settled;
     private boolean listed;
@@ -56,7 +58,12 @@ final class ResourceWatch implements Closeable {
         this.listener = listener;
     }
 
+    /** Lists the objects and watches them, in place of any earlier informer. */
     void start() {
+        if (informer != null) {
+            informer.stop();
+        }
+        int attempt = ++attempts;
         SharedIndexInformer<GenericKubernetesResource> next = api.informer(query)
                 .removeNamespaceIndex()
                 .itemStore(new NameStore())
@@ -64,13 +71,13 @@ final class ResourceWatch implements Closeable {
         informer = next;
         // Asynchronous, because isAbsent makes a blocking request, which must not run on the client's threads.
         next.start()
-                .thenRun(() -> later(() -> settle(null)))
+                .thenRun(() -> worker.execute(during(attempt, () -> settle(null))))
                 .thenCompose(started -> next.stopped())
                 .whenCompleteAsync((stopped, cause) -> {
                     if (cause != null) {
                         next.stop();
                         boolean absent = isAbsent(cause);
-                        later(() -> ended(cause, absent));
+                        worker.execute(during(attempt, () -> ended(cause, absent)));
                     }
                 });
     }
@@ -112,7 +119,7 @@ final class ResourceWatch implements Closeable {
         }
     }
 
-    /** Whether the kind's CRD is missing. The discovery API can lag, so once objects are known, only a 404 counts. */
+    /** Whether the kind's CRD is missing. The discovery API can lag, so once objects are known, the list must say 404 too. */
     private boolean isAbsent(Throwable cause) {
         return (ids.isEmpty() || ApiServer.code(cause) == HTTP_NOT_FOUND) && api.isCrdMissing(query.kind(), cause);
     }
@@ -130,11 +137,9 @@ final class ResourceWatch implements Closeable {
             }
             settle(ApiServer.why(cause));
         }
-        worker.after(Duration.ofMillis(ThreadLocalRandom.current().nextLong(delay / 2, delay)), () -> {
-            if (!closed) {
-                start();
-            }
-        });
+        worker.after(
+                Duration.ofMillis(ThreadLocalRandom.current().nextLong(delay / 2, delay)),
+                during(attempts, this::start));
     }
 
     private void settle(@Nullable String why) {
@@ -147,6 +152,15 @@ final class ResourceWatch implements Closeable {
         behindSince = why == null ? null : requireNonNullElse(behindSince, Instant.now());
         delayMillis = why == null ? MIN_DELAY_MILLIS : Math.min(2 * delayMillis, MAX_DELAY_MILLIS);
         listener.settled(this);
+    }
+
+    /** The task, unless that attempt has been closed or replaced by the time it runs. */
+    private Runnable during(int attempt, Runnable task) {
+        return () -> {
+            if (!closed && attempt == attempts) {
+                task.run();
+            }
+        };
     }
 
     private void later(Runnable task) {

@@ -4,6 +4,7 @@ import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.source.Worker;
 import java.io.Closeable;
 import java.time.Instant;
 import java.util.List;
@@ -33,6 +34,10 @@ final class ResourceWatches implements Closeable {
 
     void start() {
         Query.WHOLE_KINDS.forEach(this::follow);
+    }
+
+    void restart() {
+        open.values().forEach(ResourceWatch::start);
     }
 
     /** Sets the queries that a policy needs. Starts the missing watches, and closes those that no policy needs. */

@@ -3,6 +3,7 @@ package dev.toolgate.source.kubernetes;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.source.Worker;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.Closeable;
 import java.time.Duration;

@@ -222,6 +222,11 @@ class ClusterSourceTest {
             source.watch(() -> {});
             eventually(() -> assertThat(source.isReady()).isTrue());
             assertThat(secrets(source.snapshot())).containsExactly("named");
+            Snapshot first = source.snapshot();
+            source.reload();
+            source.reload();
+            eventually(() -> assertThat(source.snapshot()).isNotSameAs(first));
+            assertThat(secrets(source.snapshot())).containsExactly("named");
             cluster.delete("start", PROFILE, "fair");
             eventually(() -> assertThat(secrets(source.snapshot())).isEmpty());
         }
