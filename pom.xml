@@ -23,7 +23,9 @@
     <fabric8.version>8.0.0</fabric8.version>
     <prometheus.version>1.10.0</prometheus.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <excludedGroups>peers</excludedGroups>
+    <excludedGroups>peers,cluster</excludedGroups>
+    <!-- Many tests wait on timers and other processes. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>
@@ -301,8 +303,6 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- Many tests wait on timers and other processes. -->
-          <forkCount>2</forkCount>
           <!-- Tests provoke errors on purpose. What they log is in target/surefire-reports. -->
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx1g</argLine>
@@ -424,7 +424,16 @@
       <!-- Adds the tests that run real programs, which .ci/install provides. The default build needs only a JDK. -->
       <id>peers</id>
       <properties>
+        <excludedGroups>cluster</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Only the tests that run real Pods; see scripts/try-cluster. -->
+      <id>cluster</id>
+      <properties>
+        <groups>cluster</groups>
         <excludedGroups/>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <profile>
