@@ -96,9 +96,7 @@ final class PinCommand implements Callable<Integer> {
     private Catalogue fetch(Endpoint server, Map<String, String> environment) throws IOException, InterruptedException {
         HttpRequest.Builder request = request();
         HttpClient.Builder client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-        if (ca != null) {
-            client.sslContext(Trust.clientContext(ca));
-        }
+        client.sslContext(ca == null ? Trust.systemClientContext() : Trust.clientContext(ca));
         ProxySetting.of(server, environment).filter(proxy -> !proxy.exempt()).ifPresent(proxy -> {
             client.proxy(ProxySelector.of(InetSocketAddress.createUnresolved(
                     proxy.authority().host().text(), proxy.authority().port())));

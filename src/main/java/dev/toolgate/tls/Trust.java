@@ -9,7 +9,9 @@ import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
@@ -24,12 +26,25 @@ public final class Trust {
     /** For clients built on the JDK: trusts the certificates in one PEM file and nothing else. */
     public static SSLContext clientContext(Path caFile) throws IOException {
         try {
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, in(Pem.certificates(caFile)).getTrustManagers(), null);
-            return context;
+            return clientContext(in(Pem.certificates(caFile)));
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot trust " + caFile + ": " + e.getMessage(), e);
         }
+    }
+
+    /** For clients built on the JDK: trusts what the system and the JDK trust. */
+    public static SSLContext systemClientContext() throws IOException {
+        try {
+            return clientContext(inSystemAnd(List.of()));
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot read the system's trusted certificates: " + e.getMessage(), e);
+        }
+    }
+
+    private static SSLContext clientContext(TrustManagerFactory trust) throws GeneralSecurityException {
+        SSLContext context = SSLContext.getInstance("TLS");
+        context.init(null, trust.getTrustManagers(), null);
+        return context;
     }
 
     /** Writes what the system trusts, with {@code ca} and those in {@code extraCaFiles}, in PEM and for a JVM. */
@@ -79,13 +94,14 @@ public final class Trust {
     }
 
     private static List<X509Certificate> systemAnd(List<X509Certificate> extra) throws GeneralSecurityException {
-        List<X509Certificate> anchors = new ArrayList<>(extra);
+        Set<X509Certificate> anchors = new LinkedHashSet<>(extra);
+        anchors.addAll(SystemCas.read(System.getenv()));
         for (TrustManager manager : factory(null).getTrustManagers()) {
-            if (manager instanceof X509TrustManager system) {
-                Collections.addAll(anchors, system.getAcceptedIssuers());
+            if (manager instanceof X509TrustManager jdk) {
+                Collections.addAll(anchors, jdk.getAcceptedIssuers());
             }
         }
-        return anchors;
+        return List.copyOf(anchors);
     }
 
     private static TrustManagerFactory in(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {

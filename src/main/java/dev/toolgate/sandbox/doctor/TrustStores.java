@@ -2,9 +2,9 @@ package dev.toolgate.sandbox.doctor;
 
 import static dev.toolgate.sandbox.doctor.Check.Question.CA;
 
+import dev.toolgate.tls.SystemCas;
 import dev.toolgate.tls.Trust;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -15,12 +15,6 @@ import java.util.stream.Stream;
 
 /** Judges the gateway's certificate as each kind of program in the sandbox would. */
 final class TrustStores {
-    /** Debian and Alpine, Fedora, SUSE, and macOS. */
-    private static final List<String> SYSTEM_BUNDLES = List.of(
-            "/etc/ssl/certs/ca-certificates.crt",
-            "/etc/pki/tls/certs/ca-bundle.crt",
-            "/etc/ssl/ca-bundle.pem",
-            "/etc/ssl/cert.pem");
 
     private static final List<Program> PROGRAMS = List.of(
             new Program("OpenSSL and Python", true, List.of("SSL_CERT_FILE")),
@@ -36,7 +30,7 @@ final class TrustStores {
                     .map(variable -> environment.getOrDefault(variable, ""))
                     .filter(file -> !file.isEmpty())
                     .map(Path::of);
-            Stream<Path> system = SYSTEM_BUNDLES.stream().map(Path::of).filter(Files::exists);
+            Stream<Path> system = SystemCas.bundle().stream();
             return (usesSystemBundle ? Stream.concat(named, system) : named).findFirst();
         }
     }
