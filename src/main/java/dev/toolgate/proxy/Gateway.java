@@ -149,11 +149,11 @@ public final class Gateway implements Closeable {
                 .group(group)
                 .channelFactory(listener)
                 .childOption(ChannelOption.TCP_NODELAY, true)
-                .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
+                        Transport.keepAlive(channel);
                         accept(channel, identity, service);
                     }
                 });
