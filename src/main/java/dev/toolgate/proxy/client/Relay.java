@@ -14,7 +14,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelOutputShutdownEvent;
 
-/** Passes bytes both ways untouched, half-closes included, for as long as the policy still allows it. */
+/** Passes bytes both ways untouched, half-closes and resets included, for as long as the policy still allows it. */
 public final class Relay {
     private final ClientConnection caller;
     private final Channel origin;
@@ -33,6 +33,8 @@ public final class Relay {
      */
     public static void join(ClientConnection caller, Channel origin, Permit permit, Message open) {
         Channel near = caller.channel();
+        Channels.markIncomplete(near);
+        Channels.markIncomplete(origin);
         if (!near.isActive() || !origin.isActive()) {
             near.close();
             origin.close();
@@ -65,6 +67,7 @@ public final class Relay {
         private final Backpressure inward;
         private boolean inputEnded;
         private boolean outputEnded;
+        private boolean broken;
 
         End(Channel peer, Backpressure outward, Backpressure inward) {
             this.peer = peer;
@@ -95,9 +98,15 @@ public final class Relay {
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             if (Channels.endsInput(event) && !inputEnded) {
                 inputEnded = true;
-                Channels.endOutput(peer);
+                if (!broken) {
+                    Channels.endOutput(peer);
+                }
             }
-            outputEnded |= event instanceof ChannelOutputShutdownEvent;
+            if (event instanceof ChannelOutputShutdownEvent) {
+                outputEnded = true;
+                // Unasked, a write has failed. It took the socket's error, so the next read will seem a clean end.
+                broken |= Channels.isIncomplete(context.channel());
+            }
             if (inputEnded && outputEnded) {
                 context.close();
             }
@@ -110,6 +119,7 @@ public final class Relay {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            broken = true;
             context.close();
         }
     }

@@ -6,6 +6,9 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http2.Http2StreamChannel;
@@ -37,9 +40,32 @@ public final class Channels {
         return channel.writeAndFlush(Unpooled.EMPTY_BUFFER);
     }
 
+    /**
+     * For data whose only end mark is the end of the connection. Until {@link #markComplete} or {@link #endOutput},
+     * any close is a reset, even the one at the death of the process, so that a part is never taken for the whole.
+     */
+    public static void markIncomplete(Channel channel) {
+        if (channel.isActive()) {
+            channel.config().setOption(ChannelOption.SO_LINGER, 0);
+            channel.pipeline().addLast(new Incomplete());
+        }
+    }
+
+    public static boolean isIncomplete(Channel channel) {
+        return channel.pipeline().get(Incomplete.class) != null;
+    }
+
+    static void markComplete(Channel channel) {
+        if (channel.isActive() && isIncomplete(channel)) {
+            channel.pipeline().remove(Incomplete.class);
+            channel.config().setOption(ChannelOption.SO_LINGER, -1);
+        }
+    }
+
     /** Tells the peer that nothing more will be sent, after what has been written. */
     public static void endOutput(Channel channel) {
         flushed(channel).addListener(written -> {
+            markComplete(channel);
             SslHandler tls = channel.pipeline().get(SslHandler.class);
             ChannelFuture notified = tls == null ? channel.newSucceededFuture() : tls.closeOutbound();
             notified.addListener(sent -> ((DuplexChannel) channel).shutdownOutput());
@@ -60,13 +86,21 @@ public final class Channels {
         channel.pipeline().addFirst(new Lingering());
         channel.config().setAutoRead(true);
         flushed(channel).addListener(written -> {
-            if (!written.isSuccess() || ((DuplexChannel) channel).isInputShutdown()) {
+            if (!written.isSuccess() || ((DuplexChannel) channel).isInputShutdown() || isIncomplete(channel)) {
                 channel.close();
             } else {
                 deadline.set(LINGER, channel::close);
                 endOutput(channel);
             }
         });
+    }
+
+    /** Closes the socket underneath TLS, whose {@code close_notify} would vouch for the data. */
+    private static final class Incomplete extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void close(ChannelHandlerContext context, ChannelPromise promise) {
+            context.pipeline().firstContext().close(promise);
+        }
     }
 
     private static final class Lingering extends ChannelInboundHandlerAdapter {

@@ -3,11 +3,13 @@ package dev.toolgate.proxy.wire;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -103,6 +105,12 @@ public final class Http1Caller extends Http1Stream {
         write(head, end);
     }
 
+    @Override
+    public ChannelFuture send(HttpContent content) {
+        ChannelFuture written = super.send(content);
+        return http10 && sentEnd ? written.addListener(done -> Channels.markComplete(channel)) : written;
+    }
+
     private void frame(HttpMessage head, boolean hasBody, boolean end) {
         HttpHeaders headers = head.headers();
         if (hasBody && end) {
@@ -110,6 +118,7 @@ public final class Http1Caller extends Http1Stream {
         } else if (hasBody && !headers.contains(HttpHeaderNames.CONTENT_LENGTH)) {
             if (http10) {
                 keepAlive = false;
+                Channels.markIncomplete(channel);
             } else {
                 headers.set(HttpHeaderNames.TRANSFER_ENCODING, HttpHeaderValues.CHUNKED);
             }
