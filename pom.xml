@@ -94,7 +94,6 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-tcnative-boringssl-static</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>

@@ -17,12 +17,14 @@ final class Contexts {
     static final List<String> HTTP_1 = List.of(ApplicationProtocolNames.HTTP_1_1);
     static final List<String> HTTP_2_OR_1 = List.of(ApplicationProtocolNames.HTTP_2, ApplicationProtocolNames.HTTP_1_1);
 
+    /** OPENSSL, unlike OPENSSL_REFCNT, is freed by the garbage collector, so a context outlives its place in a cache. */
+    static final SslProvider FASTEST = OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK;
+
     private Contexts() {}
 
-    static SslContext build(SslContextBuilder builder, List<String> protocols) throws SSLException {
-        // OPENSSL, unlike OPENSSL_REFCNT, is freed by the garbage collector, so a context stays usable after a cache
-        // evicts it.
-        return builder.sslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
+    static SslContext build(SslContextBuilder builder, SslProvider provider, List<String> protocols)
+            throws SSLException {
+        return builder.sslProvider(provider)
                 .protocols("TLSv1.3", "TLSv1.2")
                 .applicationProtocolConfig(new ApplicationProtocolConfig(
                         Protocol.ALPN,

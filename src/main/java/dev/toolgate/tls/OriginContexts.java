@@ -1,67 +1,170 @@
 package dev.toolgate.tls;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.google.common.base.Suppliers;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.OpenSslEngine;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
+import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import io.netty.internal.tcnative.SSL;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.security.AlgorithmConstraints;
+import java.security.AlgorithmParameters;
+import java.security.CryptoPrimitive;
 import java.security.GeneralSecurityException;
+import java.security.Key;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import javax.crypto.interfaces.DHPublicKey;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
-import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.StandardConstants;
 
 /** The client side of TLS to origins. There is no way to turn verification off. */
 public final class OriginContexts {
-    private final SslContext http1;
-    private final SslContext http2;
-
-    private OriginContexts(TrustManagerFactory trust) throws SSLException {
-        SslContextBuilder builder =
-                SslContextBuilder.forClient().trustManager(trust).endpointIdentificationAlgorithm("HTTPS");
-        this.http1 = Contexts.build(builder, Contexts.HTTP_1);
-        this.http2 = Contexts.build(builder, Contexts.HTTP_2_OR_1);
+    /** What the gateway offers in its hello. Both are sound, so forcing the second gains an attacker nothing. */
+    public enum Offer {
+        /** BoringSSL's, where it loads: fast, and enough for any server that browsers reach. */
+        USUAL,
+        /** The JDK's, which adds DHE, CBC with SHA-2, X448, and certificates with Edwards or P-521 keys. */
+        WIDE
     }
 
-    /** Trusts what the JDK trusts, and every certificate in these PEM files. */
+    /** Best first. Each provider takes those that it has. */
+    private static final List<String> CIPHERS = List.of(
+            "TLS_AES_128_GCM_SHA256",
+            "TLS_AES_256_GCM_SHA384",
+            "TLS_CHACHA20_POLY1305_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
+            "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256",
+            "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+            "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
+            "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256",
+            "TLS_DHE_RSA_WITH_AES_128_GCM_SHA256",
+            "TLS_DHE_RSA_WITH_AES_256_GCM_SHA384",
+            "TLS_DHE_RSA_WITH_CHACHA20_POLY1305_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA256",
+            "TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA384",
+            "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA",
+            "TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA",
+            "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA256",
+            "TLS_ECDHE_RSA_WITH_AES_256_CBC_SHA384",
+            "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA",
+            "TLS_ECDHE_RSA_WITH_AES_256_CBC_SHA",
+            "TLS_DHE_RSA_WITH_AES_128_CBC_SHA256",
+            "TLS_DHE_RSA_WITH_AES_256_CBC_SHA256",
+            "TLS_DHE_RSA_WITH_AES_128_CBC_SHA",
+            "TLS_DHE_RSA_WITH_AES_256_CBC_SHA",
+            "TLS_RSA_WITH_AES_128_GCM_SHA256",
+            "TLS_RSA_WITH_AES_256_GCM_SHA384",
+            "TLS_RSA_WITH_AES_128_CBC_SHA256",
+            "TLS_RSA_WITH_AES_256_CBC_SHA256",
+            "TLS_RSA_WITH_AES_128_CBC_SHA",
+            "TLS_RSA_WITH_AES_256_CBC_SHA");
+
+    private record ByAlpn(SslContext http1, SslContext http2) {}
+
+    private final ByAlpn usual;
+    /** Few gateways ever need it, so it does not slow their start. */
+    private final Supplier<ByAlpn> wide;
+
+    private OriginContexts(OriginVerifier verifier) {
+        this.usual = build(verifier, Contexts.FASTEST);
+        this.wide = Suppliers.memoize(() -> build(verifier, SslProvider.JDK));
+    }
+
+    private static ByAlpn build(OriginVerifier verifier, SslProvider provider) {
+        SslContextBuilder builder = SslContextBuilder.forClient()
+                .trustManager(verifier)
+                .endpointIdentificationAlgorithm("HTTPS")
+                .ciphers(CIPHERS, SupportedCipherSuiteFilter.INSTANCE);
+        try {
+            return new ByAlpn(
+                    Contexts.build(builder, provider, Contexts.HTTP_1),
+                    Contexts.build(builder, provider, Contexts.HTTP_2_OR_1));
+        } catch (SSLException e) {
+            throw new UncheckedIOException("cannot set up TLS to origins", e);
+        }
+    }
+
+    /** Trusts what the system and the JDK trust, and every certificate in these PEM files. */
     public static OriginContexts create(List<Path> extraCaFiles) throws IOException {
         List<X509Certificate> extra = new ArrayList<>();
         for (Path file : extraCaFiles) {
             extra.addAll(Pem.certificates(file));
         }
         try {
-            return new OriginContexts(Trust.inSystemAnd(extra));
+            return new OriginContexts(new OriginVerifier(Trust.inSystemAnd(extra)));
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot read the system's trusted certificates: " + e.getMessage(), e);
         }
     }
 
     /** A handler whose handshake fails unless the origin proves that it is this host. */
-    public SslHandler newHandler(ByteBufAllocator allocator, Authority origin, boolean offerHttp2) {
+    public SslHandler newHandler(ByteBufAllocator allocator, Authority origin, boolean offerHttp2, Offer offer) {
         Host host = origin.host();
-        SslHandler handler = (offerHttp2 ? http2 : http1).newHandler(allocator, host.text(), origin.port());
-        if (!host.isAddress()) {
-            sendName(handler.engine(), host.text());
+        ByAlpn contexts = offer == Offer.USUAL ? usual : wide.get();
+        SslHandler handler =
+                (offerHttp2 ? contexts.http2() : contexts.http1()).newHandler(allocator, host.text(), origin.port());
+        SSLEngine engine = handler.engine();
+        SSLParameters parameters = engine.getSSLParameters();
+        if (!(engine instanceof OpenSslEngine)) {
+            parameters.setAlgorithmConstraints(new NoSmallGroups());
         }
+        if (!host.isAddress()) {
+            sendName(engine, parameters, host.text());
+        }
+        engine.setSSLParameters(parameters);
         return handler;
     }
 
-    /** By default, the engine sends no SNI for a name without a dot, such as a Kubernetes Service's. */
-    private static void sendName(SSLEngine engine, String name) {
+    /** By default, no SNI is sent for a name without a dot, as a Kubernetes Service's is, or with an underscore. */
+    private static void sendName(SSLEngine engine, SSLParameters parameters, String name) {
         try {
-            SSLParameters parameters = engine.getSSLParameters();
             parameters.setServerNames(List.of(new SNIHostName(name)));
-            engine.setSSLParameters(parameters);
         } catch (IllegalArgumentException outsideRfc1123) {
-            // For example, a name with an underscore. The JDK cannot verify it either, so the handshake fails with a
-            // clear error.
+            parameters.setEndpointIdentificationAlgorithm(""); // OriginVerifier then matches the name itself
+            if (engine instanceof OpenSslEngine boring) {
+                SSL.setTlsExtHostName(boring.sslPointer(), name); // Netty takes only an SNIHostName
+            } else {
+                parameters.setServerNames(
+                        List.of(new SNIServerName(StandardConstants.SNI_HOST_NAME, name.getBytes(US_ASCII)) {}));
+            }
+        }
+    }
+
+    /** The JDK would accept Diffie-Hellman with 1,024 bits. Its own constraints apply as well. */
+    private static final class NoSmallGroups implements AlgorithmConstraints {
+        private static final int MIN_BITS = 2048;
+
+        @Override
+        public boolean permits(Set<CryptoPrimitive> uses, Key key) {
+            return !(key instanceof DHPublicKey dh) || dh.getParams().getP().bitLength() >= MIN_BITS;
+        }
+
+        @Override
+        public boolean permits(Set<CryptoPrimitive> uses, String algorithm, Key key, AlgorithmParameters parameters) {
+            return permits(uses, key);
+        }
+
+        @Override
+        public boolean permits(Set<CryptoPrimitive> uses, String algorithm, AlgorithmParameters parameters) {
+            return true;
         }
     }
 }

@@ -1,18 +1,15 @@
 package dev.toolgate.tls;
 
-import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.toolgate.net.Host;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 
@@ -22,8 +19,7 @@ public final class ServerContexts {
     private static final int SESSIONS_PER_HOST = 256;
 
     private final CertificateAuthority authority;
-    private final AsyncCache<Host, SslContext> contexts;
-    private final Executor signers = signers();
+    private final Cache<Host, SslContext> contexts;
 
     public ServerContexts(CertificateAuthority authority, int maxEntries) {
         // Certificates expire by the wall clock, which unlike nanoTime runs on while a laptop sleeps.
@@ -37,13 +33,18 @@ public final class ServerContexts {
                 .expireAfterWrite(RENEWAL)
                 .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
                 .executor(Runnable::run)
-                .buildAsync();
+                .build();
     }
 
-    /** Never blocks. The future is complete if the host is known, and otherwise completes on another thread. */
-    public CompletableFuture<SslContext> forHost(Host host) {
-        return contexts.get(host, (key, unused) -> CompletableFuture.supplyAsync(() -> create(key), signers))
-                .copy();
+    /**
+     * Never blocks. The future is complete if the host is known. Otherwise the certificate is signed on the asker's own
+     * worker, so nobody waits in another's queue, and not at all if the future is completed before its turn.
+     */
+    public CompletableFuture<SslContext> forHost(Host host, Executor worker) {
+        SslContext known = contexts.getIfPresent(host);
+        return known != null
+                ? CompletableFuture.completedFuture(known)
+                : CompletableFuture.supplyAsync(() -> contexts.get(host, this::create), worker);
     }
 
     private SslContext create(Host host) {
@@ -51,23 +52,10 @@ public final class ServerContexts {
         try {
             return Contexts.build(
                     SslContextBuilder.forServer(leaf.key(), leaf.chain()).sessionCacheSize(SESSIONS_PER_HOST),
+                    Contexts.FASTEST,
                     Contexts.HTTP_2_OR_1);
         } catch (SSLException e) {
             throw new UncheckedIOException("cannot set up TLS for " + host, e);
         }
-    }
-
-    /** A flood of new names gets half of the processors at most. Idle threads end, so there is nothing to close. */
-    private static Executor signers() {
-        int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                threads,
-                threads,
-                30,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                new DefaultThreadFactory("toolgate-signer", true));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 }

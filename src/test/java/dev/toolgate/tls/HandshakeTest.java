@@ -29,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -42,6 +43,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -53,6 +55,7 @@ class HandshakeTest {
     private static Path caFile;
     private static OriginContexts origins;
 
+    private OriginContexts.Offer offer = OriginContexts.Offer.USUAL;
     private final ServerContexts servers = new ServerContexts(CA, 2);
     private final AtomicReference<String> serverName = new AtomicReference<>();
 
@@ -71,45 +74,82 @@ class HandshakeTest {
 
     static Stream<String> hosts() {
         return Stream.of(
-                "mcp.example.com", "service", "192.0.2.1", "2001:db8::1", ("a".repeat(60) + ".").repeat(4) + "test");
+                "mcp.example.com",
+                "service",
+                "my_service",
+                "a-.test",
+                "192.0.2.1",
+                "2001:db8::1",
+                ("a".repeat(60) + ".").repeat(4) + "test");
     }
 
     @ParameterizedTest
     @MethodSource("hosts")
     void everyKindOfHostVerifiesAndOnlyNamesGoInSni(String text) throws Exception {
         Host host = Host.parse(text);
-        assertThat(handshake(servers.forHost(host).get(), origins, host, true)).isEqualTo("h2");
+        assertThat(handshake(servers.forHost(host, Runnable::run).get(), origins, host, true))
+                .isEqualTo("h2");
         assertThat(serverName.get()).isEqualTo(host.isAddress() ? null : text);
     }
 
     @Test
     void http2IsOfferedOnlyWhenAskedFor() throws Exception {
-        assertThat(handshake(servers.forHost(HOST).get(), origins, HOST, false)).isEqualTo("http/1.1");
+        assertThat(handshake(servers.forHost(HOST, Runnable::run).get(), origins, HOST, false))
+                .isEqualTo("http/1.1");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"other.example.com", "service", "127.0.0.1", "::1"})
+    @ValueSource(strings = {"other.example.com", "a_b.example.com", "service", "127.0.0.1", "::1"})
     void aCertificateForAnotherHostFails(String wanted) {
-        assertThatThrownBy(() -> handshake(servers.forHost(HOST).get(), origins, Host.parse(wanted), true))
+        assertThatThrownBy(
+                        () -> handshake(servers.forHost(HOST, Runnable::run).get(), origins, Host.parse(wanted), true))
+                .hasRootCauseInstanceOf(CertificateException.class);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aNameWithAnUnderscoreIsVerifiedLikeAnyOther(OriginContexts.Offer with) throws Exception {
+        offer = with;
+        SslContext wildcard =
+                servers.forHost(new Host("*.example.com", null), Runnable::run).get();
+        Host host = Host.parse("a_b.example.com");
+
+        assertThat(handshake(wildcard, origins, host, true)).isEqualTo("h2");
+        assertThat(serverName.get()).isEqualTo(host.text());
+        for (String other : List.of("a_b.c.example.com", "a_b.example.org", "a_example.com", "a_b", "example.com")) {
+            assertThatThrownBy(() -> handshake(wildcard, origins, Host.parse(other), true))
+                    .hasRootCauseInstanceOf(CertificateException.class);
+        }
+        assertThatThrownBy(() -> handshake(wildcard, OriginContexts.create(List.of()), host, true))
+                .hasCauseInstanceOf(SSLHandshakeException.class);
+        SslContext tooWide =
+                servers.forHost(new Host("*.com", null), Runnable::run).get();
+        assertThatThrownBy(() -> handshake(tooWide, origins, Host.parse("a_b.com"), true))
                 .hasRootCauseInstanceOf(CertificateException.class);
     }
 
     @Test
-    void aNameThatTheJdkCannotVerifyFailsTheHandshake() {
-        Host host = Host.parse("a_b.test");
-        assertThatThrownBy(() -> handshake(servers.forHost(host).get(), origins, host, true))
-                .hasCauseInstanceOf(SSLHandshakeException.class);
+    void nobodyWaitsInAnothersQueueAndWhatIsGivenUpIsNotSigned() {
+        List<Runnable> queue = new ArrayList<>();
+        Host abandoned = Host.parse("abandoned.test");
+        servers.forHost(HOST, queue::add);
+        servers.forHost(abandoned, queue::add).cancel(false);
+
+        assertThat(servers.forHost(HOST, Runnable::run)).isCompleted();
+        queue.forEach(Runnable::run);
+        assertThat(servers.forHost(abandoned, queue::add)).isNotDone();
     }
 
     @Test
     void aCertificateFromAnUnknownCaFails() {
-        assertThatThrownBy(() -> handshake(servers.forHost(HOST).get(), OriginContexts.create(List.of()), HOST, true))
+        assertThatThrownBy(() -> handshake(
+                        servers.forHost(HOST, Runnable::run).get(), OriginContexts.create(List.of()), HOST, true))
                 .hasCauseInstanceOf(SSLHandshakeException.class);
     }
 
     @Test
     void aClientWithNoProtocolInCommonStillConnects() throws Exception {
-        InetSocketAddress address = listen(servers.forHost(HOST).get());
+        InetSocketAddress address = listen(servers.forHost(HOST, Runnable::run).get());
         try (SSLSocket socket = (SSLSocket)
                 Trust.clientContext(caFile).getSocketFactory().createSocket(address.getAddress(), address.getPort())) {
             SSLParameters parameters = socket.getSSLParameters();
@@ -123,8 +163,8 @@ class HandshakeTest {
     @Test
     void aContextStillWorksAfterItsEviction() throws Exception {
         ServerContexts forgetful = new ServerContexts(CA, 0);
-        SslContext evicted = forgetful.forHost(HOST).get();
-        await().until(() -> !forgetful.forHost(HOST).get().equals(evicted));
+        SslContext evicted = forgetful.forHost(HOST, Runnable::run).get();
+        await().until(() -> !forgetful.forHost(HOST, Runnable::run).get().equals(evicted));
         assertThat(handshake(evicted, origins, HOST, true)).isEqualTo("h2");
     }
 
@@ -132,17 +172,18 @@ class HandshakeTest {
     void aContextIsReusedAndThenRenewedBeforeItExpires() {
         AtomicReference<Instant> now = new AtomicReference<>(Instant.now());
         ServerContexts aging = new ServerContexts(CA, 2, now::get);
-        SslContext first = aging.forHost(HOST).join();
-        assertThat(aging.forHost(HOST)).isCompletedWithValue(first);
+        SslContext first = aging.forHost(HOST, Runnable::run).join();
+        assertThat(aging.forHost(HOST, Runnable::run)).isCompletedWithValue(first);
         await().until(() -> {
             now.set(now.get().plus(Certificates.LEAF_LIFETIME.minusDays(1)));
-            return !aging.forHost(HOST).join().equals(first);
+            return !aging.forHost(HOST, Runnable::run).join().equals(first);
         });
     }
 
     private String handshake(SslContext server, OriginContexts client, Host host, boolean http2) throws Exception {
         InetSocketAddress address = listen(server);
-        SslHandler tls = client.newHandler(ByteBufAllocator.DEFAULT, new Authority(host, address.getPort()), http2);
+        SslHandler tls =
+                client.newHandler(ByteBufAllocator.DEFAULT, new Authority(host, address.getPort()), http2, offer);
         new Bootstrap()
                 .group(LOOP)
                 .channel(NioSocketChannel.class)

@@ -12,6 +12,7 @@ import dev.toolgate.proxy.wire.Http2Origin;
 import dev.toolgate.proxy.wire.InboundBuffer;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.OriginConnection;
+import dev.toolgate.proxy.wire.OriginFailures;
 import dev.toolgate.tls.OriginContexts;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
@@ -72,9 +73,16 @@ public final class OriginPool {
             InetAddress caller, Route route, Protocol protocol, BooleanSupplier abandoned) {
         Key key = new Key(caller, route.authority(), protocol, route.viaProxy());
         OriginConnection reusable = reusable(key, route);
-        if (reusable != null) {
-            return loop.newSucceededFuture(reusable);
-        }
+        return reusable == null ? enqueue(key, route, abandoned) : loop.newSucceededFuture(reusable);
+    }
+
+    /** As {@link #take}, after a connection that had been idle turned out dead. The other idle ones may be too. */
+    public Future<OriginConnection> takeNew(
+            InetAddress caller, Route route, Protocol protocol, BooleanSupplier abandoned) {
+        return enqueue(new Key(caller, route.authority(), protocol, route.viaProxy()), route, abandoned);
+    }
+
+    private Future<OriginConnection> enqueue(Key key, Route route, BooleanSupplier abandoned) {
         DialQueue.PendingAcquire acquire = new DialQueue.PendingAcquire(route, abandoned, loop.newPromise());
         DialQueue queue = waiting.computeIfAbsent(key, absent -> new DialQueue());
         if (queue.pending.isEmpty() && queue.mayDial()) {
@@ -125,18 +133,23 @@ public final class OriginPool {
     }
 
     private void dial(Key key, DialQueue queue, DialQueue.PendingAcquire acquire) {
-        Route route = acquire.route();
-        UpstreamProxy proxy = dialer.proxyOf(route);
-        Protocol protocol = key.protocol();
         Promise<OriginConnection> connection = acquire.connection();
         queue.dials++;
         // As a task of its own, so that the request that dialled has its stream before the line looks for room.
         connection.addListener(done -> loop.execute(() -> advance(key, queue, done.cause())));
+        connect(key, acquire, OriginContexts.Offer.USUAL);
+    }
+
+    private void connect(Key key, DialQueue.PendingAcquire acquire, OriginContexts.Offer offer) {
+        Route route = acquire.route();
+        UpstreamProxy proxy = dialer.proxyOf(route);
+        Protocol protocol = key.protocol();
+        Promise<OriginConnection> connection = acquire.connection();
         Futures.then(
                 proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(route),
                 link -> {
                     if (protocol == Protocol.TLS || protocol == Protocol.TLS_HTTP1) {
-                        secure(link, key, connection);
+                        secure(link, key, acquire, offer);
                     } else {
                         speak(link, key, protocol == Protocol.PLAIN_HTTP2, connection);
                     }
@@ -145,9 +158,10 @@ public final class OriginPool {
                 connection::tryFailure);
     }
 
-    private void secure(Link link, Key key, Promise<OriginConnection> connection) {
+    private void secure(Link link, Key key, DialQueue.PendingAcquire acquire, OriginContexts.Offer offer) {
+        Promise<OriginConnection> connection = acquire.connection();
         Channel channel = link.channel();
-        SslHandler handler = tls.newHandler(channel.alloc(), key.authority(), key.protocol() == Protocol.TLS);
+        SslHandler handler = tls.newHandler(channel.alloc(), key.authority(), key.protocol() == Protocol.TLS, offer);
         handler.setHandshakeTimeoutMillis(limits.connectTimeout().toMillis());
         ChannelHandler untilSecure = new ChannelInboundHandlerAdapter() {
             @Override
@@ -167,9 +181,19 @@ public final class OriginPool {
             if (handshake.isSuccess()) {
                 channel.pipeline().remove(untilSecure);
                 speak(link, key, ApplicationProtocolNames.HTTP_2.equals(handler.applicationProtocol()), connection);
+                return;
+            }
+            channel.close();
+            RejectedException failure = tlsFailure(key.authority(), handshake.cause());
+            // A server that shares no cipher with the hello may say so, or just hang up.
+            if (offer == OriginContexts.Offer.USUAL
+                    && failure.reason() == Reason.ORIGIN_TLS_FAILED
+                    && !(handshake.cause() instanceof NotSslRecordException)
+                    && !acquire.abandoned().getAsBoolean()
+                    && !loop.isShuttingDown()) {
+                connect(key, acquire, OriginContexts.Offer.WIDE);
             } else {
-                channel.close();
-                connection.tryFailure(tlsFailure(key.authority(), handshake.cause()));
+                connection.tryFailure(failure);
             }
         });
     }
@@ -195,8 +219,9 @@ public final class OriginPool {
                     "the certificate of " + origin + " is not trusted (see --upstream-ca): "
                             + RejectedException.rootMessage(cause));
         }
-        String why =
-                cause instanceof NotSslRecordException ? "it does not speak TLS" : RejectedException.rootMessage(cause);
+        String why = cause instanceof NotSslRecordException
+                ? "it does not speak TLS"
+                : RejectedException.rootMessage(cause) + OriginFailures.TRY_PASSTHROUGH;
         return RejectedException.failed(Reason.ORIGIN_TLS_FAILED, 502, "TLS with " + origin + " failed: " + why);
     }
 

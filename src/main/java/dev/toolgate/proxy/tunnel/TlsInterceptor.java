@@ -22,6 +22,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 import java.io.EOFException;
+import java.util.concurrent.CompletableFuture;
 
 /** Ends a caller's TLS at the gateway, with a certificate from its CA, and serves the requests inside. */
 final class TlsInterceptor extends ApplicationProtocolNegotiationHandler {
@@ -40,13 +41,15 @@ final class TlsInterceptor extends ApplicationProtocolNegotiationHandler {
     /** The caller's hello must be waiting in its {@link InboundBuffer}. */
     static void start(ClientConnection caller, Message.Tunnel tunnel, Known known) {
         TlsInterceptor interceptor = new TlsInterceptor(caller, tunnel.authority());
+        CompletableFuture<SslContext> context =
+                caller.loop().settings().serverTls().forHost(tunnel.authority().host(), caller.worker());
+        if (!context.isDone()) {
+            InboundBuffer.onEnd(
+                    caller.channel(),
+                    () -> context.completeExceptionally(new RejectedException(failure("it hung up"))));
+        }
         Futures.then(
-                Futures.on(
-                        caller.executor(),
-                        caller.loop()
-                                .settings()
-                                .serverTls()
-                                .forHost(tunnel.authority().host())),
+                Futures.on(caller.executor(), context),
                 interceptor::handshake,
                 refusal -> interceptor.close(refusal.denial()));
         caller.watch(caller.enforcer().recheckInspected(caller, tunnel, known, interceptor::close));
@@ -80,10 +83,12 @@ final class TlsInterceptor extends ApplicationProtocolNegotiationHandler {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        close(Verdict.Deny.failed(
-                Reason.CALLER_TLS_FAILED,
-                400,
-                "TLS with the caller failed; does it trust the gateway's CA? " + RejectedException.rootMessage(cause)));
+        close(failure(RejectedException.rootMessage(cause)));
+    }
+
+    private static Verdict.Deny failure(String why) {
+        return Verdict.Deny.failed(
+                Reason.CALLER_TLS_FAILED, 400, "TLS with the caller failed; does it trust the gateway's CA? " + why);
     }
 
     private void close(Verdict.Deny denial) {

@@ -15,6 +15,7 @@ public final class InboundBuffer extends ChannelInboundHandlerAdapter {
     private final Queue<Object> held = new ArrayDeque<>(2);
     private boolean inputEnded;
     private Runnable onArrival = () -> {};
+    private Runnable onEnd = () -> {};
 
     /** Passes what was held, and all that follows, to the handlers that have been added behind it. */
     public static void release(Channel channel) {
@@ -31,6 +32,18 @@ public final class InboundBuffer extends ChannelInboundHandlerAdapter {
         context.fireChannelReadComplete();
         if (buffer.inputEnded) {
             context.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+        }
+    }
+
+    /** Runs the action if the channel's input ends before it is released, or now if it has. */
+    public static void onEnd(Channel channel, Runnable action) {
+        InboundBuffer buffer = channel.pipeline().get(InboundBuffer.class);
+        if (buffer == null || buffer.inputEnded) {
+            action.run();
+        } else {
+            buffer.onEnd = action;
+            // The JDK's sockets notice an end only by reading. Later, as the read under way would undo the request.
+            channel.eventLoop().execute(channel::read);
         }
     }
 
@@ -61,8 +74,7 @@ public final class InboundBuffer extends ChannelInboundHandlerAdapter {
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (Channels.endsInput(event)) {
-            inputEnded = true;
-            arrived();
+            ended();
         } else {
             context.fireUserEventTriggered(event);
         }
@@ -72,14 +84,19 @@ public final class InboundBuffer extends ChannelInboundHandlerAdapter {
     public void channelInactive(ChannelHandlerContext context) {
         held.forEach(ReferenceCountUtil::release);
         held.clear();
-        inputEnded = true;
-        arrived();
+        ended();
         context.fireChannelInactive();
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         context.close();
+    }
+
+    private void ended() {
+        inputEnded = true;
+        arrived();
+        onEnd.run();
     }
 
     private void arrived() {
