@@ -61,6 +61,11 @@ public final class Permit {
         return verdict.reply().mode();
     }
 
+    /** Whether the body was read as an MCP call, whatever the request's method. */
+    public boolean isMcpCall() {
+        return verdict.decision().mcp() != null;
+    }
+
     /** Whether the policy that gave this permit is still in force. */
     @SuppressWarnings("ReferenceEquality")
     public boolean isCurrent() {

@@ -139,22 +139,6 @@ class FramingTest {
     }
 
     @Test
-    void aRequestThatMayHaveReachedTheOriginIsNeverSentTwice() throws Exception {
-        origin.handles((request, wire) -> {
-            if (request.target().equals("/first")) {
-                wire.send(Origin.OK);
-            } else {
-                wire.close();
-            }
-        });
-        Wire wire = stage.inspected(origin.port());
-        wire.ask(head("GET /first"));
-
-        assertThat(wire.ask(head("GET /second")).status()).isEqualTo(502);
-        assertThat(origin.requests()).extracting(Message::target).containsExactly("/first", "/second");
-    }
-
-    @Test
     void bytesBehindAReplyAreNeverTakenForTheNextOne() throws Exception {
         origin.answers(Origin.OK + Origin.OK.replace("ok", "no"));
         Wire wire = stage.inspected(origin.port());

@@ -11,7 +11,6 @@ import dev.toolgate.policy.Route;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.ReplyMode;
 import dev.toolgate.policy.decision.Result;
-import dev.toolgate.proxy.client.ClientConnection;
 import dev.toolgate.proxy.client.Relay;
 import dev.toolgate.proxy.limit.Backpressure;
 import dev.toolgate.proxy.origin.OriginPool;
@@ -27,14 +26,21 @@ import dev.toolgate.proxy.wire.Statuses;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.LastHttpContent;
+import java.net.InetAddress;
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Carries a request that has a {@link Permit} to its origin and the reply back, each part as it comes. */
 final class Forwarding {
     private static final int MAX_ATTEMPTS = 3;
+
+    /** RFC 9110, section 9.2.2. */
+    private static final Set<HttpMethod> IDEMPOTENT = Set.of(
+            HttpMethod.GET, HttpMethod.HEAD, HttpMethod.OPTIONS, HttpMethod.TRACE, HttpMethod.PUT, HttpMethod.DELETE);
 
     /**
      * A caller that stops sending has either hung up or half-closed, and only a write tells which. HTTP/1.1 passes
@@ -64,7 +70,7 @@ final class Forwarding {
     private boolean replied;
     private boolean closed;
 
-    /** @param renew is called, with nothing sent and the body still held, if the policy has changed during the dial */
+    /** @param renew is called, with the body still held, if the policy has changed during the dial */
     Forwarding(PendingRequest call, Permit permit, Runnable renew) {
         this.call = call;
         this.permit = permit;
@@ -79,16 +85,24 @@ final class Forwarding {
     void start(boolean halfClosed, boolean caughtUp) {
         this.halfClosed = halfClosed;
         this.caughtUp = caughtUp;
-        connect();
+        connect(false);
     }
 
-    private void connect() {
+    private void connect(boolean anew) {
         attempts++;
-        ClientConnection caller = call.caller();
+        OriginPool pool = call.caller().loop().pool();
+        InetAddress caller = call.caller().address();
         Futures.then(
-                caller.loop().pool().take(caller.address(), route, request.protocol(), () -> closed),
+                anew
+                        ? pool.takeNew(caller, route, request.protocol(), () -> closed)
+                        : pool.take(caller, route, request.protocol(), () -> closed),
                 this::connected,
                 this::fail);
+    }
+
+    /** Whether it is harmless to send the request again if it crosses the closing of that stream's connection. */
+    private boolean mayRepeat(OriginStream origin) {
+        return origin.reused() && IDEMPOTENT.contains(call.head().method()) && (call.bodiless() || !permit.isMcpCall());
     }
 
     private void connected(OriginConnection connection) {
@@ -113,7 +127,11 @@ final class Forwarding {
                     call.caller(), gate, permit.replyMode() == ReplyMode.FILTER, attempt, attempt.download);
         }
         origin.listen(guarded == null ? attempt : guarded);
-        upload.start(origin, request.head(), refusal -> overflowed(origin.channel(), refusal));
+        upload.start(
+                origin,
+                request.head(),
+                origin.mayDecline() || mayRepeat(origin),
+                refusal -> overflowed(origin.channel(), refusal));
         uploadAdvanced();
         watchUpload();
     }
@@ -356,11 +374,13 @@ final class Forwarding {
 
         @Override
         public void onError(RejectedException cause) {
-            if (origin.declined() && attempts < MAX_ATTEMPTS && upload.rewind()) {
+            boolean crossedClose = origin.unanswered() && mayRepeat(origin);
+            if ((origin.declined() || crossedClose) && attempts < MAX_ATTEMPTS && upload.rewind()) {
+                boolean anew = !origin.declined();
                 origin.close();
                 attempt = null;
                 deadline.cancel();
-                connect();
+                connect(anew);
             } else {
                 fail(cause);
             }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The request's half of a {@link Forwarding}: what was held goes first, and the rest streams behind it. A small
- * request to an origin that may still decline it is kept, so that it can be sent again.
+ * request is kept for as long as it may have to be sent again.
  */
 final class Upload {
     private static final int MAX_KEPT = 1024 * 1024;
@@ -35,7 +35,8 @@ final class Upload {
         this.changes = changes;
     }
 
-    void start(OriginStream origin, HttpRequest head, Consumer<RejectedException> refused) {
+    /** @param keep whether the request may have to be sent again */
+    void start(OriginStream origin, HttpRequest head, boolean keep, Consumer<RejectedException> refused) {
         Channel source = call.stream().channel();
         Sink started = new Sink(
                 origin,
@@ -51,7 +52,7 @@ final class Upload {
         if (!ended) {
             call.body().parts().forEach(part -> write(started, part));
         }
-        if (!origin.mayDecline() || call.body().size() > MAX_KEPT) {
+        if (!keep || call.body().size() > MAX_KEPT) {
             forget();
         }
         flush();

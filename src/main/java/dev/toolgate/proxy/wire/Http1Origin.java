@@ -2,7 +2,6 @@ package dev.toolgate.proxy.wire;
 
 import com.google.common.primitives.Ints;
 import dev.toolgate.enforce.RejectedException;
-import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -14,9 +13,8 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseDecoder;
 import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.ssl.SslHandler;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Set;
@@ -27,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** An HTTP/1.1 connection to an origin. It is used again only after a stream that ran cleanly to its end. */
 public final class Http1Origin extends Http1Stream implements OriginStream, OriginConnection {
     /**
-     * Node and uvicorn close an idle connection after 5 seconds. A request that crossed such a close could not be
+     * Node and uvicorn close an idle connection after 5 seconds. A POST that crossed such a close could not be
      * sent again, so the gateway lets go first.
      */
     private static final Duration MAX_IDLE = Duration.ofSeconds(4);
@@ -38,15 +36,18 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     private final InetAddress address;
     private final IdleConnections idle;
     private final ReplyDecoder decoder;
-    private HttpMethod method = HttpMethod.GET;
+    private final boolean secure;
+
     private Duration maxIdle = MAX_IDLE;
     private boolean pooled;
     private boolean halfClosed;
+    private boolean reused;
 
     public Http1Origin(Channel channel, InetAddress address, Limits limits, IdleConnections idle) {
         super(channel);
         this.address = address;
         this.idle = idle;
+        this.secure = channel.pipeline().get(SslHandler.class) != null;
         this.decoder = new ReplyDecoder(limits);
         channel.pipeline().addLast(decoder, new HeadEncoders.ForRequests(), this);
     }
@@ -63,6 +64,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
 
     @Override
     public OriginStream open() {
+        reused = pooled;
         leavePool();
         deadline.clear();
         sentEnd = receivedEnd = false;
@@ -77,7 +79,8 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
 
     @Override
     public void send(HttpMessage head, boolean end) {
-        method = ((HttpRequest) head).method();
+        HttpMethod method = ((HttpRequest) head).method();
+        decoder.expectReplyTo(method);
         HttpHeaders headers = head.headers();
         boolean expectsBody = EXPECT_BODY.contains(method);
         if (!headers.contains(HttpHeaderNames.CONTENT_LENGTH)) {
@@ -102,10 +105,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
             throw malformed(new IllegalStateException("a reply to no request"));
         }
         boolean chunked = headers.contains(HttpHeaderNames.TRANSFER_ENCODING);
-        boolean hasBody = Statuses.hasBody(method, ((HttpResponse) head).status());
-        if (chunked && hasBody && !RequestDecoder.isOnlyChunked(headers)) {
-            throw malformed(new IllegalStateException("a transfer coding other than chunked"));
-        }
+        boolean hasBody = !decoder.hasNoBody(head);
         long length = HttpUtil.getContentLength(head, -1L);
         keepAlive &= HttpUtil.isKeepAlive(head) && (chunked || length >= 0 || !hasBody);
         noteIdleLimit(headers.get("keep-alive"));
@@ -122,12 +122,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
 
     @Override
     RejectedException malformed(Throwable cause) {
-        return cause instanceof PrematureChannelClosureException
-                ? lost(null)
-                : RejectedException.failed(
-                        Reason.ORIGIN_FAILED,
-                        502,
-                        "the origin's reply is malformed: " + RejectedException.complaint(cause));
+        return cause instanceof PrematureChannelClosureException ? lost(null) : OriginFailures.malformed(cause);
     }
 
     @Override
@@ -136,9 +131,8 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
             // The caller stopped first. Most servers take that for a hang-up, and close without a reply.
             return RejectedException.hungUp();
         }
-        String how = cause == null ? "" : ": " + RejectedException.rootMessage(cause);
-        return RejectedException.failed(
-                Reason.ORIGIN_FAILED, 502, "the origin closed the connection before its reply" + how);
+        boolean mute = !reused && !decoder.heardReply() && secure;
+        return OriginFailures.lost("the origin closed the connection before its reply", cause, mute);
     }
 
     @Override
@@ -160,12 +154,22 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     }
 
     @Override
+    public boolean reused() {
+        return reused;
+    }
+
+    @Override
+    public boolean unanswered() {
+        return !halfClosed && !decoder.heardReply();
+    }
+
+    @Override
     public void close() {
         listener = null;
         if (!sentEnd || !receivedEnd) {
             leavePool();
             channel.close();
-        } else if (keepAlive && channel.isActive() && !decoder.hasMore()) {
+        } else if (keepAlive && channel.isActive() && !decoder.hasMore() && !decoder.wasSloppy()) {
             channel.config().setAutoRead(true);
             release();
         } else {
@@ -201,22 +205,6 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (Channels.endsInput(event)) {
             retire();
-        }
-    }
-
-    private final class ReplyDecoder extends HttpResponseDecoder {
-        ReplyDecoder(Limits limits) {
-            // Clients accept a bare line feed from a server, so the gateway does too.
-            super(RequestDecoder.config(limits).setStrictLineParsing(false));
-        }
-
-        boolean hasMore() {
-            return actualReadableBytes() > 0;
-        }
-
-        @Override
-        protected boolean isContentAlwaysEmpty(HttpMessage head) {
-            return !Statuses.hasBody(method, ((HttpResponse) head).status());
         }
     }
 }

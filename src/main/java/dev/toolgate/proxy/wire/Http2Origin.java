@@ -3,7 +3,6 @@ package dev.toolgate.proxy.wire;
 import static java.util.Objects.requireNonNull;
 
 import dev.toolgate.enforce.RejectedException;
-import dev.toolgate.policy.decision.Reason;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -21,6 +20,7 @@ import io.netty.handler.codec.http2.Http2StreamChannelBootstrap;
 import io.netty.util.ReferenceCountUtil;
 import java.net.InetAddress;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** An HTTP/2 connection to an origin, shared by one caller's requests. */
 public final class Http2Origin extends Http2Connection implements OriginConnection {
@@ -36,6 +36,7 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
     private final String scheme;
     private final IdleConnections idle;
     private boolean settled;
+    private @Nullable Throwable failure;
     private boolean pooled = true;
 
     public Http2Origin(Channel channel, InetAddress address, String scheme, Limits limits, IdleConnections idle) {
@@ -103,6 +104,12 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
         super.channelInactive(context);
     }
 
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        failure = failure == null ? cause : failure;
+        super.exceptionCaught(context, cause);
+    }
+
     private void leavePool() {
         if (pooled) {
             pooled = false;
@@ -111,7 +118,9 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
     }
 
     private final class Stream extends Http2Stream implements OriginStream {
+        private final boolean reused = settled;
         private boolean refused;
+        private boolean answered;
 
         Stream(Channel channel) {
             super(channel);
@@ -129,6 +138,7 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
 
         @Override
         HttpMessage read(Http2Headers frame) {
+            answered = true;
             return Http2Heads.reply(frame);
         }
 
@@ -139,15 +149,14 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
 
         @Override
         RejectedException malformed(Throwable cause) {
-            return RejectedException.failed(
-                    Reason.ORIGIN_FAILED,
-                    502,
-                    "the origin's reply is malformed: " + RejectedException.complaint(cause));
+            answered = true;
+            return OriginFailures.malformed(cause);
         }
 
         @Override
         RejectedException lost(String how) {
-            return RejectedException.failed(Reason.ORIGIN_FAILED, 502, "the origin did not finish its reply: " + how);
+            return OriginFailures.lost(
+                    "the origin did not finish its reply: " + how, failure, !settled && scheme.equals("https"));
         }
 
         @Override
@@ -175,6 +184,16 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
         }
 
         @Override
+        public boolean reused() {
+            return reused;
+        }
+
+        @Override
+        public boolean unanswered() {
+            return !answered;
+        }
+
+        @Override
         public void close() {
             if (sentEnd && receivedEnd) {
                 listener = null;
@@ -193,6 +212,7 @@ public final class Http2Origin extends Http2Connection implements OriginConnecti
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             // NO_ERROR only stops an upload. The reply before it may still be queued, and the close follows that.
             if (event instanceof Http2ResetFrame reset && reset.errorCode() != Http2Error.NO_ERROR.code()) {
+                answered = true;
                 refused = reset.errorCode() == Http2Error.REFUSED_STREAM.code();
                 onError(lost("it reset the stream with error " + reset.errorCode()));
             }
