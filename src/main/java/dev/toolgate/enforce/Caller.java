@@ -15,8 +15,13 @@ public interface Caller {
     /** The one thread that calls the enforcer for this caller, and that the enforcer calls back on. */
     ScheduledExecutorService executor();
 
-    /** For work that would hold that thread up. It runs one task at a time for each address. */
+    /** For short work that would hold that thread up. Callers take turns, with one task at a time for each address. */
     Executor worker();
+
+    /** As {@link #worker}, for reading a body of up to that size. Large ones queue apart from short work. */
+    default Executor workerFor(long bytes) {
+        return worker();
+    }
 
     LastRoute lastRoute();
 }

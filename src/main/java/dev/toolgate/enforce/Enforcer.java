@@ -17,7 +17,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -119,12 +122,11 @@ public final class Enforcer {
     CompletableFuture<?> fetch(Need<?> need, Caller caller, boolean forReal) {
         if (need instanceof Need.Parse parse) {
             long size = parse.body().size();
-            boolean cheap = size > parse.limits().maxBytes()
-                    || (size <= MAX_PARSED_INLINE
-                            && parse.headers().all("content-encoding").isEmpty());
-            return cheap
+            long limit = parse.limits().maxBytes();
+            long decoded = parse.headers().all("content-encoding").isEmpty() ? size : Long.MAX_VALUE;
+            return size > limit || decoded <= MAX_PARSED_INLINE
                     ? CompletableFuture.completedFuture(parse.run())
-                    : CompletableFuture.supplyAsync(parse::run, caller.worker());
+                    : submit(parse::run, caller.workerFor(decoded));
         }
         if (need instanceof Need.Addresses lookup) {
             return names.resolve(lookup.host());
@@ -133,9 +135,18 @@ public final class Enforcer {
             return names.namesOf(lookup.address(), lookup.names());
         }
         if (need instanceof Need.State read) {
-            return CompletableFuture.supplyAsync(() -> read(read.keys()), caller.worker());
+            return submit(() -> read(read.keys()), caller.worker());
         }
         return (forReal ? credentials : CredentialSource.ASSUMED).fetch(((Need.Credentials) need).queries());
+    }
+
+    /** As {@code supplyAsync}, but a result that is cancelled leaves nothing of its request in the worker's queue. */
+    static <T> CompletableFuture<T> submit(Supplier<T> work, Executor worker) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        FutureTask<?> task = new FutureTask<>(() -> result.completeAsync(work, Runnable::run));
+        result.whenComplete((value, failure) -> task.cancel(false));
+        worker.execute(task);
+        return result;
     }
 
     private StateView read(Set<StateKey> keys) {

@@ -88,6 +88,7 @@ final class OpenCalls {
         McpCall mcp = requireNonNullElse(call.mcp(), new McpCall("", null));
         int[] bytes = {
             1024
+                    + Strings.nullToEmpty(call.id()).length()
                     + call.request().target().length()
                     + mcp.method().length()
                     + Strings.nullToEmpty(mcp.tool()).length()

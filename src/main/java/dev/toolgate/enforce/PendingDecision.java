@@ -158,7 +158,7 @@ public final class PendingDecision {
     @SuppressWarnings("ReferenceEquality")
     private void commit(Set<Effect> effects, Progress.Done done) {
         Need.State read = known.asked(Need.State.class).get(0);
-        await(CompletableFuture.supplyAsync(() -> tryCommit(effects), caller.worker()), read, result -> {
+        await(Enforcer.submit(() -> tryCommit(effects), caller.worker()), read, result -> {
             switch (result) {
                 case DONE -> committed = Sets.union(committed, effects).immutableCopy();
                 case NO_ROOM -> known = known.withoutState();

@@ -112,6 +112,11 @@ public final class ReplyGate {
         return own.request();
     }
 
+    /** Whether the request is an MCP message, and the reply a success, which is where a client expects a result. */
+    public boolean expectsResult() {
+        return status < 300 && (own.id() != null || own.mcp() != null);
+    }
+
     /** Logs something that was found in the reply. */
     public void note(Decision finding) {
         recorder.note(finding, status);

@@ -1,5 +1,6 @@
 package dev.toolgate.mcp;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.toolgate.net.Body;
 import java.io.IOException;
@@ -27,6 +28,11 @@ final class DecodedBody implements AutoCloseable {
 
     InputStream stream() {
         return stream;
+    }
+
+    /** How many bytes have been decoded so far. There must be a coding. */
+    long size() {
+        return Iterables.getLast(layers).produced;
     }
 
     /** Reads whatever is left, to learn whether any layer comes to more than the limit. */

@@ -1,29 +1,65 @@
 package dev.toolgate.mcp;
 
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Cuts a {@code text/event-stream} into pieces, each as soon as it is complete. No byte is dropped or changed. */
+/**
+ * Cuts a {@code text/event-stream} into pieces, each as soon as it is complete. No byte is dropped or changed. A body
+ * that begins as JSON does is mislabelled, and stays in one piece.
+ */
 public final class EventSplitter {
+    private static final String BLANK_OR_BYTE_ORDER_MARK = " \t\r\n\u00ef\u00bb\u00bf";
+
+    /** The last three begin UTF-16 and UTF-32, which some JSON parsers detect. */
+    private static final String STARTS_JSON = "{[\0\u00fe\u00ff";
+
     private final ByteAccumulator held = new ByteAccumulator();
+    private boolean begun;
+    private boolean isJson;
     private boolean lineIsEmpty = true;
     private boolean afterCarriageReturn;
     private boolean isComment;
 
-    /** A piece is a whole event, or a comment or line break between events. */
+    /** Hands on each piece that these bytes complete. */
     public void add(byte[] bytes, Consumer<byte[]> pieces) {
-        int start = 0;
-        for (int at = 0; at < bytes.length; at++) {
-            if (ends(bytes[at], at == start && held.size() == 0)) {
-                if (afterCarriageReturn && at + 1 < bytes.length && bytes[at + 1] == '\n') {
-                    afterCarriageReturn = false;
-                    at++;
-                }
-                held.add(bytes, start, at + 1);
-                start = at + 1;
-                pieces.accept(held.take());
-            }
+        ByteBuffer input = ByteBuffer.wrap(bytes);
+        for (byte[] piece = next(input); piece != null; piece = next(input)) {
+            pieces.accept(piece);
         }
-        held.add(bytes, start, bytes.length);
+    }
+
+    /**
+     * Reads to the end of a piece: an event or a comment, with the empty lines that follow it. Returns null if the
+     * input, which must wrap a whole array, is used up first.
+     */
+    public byte @Nullable [] next(ByteBuffer input) {
+        int start = input.position();
+        boolean ended = false;
+        while (input.hasRemaining() && (!ended || isLineBreak(input.get(input.position())))) {
+            boolean isFirst = input.position() == start && held.size() == 0;
+            byte next = input.get();
+            ended |= !beginsAsJson(next) && ends(next, isFirst);
+        }
+        held.add(input.array(), start, input.position());
+        return ended ? held.take() : null;
+    }
+
+    /** Whether the body is JSON after all, so that the {@link #rest} is a message and not an event. */
+    public boolean isJson() {
+        return isJson;
+    }
+
+    private boolean beginsAsJson(byte next) {
+        if (!begun && BLANK_OR_BYTE_ORDER_MARK.indexOf(next & 0xff) < 0) {
+            begun = true;
+            isJson = STARTS_JSON.indexOf(next & 0xff) >= 0;
+        }
+        return isJson;
+    }
+
+    static boolean isLineBreak(byte next) {
+        return next == '\r' || next == '\n';
     }
 
     private boolean ends(byte next, boolean isFirst) {
@@ -36,7 +72,7 @@ public final class EventSplitter {
             return isFirst;
         }
         boolean wasEmpty = lineIsEmpty;
-        lineIsEmpty = next == '\r' || next == '\n';
+        lineIsEmpty = isLineBreak(next);
         return lineIsEmpty && (wasEmpty || isComment);
     }
 

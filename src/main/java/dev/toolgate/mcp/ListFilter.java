@@ -5,48 +5,54 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Suppliers;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonWriteFeature;
 
 /**
  * Takes entries out of the lists in a server's message. A list is known by the shape of the result, because a server
- * may answer a request on any stream. No more than one entry is ever held apart from the text.
+ * may answer a request on any stream. What is kept is copied byte for byte, and never decoded.
  */
 public final class ListFilter {
     private static final int MAX_ID_LENGTH = 1024;
 
+    /** For ids, numbers and the names of entries. Other strings are skipped, so they may be of any length. */
+    private static final int MAX_DECODED_LENGTH = 1 << 20;
+
     private static final JsonFactory JSON = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxStringLength(Integer.MAX_VALUE)
+                    .maxStringLength(MAX_DECODED_LENGTH)
                     .build())
             .disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
-            // Escaped, a lone surrogate comes out as it went in.
-            .disable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
             .build();
     private static final JsonFactory WITHOUT_REPEATS =
             JSON.rebuild().enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION).build();
 
-    /** A list's key, an escaped letter, or UTF-16. Without any, not even a lenient parser finds a list. */
-    private static final Pattern TRACE_OF_A_LIST =
-            Pattern.compile("(?i)\"(?:tools|resources|resourceTemplates|prompts)\"\\s*+:|\\\\u00[4-7]|\\x00");
+    /**
+     * A list's key, an escaped letter, or UTF-16. Without any, not even a lenient parser finds a list. A key may end its
+     * line, as the text may be an event stream whose next {@code data} line has the colon.
+     */
+    private static final Pattern TRACE_OF_A_LIST = Pattern.compile(
+            "(?i)\"(?:tools|resources|resourceTemplates|prompts)\"[ \\t]*+[:\\r\\n]|\\\\u00[4-7]|\\x00");
 
     private final byte[] message;
     private boolean holdsList;
     private boolean isRequest;
+
+    /** How many keys the parser may be holding, to find a repeat among them. */
+    private int keys;
+
     private @Nullable String id;
 
     private ListFilter(byte[] message) {
@@ -115,90 +121,80 @@ public final class ListFilter {
 
     /** The message as it may be shown, in one line. */
     public byte[] rewrite(ListView view) throws UnfilterableException {
-        ByteArrayOutputStream shown = new ByteArrayOutputStream();
-        try (JsonParser json = open(WITHOUT_REPEATS, message);
-                JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), shown)) {
+        JsonCopy out = new JsonCopy(message, startOf(message));
+        keys = 0;
+        try (JsonParser json = open(WITHOUT_REPEATS, message)) {
             do {
-                if (json.nextToken() == JsonToken.START_OBJECT) {
+                if (copyToken(json, out) == JsonToken.START_OBJECT) {
                     copyMessage(json, out, view);
-                } else {
-                    copyToken(json, out);
                 }
             } while (!json.streamReadContext().inRoot());
             if (json.nextToken() != null) {
                 throw unfilterable("it holds a second JSON value");
             }
+        } catch (StreamConstraintsException e) {
+            throw unfilterable("the name of an entry is over " + MAX_DECODED_LENGTH + " characters");
         } catch (JacksonException e) {
             throw unfilterable("a key is repeated, which clients read in different ways");
         }
-        return shown.toByteArray();
+        return out.toByteArray();
     }
 
-    private void copyMessage(JsonParser json, JsonGenerator out, ListView view) throws UnfilterableException {
-        out.writeStartObject();
-        for (String key = json.nextName(); key != null; key = json.nextName()) {
-            out.writeName(key);
-            if (json.nextToken() == JsonToken.START_OBJECT && is(key, "result")) {
+    private void copyMessage(JsonParser json, JsonCopy out, ListView view) throws UnfilterableException {
+        while (copyToken(json, out) == JsonToken.PROPERTY_NAME) {
+            String key = json.currentName();
+            if (copyToken(json, out) == JsonToken.START_OBJECT && is(key, "result")) {
                 copyResult(json, out, view);
             } else {
-                copy(json, out);
+                copyChildren(json, out);
             }
         }
-        out.writeEndObject();
     }
 
-    private void copyResult(JsonParser json, JsonGenerator out, ListView view) throws UnfilterableException {
-        out.writeStartObject();
-        for (String member = json.nextName(); member != null; member = json.nextName()) {
-            out.writeName(member);
+    private void copyResult(JsonParser json, JsonCopy out, ListView view) throws UnfilterableException {
+        while (copyToken(json, out) == JsonToken.PROPERTY_NAME) {
+            String member = json.currentName();
             Optional<ListKind> kind = ListKind.named(member);
+            int value = out.size();
             // Go writes an empty list as null.
-            if (json.nextToken() != JsonToken.VALUE_NULL && kind.isPresent() && is(member, kind.get().member)) {
+            if (copyToken(json, out) != JsonToken.VALUE_NULL && kind.isPresent() && is(member, kind.get().member)) {
                 copyList(kind.get(), json, out, view);
-            } else if (is(member, "cacheScope")) {
-                json.skipChildren();
-                out.writeString("private");
             } else {
-                copy(json, out);
+                copyChildren(json, out);
+                if (is(member, "cacheScope")) {
+                    out.replaceFrom(value, "\"private\"");
+                }
             }
         }
-        out.writeEndObject();
     }
 
-    private void copyList(ListKind kind, JsonParser json, JsonGenerator out, ListView view)
-            throws UnfilterableException {
+    private void copyList(ListKind kind, JsonParser json, JsonCopy out, ListView view) throws UnfilterableException {
         if (!json.isExpectedStartArrayToken()) {
             throw unfilterable(kind.member + " is not an array");
         }
-        out.writeStartArray();
-        while (json.nextToken() != JsonToken.END_ARRAY) {
-            ByteArrayOutputStream text = new ByteArrayOutputStream();
-            String identity = json.isExpectedStartObjectToken() ? copyEntry(kind, json, text) : null;
+        int keysAround = keys;
+        for (int entry = out.size(); copyToken(json, out) != JsonToken.END_ARRAY; entry = out.size()) {
+            String identity = json.isExpectedStartObjectToken() ? copyEntry(kind, json, out) : null;
             if (identity == null) {
                 throw unfilterable("an entry of " + kind.member + " has no " + kind.key);
             }
-            String entry = text.toString(UTF_8);
-            if (view.shows(kind, identity, Suppliers.memoize(() -> ToolDigest.of(entry)))) {
-                out.writeRawValue(entry);
+            ByteBuffer text = out.valueFrom(entry);
+            if (!view.shows(kind, identity, Suppliers.memoize(() -> ToolDigest.of(text)))) {
+                out.replaceFrom(entry, "");
             }
+            keys = keysAround;
         }
-        out.writeEndArray();
     }
 
     /** Returns what identifies the entry, if that is a string. */
-    private @Nullable String copyEntry(ListKind kind, JsonParser json, ByteArrayOutputStream text)
-            throws UnfilterableException {
+    private @Nullable String copyEntry(ListKind kind, JsonParser json, JsonCopy out) throws UnfilterableException {
         String identity = null;
-        try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), text)) {
-            out.writeStartObject();
-            for (String key = json.nextName(); key != null; key = json.nextName()) {
-                out.writeName(key);
-                if (json.nextToken() == JsonToken.VALUE_STRING && is(key, kind.key)) {
-                    identity = json.getString();
-                }
-                copy(json, out);
+        while (copyToken(json, out) == JsonToken.PROPERTY_NAME) {
+            String key = json.currentName();
+            if (copyToken(json, out) == JsonToken.VALUE_STRING && is(key, kind.key)) {
+                identity = json.getString();
             }
-            out.writeEndObject();
+            copyChildren(json, out);
         }
         return identity;
     }
@@ -210,25 +206,31 @@ public final class ListFilter {
         return key.equals(wanted);
     }
 
-    private static void copy(JsonParser json, JsonGenerator out) {
-        for (int open = copyToken(json, out); open > 0; open += copyToken(json, out)) {
-            json.nextToken();
+    /** Copies the rest of the object or array that has just begun, if one has. */
+    private void copyChildren(JsonParser json, JsonCopy out) throws UnfilterableException {
+        for (int open = json.currentToken().isStructStart() ? 1 : 0; open > 0; ) {
+            JsonToken token = copyToken(json, out);
+            open += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
         }
     }
 
-    /** Returns the change in depth. A number keeps its spelling, and so its precision. */
-    private static int copyToken(JsonParser json, JsonGenerator out) {
-        JsonToken token = json.currentToken();
-        if (token.isNumeric()) {
-            out.writeNumber(json.getString());
-        } else {
-            out.copyCurrentEvent(json);
+    private JsonToken copyToken(JsonParser json, JsonCopy out) throws UnfilterableException {
+        JsonToken token = json.nextToken();
+        if (token == JsonToken.PROPERTY_NAME && ++keys > BodyLimits.MAX_COMPARED_KEYS) {
+            throw unfilterable(
+                    "an entry, with what surrounds its list, has over " + BodyLimits.MAX_COMPARED_KEYS + " keys");
         }
-        return token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+        out.copy(token);
+        return token;
+    }
+
+    /** Where the text begins, after any byte order mark. */
+    private static int startOf(byte[] message) {
+        return new String(message, 0, Math.min(3, message.length), UTF_8).equals("\ufeff") ? 3 : 0;
     }
 
     private static JsonParser open(JsonFactory factory, byte[] message) {
-        int start = new String(message, 0, Math.min(3, message.length), UTF_8).equals("\ufeff") ? 3 : 0;
+        int start = startOf(message);
         ByteArrayInputStream bytes = new ByteArrayInputStream(message, start, message.length - start);
         return factory.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, UTF_8.newDecoder()));
     }

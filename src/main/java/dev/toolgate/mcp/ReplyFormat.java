@@ -1,6 +1,7 @@
 package dev.toolgate.mcp;
 
 import com.google.common.base.Ascii;
+import com.google.common.io.ByteStreams;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import java.io.IOException;
@@ -22,38 +23,53 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
         return mediaTypes.stream().anyMatch(types -> Ascii.toLowerCase(types).contains(EVENT_STREAM));
     }
 
-    /** {@code awaitsEvents} is whether the client asked for an event stream: some then read any reply as one. */
-    public static ReplyFormat of(Headers reply, boolean awaitsEvents) throws UnfilterableException {
+    /** @param expected how a body is read whose label names neither format, as some clients do not look at it */
+    public static ReplyFormat of(Headers reply, Framing expected) throws UnfilterableException {
         // Clients look for these names anywhere in the header.
         String type = Ascii.toLowerCase(String.join(",", reply.all("content-type")));
         boolean json = type.contains("application/json");
-        boolean events = type.contains(EVENT_STREAM) || (awaitsEvents && !json);
-        if (!json && !events) {
-            return new ReplyFormat(Framing.OTHER, List.of());
+        boolean events = type.contains(EVENT_STREAM);
+        Framing framing = json ? Framing.JSON : events ? Framing.EVENTS : expected;
+        if (framing == Framing.OTHER) {
+            return new ReplyFormat(framing, List.of());
         }
-        if ((json && events) || !ContentHeaders.allowUtf8(reply)) {
+        if ((json && events) || ((json || framing == Framing.EVENTS) && !ContentHeaders.allowUtf8(reply))) {
             throw new UnfilterableException("its Content-Type names two formats, or a charset other than UTF-8");
         }
         List<Coding> codings = ContentHeaders.codings(reply)
                 .orElseThrow(() -> new UnfilterableException("its Content-Encoding is not one the gateway can undo"));
         // A stream has no size limit, and each layer can multiply the work of a read by a thousand.
-        if (events && codings.size() > 1) {
+        if (framing == Framing.EVENTS && codings.size() > 1) {
             throw new UnfilterableException("it is an event stream that is compressed more than once");
         }
-        return new ReplyFormat(json ? Framing.JSON : Framing.EVENTS, codings);
+        return new ReplyFormat(framing, codings);
     }
 
-    /** A whole body with its codings undone. */
-    public byte[] decode(byte[] body, long limit) throws UnfilterableException {
+    /** How many bytes a whole body decodes to, up to any fault. None of them is kept, and it stops past the limit. */
+    public long decodedSize(byte[] body, long limit) {
+        if (codings.isEmpty()) {
+            return body.length;
+        }
+        try (DecodedBody decoded = new DecodedBody(Body.of(body), codings, limit)) {
+            return decoded.exceedsLimit() ? limit + 1 : decoded.size();
+        }
+    }
+
+    /** A whole body with its codings undone. {@code size} is its {@link #decodedSize} for that limit. */
+    public byte[] decode(byte[] body, long size, long limit) throws UnfilterableException {
+        if (size > limit) {
+            throw tooLarge(limit);
+        }
         if (codings.isEmpty() || body.length == 0) {
             return body;
         }
         try (DecodedBody decoded = new DecodedBody(Body.of(body), codings, limit)) {
-            try {
-                return decoded.stream().readAllBytes();
-            } catch (IOException e) {
-                throw decoded.exceedsLimit() ? tooLarge(limit) : undecodable();
-            }
+            byte[] all = new byte[Math.toIntExact(size)];
+            ByteStreams.readFully(decoded.stream(), all);
+            ByteStreams.exhaust(decoded.stream()); // checks the trailer
+            return all;
+        } catch (IOException e) {
+            throw undecodable();
         }
     }
 

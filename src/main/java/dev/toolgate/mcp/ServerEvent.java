@@ -1,60 +1,92 @@
 package dev.toolgate.mcp;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import com.google.common.primitives.Bytes;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 
-/** One piece of an event stream, as {@link EventSplitter} cuts them. */
+/** One piece of an event stream, as {@link EventSplitter} cuts them. It may be large, so it is read in place. */
 public final class ServerEvent {
     private static final String BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
 
-    /** Decoded as ISO-8859-1, so that every byte survives a round trip. */
-    private final String text;
+    private final byte[] piece;
+
+    private interface LineVisitor {
+        void visit(int start, int end);
+    }
 
     public ServerEvent(byte[] piece) {
-        String all = new String(piece, ISO_8859_1);
-        text = all.startsWith(BYTE_ORDER_MARK) ? all.substring(BYTE_ORDER_MARK.length()) : all;
+        this.piece = piece;
     }
 
     /** An event whose data is {@code message}, which must have no line break. */
     public static byte[] carrying(byte[] message) {
-        return event("event: message\n", message);
+        return event("event: message\n".getBytes(US_ASCII), message);
     }
 
     /** Whether it tells a client of the 2024 transport where to post. */
     public boolean namesEndpoint() {
-        return values("event").reduce("", (earlier, later) -> later).equals("endpoint");
+        boolean[] last = {false};
+        forEachValue("event", (start, end) -> last[0] = end - start == "endpoint".length() && has(start, "endpoint"));
+        return last[0];
     }
 
     public byte[] data() {
-        StringBuilder data = new StringBuilder();
-        values("data").forEach(value -> data.append(value).append('\n'));
-        return data.substring(0, Math.max(0, data.length() - 1)).getBytes(ISO_8859_1);
+        ByteBuffer data = ByteBuffer.allocate(piece.length);
+        forEachValue("data", (start, end) -> data.put(piece, start, end - start).put((byte) '\n'));
+        return Arrays.copyOf(data.array(), Math.max(0, data.position() - 1));
     }
 
     /** This event with its data replaced by {@code message}, which must have no line break. */
     public byte[] with(byte[] message) {
-        return event(
-                text.lines()
-                        .filter(line -> !line.isEmpty() && !sets(line, "data"))
-                        .map(line -> line + "\n")
-                        .collect(Collectors.joining()),
-                message);
+        ByteArrayOutputStream others = new ByteArrayOutputStream();
+        forEachLine((start, end) -> {
+            if (!sets("data", start, end)) {
+                others.write(piece, start, end - start);
+                others.write('\n');
+            }
+        });
+        return event(others.toByteArray(), message);
     }
 
-    private static byte[] event(String otherLines, byte[] message) {
-        return (otherLines + "data: " + new String(message, ISO_8859_1) + "\n\n").getBytes(ISO_8859_1);
+    private static byte[] event(byte[] otherLines, byte[] message) {
+        return Bytes.concat(otherLines, "data: ".getBytes(US_ASCII), message, "\n\n".getBytes(US_ASCII));
     }
 
-    private Stream<String> values(String field) {
-        return text.lines().filter(line -> sets(line, field)).map(line -> {
-            int start = field.length() + (line.startsWith(": ", field.length()) ? 2 : 1);
-            return line.substring(Math.min(start, line.length()));
+    private void forEachValue(String field, LineVisitor values) {
+        forEachLine((start, end) -> {
+            if (sets(field, start, end)) {
+                int colon = start + field.length();
+                values.visit(Math.min(colon + (has(colon, ": ") ? 2 : 1), end), end);
+            }
         });
     }
 
-    private static boolean sets(String line, String field) {
-        return line.startsWith(field) && (line.length() == field.length() || line.charAt(field.length()) == ':');
+    /** Passes over empty lines. */
+    private void forEachLine(LineVisitor lines) {
+        int start = has(0, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
+        for (int end = start; end <= piece.length; end++) {
+            if (end == piece.length || EventSplitter.isLineBreak(piece[end])) {
+                if (end > start) {
+                    lines.visit(start, end);
+                }
+                start = end + 1;
+            }
+        }
+    }
+
+    private boolean sets(String field, int start, int end) {
+        return has(start, field) && (start + field.length() == end || piece[start + field.length()] == ':');
+    }
+
+    private boolean has(int at, String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (at + i >= piece.length || piece[at + i] != (byte) text.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
     }
 }

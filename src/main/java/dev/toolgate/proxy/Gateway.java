@@ -19,6 +19,7 @@ import dev.toolgate.proxy.http.Exchange;
 import dev.toolgate.proxy.http.LocalReplyWriter;
 import dev.toolgate.proxy.limit.Quota;
 import dev.toolgate.proxy.limit.Quotas;
+import dev.toolgate.proxy.limit.Workers;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Resolver;
@@ -52,8 +53,6 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -68,8 +67,7 @@ public final class Gateway implements Closeable {
     private final Transport transport = Transport.best();
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
             Runtime.getRuntime().availableProcessors(), new DefaultThreadFactory("toolgate-io"), transport.io());
-    private final ExecutorService workers =
-            Executors.newCachedThreadPool(new DefaultThreadFactory("toolgate-worker", true));
+    private final Workers workers;
     private final ChannelGroup listeners = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final Map<EventLoop, LoopContext> loops = new HashMap<>();
@@ -98,6 +96,7 @@ public final class Gateway implements Closeable {
 
             loops.put(loop, new LoopContext(loop, settings, policy, enforcer, records, sessions, dialer, pool));
         }
+        workers = Workers.forBodiesUpTo(settings.maxBodySize());
         quotas = new Quotas(limits, workers);
     }
 
@@ -224,6 +223,6 @@ public final class Gateway implements Closeable {
         listeners.close().awaitUninterruptibly();
         connections.close().awaitUninterruptibly();
         group.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
-        workers.shutdown();
+        workers.close();
     }
 }

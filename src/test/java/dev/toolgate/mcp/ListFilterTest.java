@@ -10,6 +10,8 @@ import com.google.common.primitives.Bytes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +29,7 @@ class ListFilterTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {'result':{'tools':[{'name':'x'},{'name':'a'},{'name':'b'}]},'id':1} | {'result':{'tools':[{'name':'a'},{'name':'b'}]},'id':1}
             {'result':{'tools':[{'name':'\\u0078'}],'nextCursor':'2'}}           | {'result':{'tools':[],'nextCursor':'2'}}
-            {'result':{'t\\u006fols':[{'a':{'name':'a'},'name':'x'}]}}           | {'result':{'tools':[]}}
+            {'result':{'t\\u006fols':[{'a':{'name':'a'},'name':'x'}]}}           | {'result':{'t\\u006fols':[]}}
             {'result':{'resources':[{'uri':'x','name':'a'}]}}                    | {'result':{'resources':[]}}
             {'result':{'resourceTemplates':[{'uriTemplate':'x'}]}}               | {'result':{'resourceTemplates':[]}}
             [{'result':{}},{'result':{'prompts':[{'name':'x'}]}}]                | [{'result':{}},{'result':{'prompts':[]}}]
@@ -112,5 +114,36 @@ class ListFilterTest {
                             .filter(data -> !data.isEmpty()))
                     .containsExactly("a\n\nb", " c");
         }
+    }
+
+    @Test
+    void keptEntriesKeepTheirEscapes() throws Exception {
+        String kept = "{'name':'a','d\\u0065scription':'\\u2028 \\u2029\\u0085\\u00E9\\/ , : \\\\','é':[{},[],'\\'']}";
+
+        assertThat(filter(
+                        "{ 'result' : {'tools': [ {'name':'x'} ,\r\n\t" + kept + " , {'name':'x'}, " + kept + " ] } }"))
+                .isEqualTo("{'result':{'tools':[" + kept + "," + kept + "]}}");
+    }
+
+    @Test
+    void onlyWhatIsDecodedOrComparedHasALimit() throws Exception {
+        String longText = "d".repeat(2 << 20);
+        String described = "{'result':{'tools':[{'name':'a','description':'" + longText + "'}]}}";
+        String many = "{'result':{'tools':[" + "{'name':'x'},".repeat(200_000) + "{'name':'a'}]}}";
+        String keys =
+                IntStream.range(0, 100_000).mapToObj(key -> "'" + key + "':0,").collect(Collectors.joining());
+
+        assertThat(filter(described)).isEqualTo(described);
+        assertThat(filter(many)).isEqualTo("{'result':{'tools':[{'name':'a'}]}}");
+        assertThatThrownBy(() -> filter("{'result':{'tools':[{" + keys + "'name':'a'}]}}"))
+                .hasMessageContaining("100000 keys");
+        assertThatThrownBy(() -> filter("{'result':{'tools':[{'name':'" + longText + "'}]}}"))
+                .hasMessageContaining("characters");
+    }
+
+    @Test
+    void aDigestDoesNotDependOnEscapesEvenWithNoCanonicalForm() {
+        assertThat(ToolDigest.of(UTF_8.encode("{\"a\":\"\\u0062\\ud800\"}")))
+                .isEqualTo(ToolDigest.of("{\"a\":\"b\\uD800\"}"));
     }
 }

@@ -12,6 +12,7 @@ import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.proxy.limit.Quota;
 import dev.toolgate.proxy.limit.Quotas;
+import dev.toolgate.proxy.limit.Workers;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.stage.Console;
 import dev.toolgate.stage.Http2Peer;
@@ -143,7 +144,7 @@ class GreedTest {
     @Test
     void hangingUpWhileABodyIsJudgedEarnsNoSecondShare() throws RejectedException {
         Duration any = Duration.ofSeconds(1);
-        Quotas quotas = new Quotas(new Limits(1, 1, 1, 1, 1, 1, any, any, any, any, any), Runnable::run);
+        Quotas quotas = new Quotas(new Limits(1, 1, 1, 1, 1, 1, any, any, any, any, any), Workers.forBodiesUpTo(1));
         Quota first = quotas.join(Stage.LOOPBACK);
         first.openStream(0);
         first.closeConnection();

@@ -339,4 +339,67 @@ class GuardedListsTest {
         assertThat(ask("/mcp?session=b", call("delete_record")).status()).isEqualTo(200);
         assertThat(origin.received()).doesNotContain("POST");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"text/event-stream", "text/plain; charset=iso-8859-1", "application/vnd.api+json", ""})
+    void aJsonListIsFilteredWhateverItsLabel(String label) throws Exception {
+        String type = label.isEmpty() ? "" : "Content-Type: " + label + "\r\n";
+        origin.answers(json(LIST.replace(":", "\n\n:")).replace("Content-Type: application/json\r\n", type));
+        stage.start(GUARDED);
+
+        assertThat(ask("/mcp", ASK).text()).isEqualTo(SHOWN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"application/json", "text/plain", "text/event-stream"})
+    void eventsWithAListAreRefusedWhereJsonIsExpected(String label) throws Exception {
+        String events = (label.endsWith("stream") ? "{}\n\n" : "") + event(LIST.replace(":", "\ndata: :"));
+        origin.answers(json(events).replace("application/json", label));
+        stage.start(GUARDED);
+
+        String reply = stage.inspected(origin.port())
+                .send(post("/mcp", ASK, "Connection: close"))
+                .untilClosed();
+
+        assertThat(reply).doesNotContain("delete_record");
+        assertThat(stage.decision("unfilterable_reply").path("detail").asString())
+                .contains("not valid JSON");
+    }
+
+    @Test
+    void aStreamIsDecodedOnlyAsFastAsItIsReadSoItNeedsLittleMemory() throws Exception {
+        String padding = "\n".repeat(8 << 20) + ":\n".repeat(20_000);
+        origin.answers(Origin.STREAM.replace("\r\n\r\n", "\r\nContent-Encoding: gzip\r\n\r\n")
+                + chunk(gzip(padding + event(LIST)))
+                + chunk(""));
+        stage.start(GUARDED, "--max-body-size=64KiB", "--max-body-memory-per-caller=1MiB");
+
+        assertThat(ask("/mcp", ASK).text().equals(padding + event(SHOWN))).isTrue();
+    }
+
+    @Test
+    void whatAReplyDecodesToCountsAgainstItsCaller() throws Exception {
+        String large = gzip(LIST + " ".repeat(3 << 20));
+        origin.answers(json(large, "Content-Encoding: gzip\r\n"));
+        Wire wire = stage.start(GUARDED, "--max-body-size=4MiB", "--max-body-memory-per-caller=4MiB")
+                .inspected(origin.port());
+        for (int i = 0; i < 3; i++) {
+            assertThat(wire.ask(post("/mcp", ASK)).text()).isEqualTo(SHOWN);
+        }
+
+        origin.answers(json(gzip(LIST + " ".repeat((4 << 20) - LIST.length())), "Content-Encoding: gzip\r\n"));
+        stage.server().close();
+        stage.start(GUARDED, "--max-body-size=4MiB", "--max-body-memory-per-caller=4MiB");
+
+        assertThat(ask("/mcp", ASK).text()).contains("--max-body-memory-per-caller");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"[" + ASK + "]", ASK + ASK, "{\"method\":\"tools/list\"}"})
+    void aMislabelledListIsNotShownForAnOddRequestEither(String request) throws Exception {
+        origin.answers(json(CHANGED).replace("application/json", "text/plain"));
+        stage.start(guard(PINNED));
+
+        assertThat(ask("/mcp", request).text()).doesNotContain("and more");
+    }
 }

@@ -58,7 +58,12 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
 
     @Override
     public Executor worker() {
-        return quota.worker();
+        return quota.worker(0);
+    }
+
+    @Override
+    public Executor workerFor(long bytes) {
+        return quota.worker(bytes);
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.proxy.wire.Channels;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ public final class Backpressure {
     private final Quota quota;
     private final Consumer<RejectedException> refused;
     private @Nullable ChannelFuture lastWrite;
+    private CompletableFuture<?> room = CompletableFuture.completedFuture(null);
     private long unsettled;
     private boolean flushDue;
     private boolean paused;
@@ -40,6 +42,7 @@ public final class Backpressure {
         unsettled += bytes;
         if (!paused && !sink.isWritable()) {
             paused = true;
+            room = new CompletableFuture<>();
             unsettled += sourceWindow;
             source.config().setAutoRead(false);
         }
@@ -79,7 +82,13 @@ public final class Backpressure {
         if (paused && sink.isWritable()) {
             paused = false;
             source.config().setAutoRead(!held);
+            room.complete(null);
         }
+    }
+
+    /** Is complete when the sink takes more. It is for a writer that makes more bytes than it reads. */
+    public CompletableFuture<?> room() {
+        return room;
     }
 
     /** Stops reading while something between source and sink is busy, or starts again. */
@@ -88,6 +97,11 @@ public final class Backpressure {
             held = busy;
             source.config().setAutoRead(!held && !paused);
         }
+    }
+
+    /** What the source may still push into memory during a {@link #hold}, unless a pause has paid for it. */
+    public int windowOnHold() {
+        return paused ? 0 : sourceWindow;
     }
 
     public boolean paused() {

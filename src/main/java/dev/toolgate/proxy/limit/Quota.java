@@ -1,11 +1,14 @@
 package dev.toolgate.proxy.limit;
 
 import com.google.common.math.LongMath;
-import com.google.common.util.concurrent.MoreExecutors;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Limits;
+import io.netty.channel.EventLoop;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -21,19 +24,28 @@ public final class Quota {
     private final AtomicLong memory = new AtomicLong();
     private final AtomicLong memoryInAll;
     private final Limits limits;
-    private final Executor worker;
+    private final Executor quick;
+    private final Executor bulk;
+    private final Map<EventLoop, Executor> loops = new ConcurrentHashMap<>(2);
     private final Runnable onIdle;
 
-    Quota(Limits limits, AtomicLong memoryInAll, Executor workers, Runnable onIdle) {
+    Quota(Limits limits, AtomicLong memoryInAll, Workers workers, Runnable onIdle) {
         this.onIdle = onIdle;
         this.limits = limits;
         this.memoryInAll = memoryInAll;
-        this.worker = MoreExecutors.newSequentialExecutor(workers);
+        this.quick = new Turns(workers.quick());
+        this.bulk = new Turns(workers.bulk());
     }
 
-    /** Runs this caller's costly work one task at a time, so that it keeps at most one thread busy. */
-    public Executor worker() {
-        return worker;
+    /** Runs work on that many bytes, in turn with other callers' work of the same kind. */
+    public Executor worker(long bytes) {
+        return bytes > Workers.MAX_QUICK_BYTES ? bulk : quick;
+    }
+
+    /** Runs one of this caller's tasks in each turn of that loop, however many streams the caller has on it. */
+    public Executor turnsOf(EventLoop loop) {
+        // A task given to execute() would run before the loop has looked at its sockets again.
+        return loops.computeIfAbsent(loop, key -> new Turns(task -> loop.schedule(task, 0, TimeUnit.NANOSECONDS)));
     }
 
     void openConnection() {
@@ -44,9 +56,9 @@ public final class Quota {
         return connections.get() > limits.connectionsPerCaller();
     }
 
-    /** Whether nothing of this caller's is left: a request may be with a worker after its connection has closed. */
+    /** Whether nothing of this caller's is left: a message may be with a worker after its connection has closed. */
     boolean isIdle() {
-        return connections.get() == 0 && streams.get() == 0;
+        return connections.get() == 0 && streams.get() == 0 && memory.get() == 0;
     }
 
     public void openStream(long headWeight) throws RejectedException {
@@ -110,7 +122,9 @@ public final class Quota {
     }
 
     public void release(long bytes) {
-        memory.addAndGet(-bytes);
         memoryInAll.addAndGet(-bytes);
+        if (memory.addAndGet(-bytes) == 0) {
+            leaveIfIdle();
+        }
     }
 }

@@ -4,7 +4,6 @@ import dev.toolgate.proxy.wire.Limits;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The quota of each address that has a connection open or a request under way. */
@@ -12,9 +11,9 @@ public final class Quotas {
     private final Map<InetAddress, Quota> byAddress = new ConcurrentHashMap<>();
     private final AtomicLong memoryInAll = new AtomicLong();
     private final Limits limits;
-    private final Executor workers;
+    private final Workers workers;
 
-    public Quotas(Limits limits, Executor workers) {
+    public Quotas(Limits limits, Workers workers) {
         this.limits = limits;
         this.workers = workers;
     }
