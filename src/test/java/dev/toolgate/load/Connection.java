@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.Future;
 import java.io.Closeable;
 import java.io.IOException;
@@ -39,6 +40,10 @@ final class Connection implements Closeable {
         Exchange exchange = new Exchange(mode.host());
         finish(Client.openStream(channel, exchange));
         return exchange;
+    }
+
+    void awaitHandshake() throws IOException {
+        finish(channel.pipeline().get(SslHandler.class).handshakeFuture());
     }
 
     /** Sends bytes that need not be HTTP. */

@@ -7,6 +7,7 @@ import dev.toolgate.stage.Stage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -38,7 +39,14 @@ final class GatewayProcess extends ChildProcess {
 
     /** Runs this checkout's {@code ./toolgate} with capped memory. */
     static GatewayProcess capped(Path folder, String javaOptions, String... flags) throws IOException {
-        List<String> launcher = List.of(Path.of("toolgate").toAbsolutePath().toString());
+        return capped(folder, List.of(), javaOptions, flags);
+    }
+
+    /** @param wrapper a command that runs the rest of its arguments */
+    static GatewayProcess capped(Path folder, List<String> wrapper, String javaOptions, String... flags)
+            throws IOException {
+        List<String> launcher = new ArrayList<>(wrapper);
+        launcher.add(Path.of("toolgate").toAbsolutePath().toString());
         return new GatewayProcess(folder, launcher, Map.of("TOOLGATE_JAVA_OPTS", MEMORY + " " + javaOptions), flags);
     }
 

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -16,7 +15,7 @@ public final class Measure {
         void run(MeasureSetup setup) throws Exception;
     }
 
-    private record Scenario(String name, String javaOptions, Steps steps) {}
+    private record Scenario(String name, Launch launch, Steps steps) {}
 
     private static final Pattern SOAK_LENGTH = Pattern.compile("soak=([1-9]\\d{0,5})");
 
@@ -24,15 +23,24 @@ public final class Measure {
 
     public static void main(String[] arguments) {
         List<Scenario> all = List.of(
-                new Scenario("transfer", "", TransferScenario::run),
-                new Scenario("streams", "", IdleStreamsScenario::run),
-                new Scenario("bodies", "", BodyLimitsScenario::run),
-                new Scenario("greedy", "", GreedyScenario::run),
-                new Scenario("audit", "", AuditScenario::run),
+                new Scenario("transfer", Launch.USUAL, TransferScenario::run),
+                new Scenario("streams", Launch.USUAL, IdleStreamsScenario::run),
+                new Scenario("bodies", Launch.USUAL, BodyLimitsScenario::run),
+                new Scenario("greedy", Launch.USUAL, GreedyScenario::run),
+                new Scenario("audit", Launch.USUAL, AuditScenario::run),
+                new Scenario("neighbours-stream", NeighbourScenarios.CHART, NeighbourScenarios::lineFeeds),
+                new Scenario("neighbours-replies", NeighbourScenarios.CHART, NeighbourScenarios::largeReplies),
+                new Scenario("neighbours-hellos", NeighbourScenarios.MANY_HOSTS, NeighbourScenarios::hellos),
+                new Scenario("neighbours-files", NeighbourScenarios.FEW_FILES, NeighbourScenarios::idleConnections),
+                new Scenario("neighbours-log", NeighbourScenarios.SMALL_LOG, NeighbourScenarios::denials),
+                new Scenario("neighbours-counts", NeighbourScenarios.CHART, NeighbourScenarios::toolNames),
+                new Scenario("neighbours-policies", NeighbourScenarios.CHART, NeighbourScenarios::policyFiles),
                 soak(600));
         List<Scenario> chosen = arguments.length == 0
                 ? all
-                : Arrays.stream(arguments).map(name -> find(name, all)).toList();
+                : Arrays.stream(arguments)
+                        .flatMap(name -> find(name, all).stream())
+                        .toList();
         boolean kept = true;
         for (Scenario scenario : chosen) {
             kept &= run(scenario);
@@ -43,29 +51,31 @@ public final class Measure {
     private static Scenario soak(int seconds) {
         return new Scenario(
                 "soak",
-                "-Dio.netty.leakDetection.level=paranoid",
+                Launch.USUAL.withJavaOptions("-Dio.netty.leakDetection.level=paranoid"),
                 setup -> new SoakScenario(setup, Duration.ofSeconds(seconds)).run());
     }
 
-    private static Scenario find(String name, List<Scenario> all) {
+    /** A name also stands for the scenarios that begin with it and a hyphen. */
+    private static List<Scenario> find(String name, List<Scenario> all) {
         Matcher length = SOAK_LENGTH.matcher(name);
         if (length.matches()) {
-            return soak(Integer.parseInt(length.group(1)));
+            return List.of(soak(Integer.parseInt(length.group(1))));
         }
-        Optional<Scenario> found =
-                all.stream().filter(each -> each.name().equals(name)).findFirst();
+        List<Scenario> found = all.stream()
+                .filter(each -> (each.name() + "-").startsWith(name + "-"))
+                .toList();
         if (found.isEmpty()) {
             System.err.println("measure: no scenario is called " + name + "; there are "
                     + all.stream().map(Scenario::name).collect(Collectors.joining(", ")) + " and soak=SECONDS");
             System.exit(2);
         }
-        return found.orElseThrow();
+        return found;
     }
 
     private static boolean run(Scenario scenario) {
         Path folder = Path.of("target", "measure", scenario.name());
         System.out.println(scenario.name() + " (logs in " + folder + ")");
-        try (MeasureSetup setup = new MeasureSetup(folder, scenario.javaOptions())) {
+        try (MeasureSetup setup = new MeasureSetup(folder, scenario.launch())) {
             scenario.steps().run(setup);
             return setup.conclude();
         } catch (Exception e) {

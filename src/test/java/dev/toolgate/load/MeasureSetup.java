@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A fresh gateway and origin for one scenario, and the verdict on it. Sandbox N calls from 127.0.0.N. */
 final class MeasureSetup implements AutoCloseable {
@@ -40,7 +41,7 @@ final class MeasureSetup implements AutoCloseable {
     private final List<String> expectedWarnings = new ArrayList<>();
     private volatile boolean broken;
 
-    MeasureSetup(Path folder, String javaOptions) throws IOException {
+    MeasureSetup(Path folder, Launch launch) throws IOException {
         this.folder = folder;
         Path originCa = GatewayProcess.prepare(folder, Stage.ORIGIN_CA.pem());
         Files.createDirectory(folder.resolve("policy"));
@@ -48,7 +49,12 @@ final class MeasureSetup implements AutoCloseable {
                 "pods.yaml",
                 IntStream.rangeClosed(1, SANDBOXES).mapToObj(MeasureSetup::pod).collect(Collectors.joining()));
         write("policy.yaml", Stage.ALLOW_LIST);
-        gateway = GatewayProcess.capped(folder, javaOptions, "--policy=policy");
+        gateway = GatewayProcess.capped(
+                folder,
+                launch.wrapper(),
+                launch.javaOptions(),
+                Stream.concat(Stream.of("--policy=policy"), launch.flags().stream())
+                        .toArray(String[]::new));
         for (TrafficMode mode : EnumSet.complementOf(EnumSet.of(TrafficMode.PLAIN))) {
             Path trusted = mode == TrafficMode.RELAY ? originCa : folder.resolve("state/ca.pem");
             tls.put(
@@ -60,7 +66,7 @@ final class MeasureSetup implements AutoCloseable {
         }
     }
 
-    private static String pod(int number) {
+    static String pod(int number) {
         return """
                 ---
                 apiVersion: v1
@@ -89,8 +95,12 @@ final class MeasureSetup implements AutoCloseable {
     }
 
     Connection connect(int sandbox, TrafficMode mode, OriginServer to) throws IOException {
-        Client client = new Client(
-                to.loops, gateway.proxyPort, true, mode.host(), to.port(mode.protocol), tls.get(mode), mode.http2);
+        return connect(sandbox, mode, to, mode.host());
+    }
+
+    Connection connect(int sandbox, TrafficMode mode, OriginServer to, String host) throws IOException {
+        Client client =
+                new Client(to.loops, gateway.proxyPort, true, host, to.port(mode.protocol), tls.get(mode), mode.http2);
         return new Connection(client, Addresses.parse("127.0.0." + sandbox), mode);
     }
 

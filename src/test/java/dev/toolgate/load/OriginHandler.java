@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * What the origin does with a request. {@code /events} is a silent stream, {@code /bytes/N} a {@link Payload}, and
- * {@code /deaf} never reads. Any other path answers with the digest of the body, which {@code /slow} reads slowly.
+ * {@code /deaf} never reads. A path with no fixed reply answers with the digest of the body, which {@code /slow} reads slowly.
  */
 final class OriginHandler extends SimpleChannelInboundHandler<HttpObject> {
     private static final String BYTES = "/bytes/";
@@ -60,7 +60,12 @@ final class OriginHandler extends SimpleChannelInboundHandler<HttpObject> {
     private void reply(ChannelHandlerContext context) {
         HttpResponse head = new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK);
         HttpUtil.setTransferEncodingChunked(head, true);
-        if (path.equals("/events")) {
+        OriginServer.FixedReply fixed = server.replies.get(path);
+        if (fixed != null) {
+            head.headers().set("content-type", fixed.type()).set("content-encoding", fixed.coding());
+            context.write(head);
+            context.writeAndFlush(new DefaultLastHttpContent(Unpooled.wrappedBuffer(fixed.body())));
+        } else if (path.equals("/events")) {
             head.headers().set("content-type", "text/event-stream");
             server.eventStreams.add(context.channel());
             context.writeAndFlush(head);

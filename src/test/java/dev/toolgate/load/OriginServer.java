@@ -32,10 +32,16 @@ final class OriginServer implements AutoCloseable {
         HTTP2
     }
 
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    record FixedReply(String type, String coding, byte[] body) {}
+
     /** The {@code X-Call} of every request whose head has arrived. */
     final Set<String> arrivals = ConcurrentHashMap.newKeySet();
 
     final ChannelGroup eventStreams = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
+
+    /** What to answer, by path. */
+    final Map<String, FixedReply> replies = new ConcurrentHashMap<>();
 
     final EventLoopGroup loops;
 
