@@ -2,7 +2,6 @@ package dev.toolgate.mcp;
 
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts a {@code text/event-stream} into pieces, each as soon as it is complete. No byte is dropped or changed. A body
@@ -24,16 +23,16 @@ public final class EventSplitter {
     /** Hands on each piece that these bytes complete. */
     public void add(byte[] bytes, Consumer<byte[]> pieces) {
         ByteBuffer input = ByteBuffer.wrap(bytes);
-        for (byte[] piece = next(input); piece != null; piece = next(input)) {
-            pieces.accept(piece);
+        while (readPiece(input)) {
+            pieces.accept(take());
         }
     }
 
     /**
-     * Reads to the end of a piece: an event or a comment, with the empty lines that follow it. Returns null if the
+     * Reads to the end of a piece: an event or a comment, with the empty lines that follow it. Returns false if the
      * input, which must wrap a whole array, is used up first.
      */
-    public byte @Nullable [] next(ByteBuffer input) {
+    public boolean readPiece(ByteBuffer input) {
         int start = input.position();
         boolean ended = false;
         while (input.hasRemaining() && (!ended || isLineBreak(input.get(input.position())))) {
@@ -42,10 +41,10 @@ public final class EventSplitter {
             ended |= !beginsAsJson(next) && ends(next, isFirst);
         }
         held.add(input.array(), start, input.position());
-        return ended ? held.take() : null;
+        return ended;
     }
 
-    /** Whether the body is JSON after all, so that the {@link #rest} is a message and not an event. */
+    /** Whether the body is JSON after all, so that its one piece is a message and not an event. */
     public boolean isJson() {
         return isJson;
     }
@@ -76,13 +75,13 @@ public final class EventSplitter {
         return lineIsEmpty && (wasEmpty || isComment);
     }
 
-    /** The size of the event that is still incomplete. */
+    /** The size of the piece so far. */
     public long held() {
         return held.size();
     }
 
-    /** What is left when the stream ends. The standard drops it, but some clients take it for an event. */
-    public byte[] rest() {
+    /** Removes the piece. The standard drops one that the stream ends in, but some clients take it for an event. */
+    public byte[] take() {
         return held.take();
     }
 }

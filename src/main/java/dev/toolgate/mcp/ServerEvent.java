@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import com.google.common.primitives.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** One piece of an event stream, as {@link EventSplitter} cuts them. It may be large, so it is read in place. */
 public final class ServerEvent {
@@ -34,9 +33,16 @@ public final class ServerEvent {
     }
 
     public byte[] data() {
-        ByteBuffer data = ByteBuffer.allocate(piece.length);
-        forEachValue("data", (start, end) -> data.put(piece, start, end - start).put((byte) '\n'));
-        return Arrays.copyOf(data.array(), Math.max(0, data.position() - 1));
+        int[] size = {0};
+        forEachValue("data", (start, end) -> size[0] += end - start + 1);
+        ByteBuffer data = ByteBuffer.allocate(Math.max(0, size[0] - 1));
+        forEachValue("data", (start, end) -> {
+            data.put(piece, start, end - start);
+            if (data.hasRemaining()) {
+                data.put((byte) '\n');
+            }
+        });
+        return data.array();
     }
 
     /** This event with its data replaced by {@code message}, which must have no line break. */

@@ -28,7 +28,10 @@ final class EventReply implements ReplyReader {
     private final StreamInput input;
     private final EventSplitter splitter = new EventSplitter();
     private ByteBuffer unsplit = NOTHING;
+
+    /** The size of the piece being screened. Its job has the splitter meanwhile. */
     private long inStep;
+
     private @Nullable HttpHeaders trailers;
     private boolean ended;
     private Runnable endSession = () -> {};
@@ -53,7 +56,7 @@ final class EventReply implements ReplyReader {
 
     @Override
     public long held() {
-        return input.held() + unsplit.capacity() + splitter.held() + inStep;
+        return input.held() + unsplit.capacity() + (inStep > 0 ? inStep : splitter.held());
     }
 
     @Override
@@ -63,11 +66,11 @@ final class EventReply implements ReplyReader {
             return Step.onLoop(unsplit.remaining(), () -> {});
         }
         if (unsplit.hasRemaining()) {
-            byte[] piece = splitter.next(unsplit);
-            if ((piece == null ? splitter.held() : piece.length) > limit) {
+            boolean whole = splitter.readPiece(unsplit);
+            if (splitter.held() > limit) {
                 throw ReplyFormat.tooLarge(limit);
             }
-            return piece == null ? Step.onLoop(0, () -> {}) : screening(piece);
+            return whole ? screening() : Step.onLoop(0, () -> {});
         }
         unsplit = NOTHING;
         HttpHeaders last = trailers;
@@ -75,15 +78,15 @@ final class EventReply implements ReplyReader {
             return null;
         }
         if (splitter.held() > 0) {
-            return screening(splitter.rest());
+            return screening();
         }
         ended = true;
         return Step.onLoop(0, () -> pump.send(new DefaultLastHttpContent(Unpooled.EMPTY_BUFFER, last)));
     }
 
-    private Step screening(byte[] piece) {
-        inStep = piece.length;
-        return new Step(piece.length, splitter.isJson() ? () -> screenJson(piece) : () -> screenEvent(piece));
+    private Step screening() {
+        inStep = splitter.held();
+        return new Step(inStep, () -> splitter.isJson() ? screenJson(splitter.take()) : screenEvent(splitter.take()));
     }
 
     private CompletableFuture<Sequel> screenJson(byte[] body) {
@@ -127,7 +130,7 @@ final class EventReply implements ReplyReader {
     }
 
     private void putIn(byte[] message) {
-        if (!ended && trailers == null) {
+        if (!ended) {
             pump.send(new DefaultHttpContent(Unpooled.wrappedBuffer(ServerEvent.carrying(message))));
             pump.advance();
             pump.flush();
