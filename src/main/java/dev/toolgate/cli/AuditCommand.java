@@ -6,6 +6,7 @@ import com.google.common.base.Preconditions;
 import dev.toolgate.audit.webhook.Event;
 import dev.toolgate.audit.webhook.EventStore;
 import dev.toolgate.net.Text;
+import dev.toolgate.os.NativeLibraries;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -75,6 +76,7 @@ final class AuditCommand implements Callable<Integer> {
                     "there is no audit store in " + state + "; give the --state of a gateway that has had audit rules");
         }
         Preconditions.checkArgument(action != Action.LIST || keys.isEmpty(), "list takes no KEY");
+        NativeLibraries.chooseFolder(state);
         try (EventStore store = EventStore.open(file)) {
             return action == Action.LIST ? list(store) : change(store);
         }

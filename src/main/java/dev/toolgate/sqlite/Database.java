@@ -1,6 +1,7 @@
 package dev.toolgate.sqlite;
 
 import com.google.common.base.Splitter;
+import dev.toolgate.os.NativeLibraries;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
 
 /** One SQLite database with a format version. For one thread at a time, but other processes may have it open too. */
 public final class Database implements Closeable {
@@ -41,6 +43,8 @@ public final class Database implements Closeable {
     private final Connection connection;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
 
+    private @Nullable String damage;
+
     private Database(String name, Connection connection) {
         this.name = name;
         this.connection = connection;
@@ -49,22 +53,27 @@ public final class Database implements Closeable {
     /** Opens the file, or creates it readable by its owner only. */
     public static Database open(Path file, Schema schema) throws IOException {
         if (!Files.exists(file)) {
-            Files.createDirectories(file.toAbsolutePath().getParent());
-            Files.newByteChannel(
-                            file,
-                            Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-                            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
-                    .close();
+            create(file);
         }
         return connect(file.toString(), file.toUri().toString(), schema);
     }
 
+    static void create(Path file) throws IOException {
+        Files.createDirectories(file.toAbsolutePath().getParent());
+        Files.newByteChannel(
+                        file,
+                        Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
+                .close();
+    }
+
     /** {@code name} is for error messages. */
-    public static Database inMemory(String name, Schema schema) throws IOException {
+    static Database inMemory(String name, Schema schema) throws IOException {
         return connect(name, ":memory:", schema);
     }
 
     private static Database connect(String name, String location, Schema schema) throws IOException {
+        NativeLibraries.loadSqlite();
         SQLiteConfig config = new SQLiteConfig();
         config.setJournalMode(SQLiteConfig.JournalMode.WAL);
         config.setSynchronous(
@@ -81,7 +90,7 @@ public final class Database implements Closeable {
                 throw e;
             }
         } catch (SQLException e) {
-            throw new IOException(name + ": " + e.getMessage(), e);
+            throw translate(name, e);
         }
     }
 
@@ -139,6 +148,9 @@ public final class Database implements Closeable {
             return all;
         } catch (SQLException e) {
             throw failure(sql, e);
+        } catch (RuntimeException e) {
+            // SQLite has no checksums, so damage inside a long value shows only here. The message may quote a token.
+            throw damaged("a row cannot be read (" + e.getClass().getSimpleName() + ")");
         }
     }
 
@@ -156,11 +168,47 @@ public final class Database implements Closeable {
 
     /** The driver may have closed a statement that failed, so it is prepared anew next time. */
     private IOException failure(String sql, SQLException cause) {
-        try (PreparedStatement unused = statements.remove(sql)) {
-            return new IOException(name + ": " + cause.getMessage(), cause);
-        } catch (SQLException closing) {
-            return new IOException(name + ": " + cause.getMessage(), cause);
+        IOException failure = translate(name, cause);
+        if (failure instanceof DamagedException) {
+            damage = failure.getMessage();
         }
+        try (PreparedStatement unused = statements.remove(sql)) {
+            return failure;
+        } catch (SQLException closing) {
+            return failure;
+        }
+    }
+
+    private static IOException translate(String name, SQLException cause) {
+        int code = cause.getErrorCode() & 0xff;
+        return code == SQLiteErrorCode.SQLITE_CORRUPT.code || code == SQLiteErrorCode.SQLITE_NOTADB.code
+                ? new DamagedException(name, cause.getMessage())
+                : new IOException(name + ": " + cause.getMessage(), cause);
+    }
+
+    private DamagedException damaged(String how) {
+        DamagedException failure = new DamagedException(name, how);
+        damage = failure.getMessage();
+        return failure;
+    }
+
+    /** The damage that a statement has met, if any. */
+    @Nullable
+    String damage() {
+        return damage;
+    }
+
+    /** Reads every page, and throws if one is damaged. */
+    void verify() throws IOException {
+        String finding = query("PRAGMA quick_check(1)", row -> row.getString(1)).get(0);
+        if (!finding.equals("ok")) {
+            throw damaged(finding.replace('\n', ' '));
+        }
+    }
+
+    /** Moves the write-ahead log into the file, so that the log's space can be used again. */
+    public void checkpoint() throws IOException {
+        pragma("wal_checkpoint(PASSIVE)");
     }
 
     @Override

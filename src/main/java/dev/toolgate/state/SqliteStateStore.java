@@ -6,7 +6,10 @@ import com.google.common.collect.Iterables;
 import dev.toolgate.policy.state.Effect;
 import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
+import dev.toolgate.sqlite.DamagedException;
 import dev.toolgate.sqlite.Database;
+import dev.toolgate.sqlite.RecoveringDatabase;
+import dev.toolgate.sqlite.StoreHealth;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -70,8 +73,9 @@ public final class SqliteStateStore implements StateStore, Closeable {
     /** Fair, so that callers take turns. */
     private final Lock lock = new ReentrantLock(true);
 
-    private @Nullable Database database;
-    private boolean failing;
+    private final StoreHealth health = new StoreHealth();
+    private @Nullable RecoveringDatabase database;
+    private @Nullable Database limited;
     private boolean closed;
 
     /** With no {@code folder}, the state lasts as long as the process. */
@@ -204,33 +208,50 @@ public final class SqliteStateStore implements StateStore, Closeable {
             if (closed) {
                 throw new IOException("the gateway is stopping");
             }
-            if (database == null) {
-                database = open();
-                database.pragma("max_page_count = " + MAX_PAGES);
+            T result;
+            try {
+                result = work.run(current(), clock.millis());
+            } catch (DamagedException e) {
+                result = work.run(current(), clock.millis());
             }
-            T result = work.run(database, clock.millis());
-            failing = false;
+            health.failing(false);
             return result;
         } catch (IOException e) {
-            if (!failing && !closed) {
+            if (!health.isFailing() && !closed) {
                 LOG.error("calls under a rate limit or a pin are refused while their store fails: {}", e.getMessage());
             }
-            failing = true;
+            health.failing(true);
             throw e;
         } finally {
             lock.unlock();
         }
     }
 
-    private Database open() throws IOException {
+    public StoreHealth health() {
+        return health;
+    }
+
+    private Database current() throws IOException {
+        if (database == null) {
+            database = new RecoveringDatabase(file(), SCHEMA, health);
+        }
+        Database current = database.current();
+        if (!current.equals(limited)) {
+            current.pragma("max_page_count = " + MAX_PAGES);
+            limited = current;
+        }
+        return current;
+    }
+
+    private @Nullable Path file() {
         if (folder != null) {
             // A gateway with a CA of its own and its log on standard output needs no state folder.
             if (folder.toFile().mkdirs() || Files.isWritable(folder)) {
-                return Database.open(folder.resolve(FILE_NAME), SCHEMA);
+                return folder.resolve(FILE_NAME);
             }
             LOG.warn("{} cannot be written, so rate limits and pins will not outlast this process", folder);
         }
-        return Database.inMemory("the store of rate limits and pins", SCHEMA);
+        return null;
     }
 
     @Override

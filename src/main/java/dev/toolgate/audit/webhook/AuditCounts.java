@@ -20,7 +20,9 @@ public final class AuditCounts {
         EXPRESSION,
         STORE_FULL,
         /** The disk failed, or could not keep up, for longer than memory could hold the events. */
-        NOT_WRITTEN
+        NOT_WRITTEN,
+        /** They were in a store that has been set aside. */
+        STORE_DAMAGED
     }
 
     private final AtomicLongMap<Loss> lost = AtomicLongMap.create();

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class EventStore implements Closeable {
     public static final String FILE_NAME = "audit.db";
 
-    private static final Database.Schema SCHEMA = new Database.Schema(1, """
+    static final Database.Schema SCHEMA = new Database.Schema(1, """
             CREATE TABLE events (
               id INTEGER PRIMARY KEY AUTOINCREMENT,
               key TEXT NOT NULL,
@@ -44,17 +44,13 @@ public final class EventStore implements Closeable {
 
     private final Database database;
 
-    private EventStore(Database database) {
+    EventStore(Database database) {
         this.database = database;
     }
 
     /** Opens the file, or creates it readable by its owner only: webhook URLs and headers hold tokens. */
     public static EventStore open(Path file) throws IOException {
         return new EventStore(Database.open(file, SCHEMA));
-    }
-
-    static EventStore inMemory() throws IOException {
-        return new EventStore(Database.inMemory("the audit store", SCHEMA));
     }
 
     /** All of the work is on disk when this returns, or none of it. */
@@ -97,6 +93,16 @@ public final class EventStore implements Closeable {
                 count);
     }
 
+    /** The receiver's pending events in the order of their ids, starting after that one. */
+    List<Stored> pendingAfter(long id, String receiver, int count) throws IOException {
+        return database.query(
+                COLUMNS + "NOT INDEXED WHERE id > ? AND receiver = ? AND due IS NOT NULL ORDER BY id LIMIT ?",
+                EventStore::stored,
+                id,
+                receiver,
+                count);
+    }
+
     List<Backlog> backlogs() throws IOException {
         return database.query(
                 "SELECT receiver, count(due), count(*) - count(due) FROM events GROUP BY receiver",
@@ -120,6 +126,19 @@ public final class EventStore implements Closeable {
 
     long bytesInUse() throws IOException {
         return (database.pragma("page_count") - database.pragma("freelist_count")) * database.pragma("page_size");
+    }
+
+    /** What new events can take without the file growing. */
+    long bytesFree() throws IOException {
+        return database.pragma("freelist_count") * database.pragma("page_size");
+    }
+
+    long pages() throws IOException {
+        return database.pragma("page_count");
+    }
+
+    void checkpoint() throws IOException {
+        database.checkpoint();
     }
 
     /** Changes when another process has written. */

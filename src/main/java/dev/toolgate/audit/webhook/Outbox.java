@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.toolgate.net.Text;
-import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,15 +16,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps the store and each receiver's pace in step. For one thread. */
-final class Outbox implements Closeable {
+final class Outbox {
     private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
     private static final long ROW_OVERHEAD = 512;
 
+    /** Left free on the volume while there is a backlog, as delivering that takes room too. */
+    static final long VOLUME_RESERVE = 1 << 20;
+
+    private static final int SCAN_PAGE = 64;
+    private static final Duration BETWEEN_SCANS = Duration.ofSeconds(1);
+
+    private final UnsavedAttempts unsaved = new UnsavedAttempts();
     private final EventStore store;
     private final long maxBytes;
     private final AuditCounts counts;
     private final Map<String, ReceiverBackoff> backoffs = new HashMap<>();
     private long foreignVersion = -1;
+    private boolean grown;
 
     Outbox(EventStore store, long maxBytes, AuditCounts counts) {
         this.store = store;
@@ -32,21 +40,44 @@ final class Outbox implements Closeable {
         this.counts = counts;
     }
 
-    /** Stores new events and the ends of attempts. If it throws, nothing has changed, and it can be called again. */
-    void record(List<Event> events, List<Attempt> attempts, Instant now) throws IOException {
-        followOtherProcesses();
+    /** Takes note of an attempt's end, in memory. */
+    void ended(Attempt attempt, Instant now) {
+        unsaved.add(attempt, now);
+        pace(attempt, now);
+    }
+
+    /** Writes the ends of attempts to the store. */
+    void saveAttempts() throws IOException {
+        unsaved.saveTo(store);
+    }
+
+    /** How many of these events, from the first, the volume has room for. */
+    int fitting(List<Event> events, long freeOnVolume) throws IOException {
+        // A new page is written twice, to the write-ahead log and to the file.
+        long room = store.bytesFree() + Math.max(0, freeOnVolume - VOLUME_RESERVE) / 2;
+        int count = 0;
+        for (Event event : events) {
+            room -= size(event);
+            if (room < 0) {
+                break;
+            }
+            count++;
+        }
+        return counts.pending() == 0 ? Math.max(count, Math.min(1, events.size())) : count;
+    }
+
+    /** Stores new events. If it throws, nothing has changed, and it can be called again. */
+    void add(List<Event> events, Instant now) throws IOException {
         List<Event> admitted = admit(events);
-        if (!admitted.isEmpty() || !attempts.isEmpty()) {
+        if (!admitted.isEmpty()) {
+            long pages = store.pages();
             store.atomically(() -> {
-                for (Attempt attempt : attempts) {
-                    store(attempt, now);
-                }
                 for (Event event : admitted) {
                     store.add(event, now);
                 }
             });
+            grown = store.pages() > pages;
         }
-        attempts.forEach(attempt -> ended(attempt, now));
         for (Event event : admitted) {
             ReceiverBackoff backoff = backoff(event.receiver());
             backoff.pending++;
@@ -56,6 +87,22 @@ final class Outbox implements Closeable {
                 AuditCounts.Loss.STORE_FULL,
                 events.size() - admitted.size(),
                 "the audit store is full (--audit-store-size)");
+    }
+
+    /** Gives new pages their place in the file at once. Later the volume may be full, and no deletion could be written. */
+    void claimSpace() throws IOException {
+        if (grown) {
+            store.checkpoint();
+            grown = false;
+        }
+    }
+
+    /** Brings the counts up to date, with what other processes have done. */
+    void count() throws IOException {
+        if (unsaved.isEmpty()) {
+            followOtherProcesses();
+        }
+        counts.storeBytes(store.bytesInUse());
         backoffs.values().removeIf(backoff -> backoff.pending + backoff.parked <= 0 && backoff.underWay.isEmpty());
         counts.holding(
                 backoffs.values().stream().mapToLong(backoff -> backoff.pending).sum(),
@@ -67,7 +114,11 @@ final class Outbox implements Closeable {
         for (Map.Entry<String, ReceiverBackoff> entry : backoffs.entrySet()) {
             ReceiverBackoff backoff = entry.getValue();
             int room = backoff.room(now);
-            if (room <= 0) {
+            if (room <= 0 || unsaved.isFull()) {
+                continue;
+            }
+            if (!unsaved.isEmpty()) {
+                scan(entry.getKey(), backoff, now, send);
                 continue;
             }
             for (EventStore.Stored stored : store.next(entry.getKey(), room + backoff.underWay.size())) {
@@ -81,6 +132,26 @@ final class Outbox implements Closeable {
                 }
             }
         }
+    }
+
+    /** The store's order is out of date while attempts are unsaved, so this goes round all of the receiver's events. */
+    private void scan(String receiver, ReceiverBackoff backoff, Instant now, Consumer<EventStore.Stored> send)
+            throws IOException {
+        List<EventStore.Stored> page;
+        do {
+            page = store.pendingAfter(backoff.scannedTo, receiver, SCAN_PAGE);
+            for (EventStore.Stored stored : page) {
+                if (backoff.room(now) <= 0) {
+                    return;
+                }
+                backoff.scannedTo = stored.id();
+                if (unsaved.isDue(stored, now) && backoff.underWay.add(stored.id())) {
+                    send.accept(stored);
+                }
+            }
+        } while (!page.isEmpty());
+        backoff.scannedTo = 0;
+        backoff.idleUntil = now.plus(BETWEEN_SCANS);
     }
 
     /** Whether a receiver that is taking its events has more to come. */
@@ -108,10 +179,10 @@ final class Outbox implements Closeable {
     /** The last eighth of the store is kept for receivers that work, so that a dead one cannot shut them out. */
     private List<Event> admit(List<Event> events) throws IOException {
         long used = store.bytesInUse();
-        counts.storeBytes(used);
+
         List<Event> admitted = new ArrayList<>();
         for (Event event : events) {
-            long size = ROW_OVERHEAD + RequestJson.write(event.request()).getBytes(UTF_8).length;
+            long size = size(event);
             if (used + size <= (backoff(event.receiver()).isTroubled() ? maxBytes - maxBytes / 8 : maxBytes)) {
                 used += size;
                 admitted.add(event);
@@ -120,19 +191,11 @@ final class Outbox implements Closeable {
         return admitted;
     }
 
-    private void store(Attempt attempt, Instant now) throws IOException {
-        EventStore.Stored stored = attempt.stored();
-        if (attempt.delivered()) {
-            store.remove(stored.id());
-        } else {
-            store.failed(
-                    stored.id(),
-                    attempt.outcome().toString(),
-                    attempt.worthRetrying() ? now.plus(ReceiverBackoff.backoff(stored.attempts())) : null);
-        }
+    private static long size(Event event) {
+        return ROW_OVERHEAD + RequestJson.write(event.request()).getBytes(UTF_8).length;
     }
 
-    private void ended(Attempt attempt, Instant now) {
+    private void pace(Attempt attempt, Instant now) {
         String receiver = attempt.stored().event().receiver();
         ReceiverBackoff backoff = backoff(receiver);
         if (attempt.delivered()) {
@@ -149,10 +212,5 @@ final class Outbox implements Closeable {
 
     private ReceiverBackoff backoff(String receiver) {
         return backoffs.computeIfAbsent(receiver, unused -> new ReceiverBackoff());
-    }
-
-    @Override
-    public void close() throws IOException {
-        store.close();
     }
 }

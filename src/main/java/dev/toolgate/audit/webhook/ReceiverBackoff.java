@@ -16,6 +16,10 @@ final class ReceiverBackoff {
     final Set<Long> underWay = new HashSet<>();
     long pending;
     long parked;
+
+    /** While the store cannot be written: the id up to which its events have been looked at. */
+    long scannedTo;
+
     /** Until then none of its events is due. */
     Instant idleUntil = Instant.MIN;
 

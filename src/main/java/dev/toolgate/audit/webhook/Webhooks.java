@@ -1,10 +1,17 @@
 package dev.toolgate.audit.webhook;
 
+import com.google.common.primitives.Ints;
+import com.google.common.util.concurrent.RateLimiter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.net.OutboundHttp;
+import dev.toolgate.os.LockFile;
 import dev.toolgate.policy.decision.AuditTrigger;
 import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.sqlite.DamagedException;
+import dev.toolgate.sqlite.Database;
+import dev.toolgate.sqlite.RecoveringDatabase;
+import dev.toolgate.sqlite.StoreHealth;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,7 +48,7 @@ public final class Webhooks implements Closeable {
     private final OutboundHttp http;
     private final AuditCounts counts = new AuditCounts();
     private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
-    private final Queue<Attempt> ended = new ConcurrentLinkedQueue<>();
+    private final StoreHealth health = new StoreHealth();
     private final Semaphore room = new Semaphore(MAX_WAITING_BYTES);
     private final Thread thread = new Thread(this::work, "toolgate-audit");
     private final AtomicBoolean started = new AtomicBoolean();
@@ -53,8 +60,16 @@ public final class Webhooks implements Closeable {
     // The thread's own. What could not be stored stays in the batch for the next try.
     private final List<Event> events = new ArrayList<>();
     private final List<Waiting> batch = new ArrayList<>();
-    private final List<Attempt> attempts = new ArrayList<>();
-    private @Nullable Outbox outbox;
+    private final RecoveringDatabase database;
+    private @Nullable Opened opened;
+    private @Nullable LockFile sender;
+    private @Nullable IOException writeFailure;
+    private Instant nextWrite = Instant.MIN;
+    private long replacements;
+    private final RateLimiter reports = RateLimiter.create(0.1);
+
+    /** An event's id means nothing in another database, so each has its own queue of attempts that have ended. */
+    private record Opened(Database database, Outbox outbox, Queue<Attempt> ended) {}
 
     /**
      * Events left in the file are sent at once. Otherwise nothing is opened until {@link #expect} or an event.
@@ -65,11 +80,28 @@ public final class Webhooks implements Closeable {
         this.file = file;
         this.maxBytes = maxBytes;
         this.http = http;
+        this.database = new RecoveringDatabase(file, EventStore.SCHEMA, health);
         thread.setDaemon(true);
         if (file != null && Files.exists(file)) {
-            outbox = new Outbox(EventStore.open(file), maxBytes, counts);
+            try {
+                database.current();
+            } catch (IOException e) {
+                // A full volume is no reason to stay down: the thread reports it, and tries again.
+                if (freeOnVolume() >= Outbox.VOLUME_RESERVE) {
+                    throw e;
+                }
+            }
             expect();
         }
+    }
+
+    public StoreHealth health() {
+        return health;
+    }
+
+    /** False once its thread has died. */
+    public boolean isAlive() {
+        return stopAt != null || thread.getState() != Thread.State.TERMINATED;
     }
 
     /** Opens the store ahead of the first event. */
@@ -144,63 +176,124 @@ public final class Webhooks implements Closeable {
     }
 
     private void work() {
-        boolean failing = false;
-        while (!isDone(failing)) {
+        while (!isDone()) {
             try {
                 boolean busy = !waiting.isEmpty();
                 gathering = busy;
-                boolean caughtUp = step();
-                failing = false;
-                if (caughtUp && ended.isEmpty() && (busy || waiting.isEmpty())) {
+                Opened store = open();
+                boolean caughtUp = step(store);
+                report(writeFailure);
+                if (writeFailure != null
+                        ? store.ended().isEmpty()
+                        : caughtUp && store.ended().isEmpty() && (busy || waiting.isEmpty())) {
                     LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(busy ? GATHER_MILLIS : TICK_MILLIS));
                 }
             } catch (IOException | RuntimeException e) {
-                if (!failing) {
-                    LOG.error("cannot use the audit store; events wait in memory: {}", e.getMessage());
-                }
-                failing = true;
+                report(e);
                 Uninterruptibles.sleepUninterruptibly(AFTER_DISK_FAILURE);
             }
         }
     }
 
-    private boolean isDone(boolean failing) {
+    private void report(@Nullable Exception failure) {
+        if (failure != null && !health.isFailing() && reports.tryAcquire()) {
+            LOG.error("cannot use the audit store; new events wait in memory: {}", failure.getMessage());
+        }
+        health.failing(failure != null);
+    }
+
+    private boolean isDone() {
         Instant deadline = stopAt;
         return deadline != null
-                && (failing
+                && (health.isFailing()
                         || (waiting.isEmpty()
-                                && (outbox == null
-                                        || !outbox.isDelivering()
+                                && events.isEmpty()
+                                && (opened == null
+                                        || !opened.outbox().isDelivering()
                                         || Instant.now().isAfter(deadline))));
     }
 
-    /** Says whether it took all that was waiting. */
-    private boolean step() throws IOException {
-        if (outbox == null) {
-            outbox = new Outbox(file == null ? EventStore.inMemory() : EventStore.open(file), maxBytes, counts);
+    private Opened open() throws IOException {
+        Database current = database.current();
+        if (opened == null || !opened.database().equals(current)) {
+            if (health.replacements() > replacements) {
+                replacements = health.replacements();
+                counts.lose(
+                        AuditCounts.Loss.STORE_DAMAGED,
+                        Ints.saturatedCast(counts.pending() + counts.parked()),
+                        "they are in a store that was set aside");
+                counts.holding(0, 0);
+            }
+            opened = new Opened(
+                    current, new Outbox(new EventStore(current), maxBytes, counts), new ConcurrentLinkedQueue<>());
+            nextWrite = Instant.MIN;
         }
+        return opened;
+    }
+
+    /** Says whether it took all that was waiting. What is stored is delivered even while nothing can be written. */
+    private boolean step(Opened store) throws IOException {
+        Outbox outbox = store.outbox();
         while (events.size() < MAX_BATCH && !waiting.isEmpty()) {
             Waiting decision = waiting.remove();
-            room.release(decision.weight());
             events.addAll(decision.events());
             batch.add(decision);
         }
         boolean caughtUp = waiting.isEmpty();
-        while (!ended.isEmpty()) {
-            attempts.add(ended.remove());
+        Instant now = Instant.now();
+        while (!store.ended().isEmpty()) {
+            outbox.ended(store.ended().remove(), now);
         }
-        outbox.record(events, attempts, Instant.now());
-        events.clear();
-        attempts.clear();
-        batch.forEach(decision -> decision.done().run());
-        batch.clear();
-        outbox.forEachDue(
-                Instant.now(),
-                stored -> http.send(stored.event().request()).thenAccept(outcome -> {
-                    ended.add(new Attempt(stored, outcome));
-                    LockSupport.unpark(thread);
-                }));
+        if (now.isAfter(nextWrite)) {
+            try {
+                write(outbox, now);
+            } catch (DamagedException e) {
+                return false;
+            } catch (IOException e) {
+                writeFailure = e;
+                nextWrite = now.plus(AFTER_DISK_FAILURE);
+            }
+        }
+        outbox.count();
+        if (isSender()) {
+            outbox.forEachDue(
+                    now,
+                    stored -> http.send(stored.event().request()).thenAccept(outcome -> {
+                        store.ended().add(new Attempt(stored, outcome));
+                        LockSupport.unpark(thread);
+                    }));
+        }
         return caughtUp;
+    }
+
+    private void write(Outbox outbox, Instant now) throws IOException {
+        outbox.saveAttempts();
+        if (!events.isEmpty()) {
+            List<Event> fitting = events.subList(0, outbox.fitting(events, freeOnVolume()));
+            outbox.add(fitting, now);
+            fitting.clear();
+        }
+        if (events.isEmpty()) {
+            for (Waiting decision : batch) {
+                room.release(decision.weight());
+                decision.done().run();
+            }
+            batch.clear();
+        }
+        outbox.claimSpace();
+        writeFailure = events.isEmpty() ? null : new IOException("the volume of " + file + " is full");
+    }
+
+    private long freeOnVolume() {
+        return file == null ? Long.MAX_VALUE : file.toFile().getUsableSpace();
+    }
+
+    /** Of the processes that share a store, one sends its events, or each would arrive once for every process. */
+    private boolean isSender() throws IOException {
+        if (file != null && sender == null) {
+            sender = LockFile.tryAcquire(file.resolveSibling("audit.lock"));
+        }
+        return file == null || sender != null;
     }
 
     /** Stores what is waiting, and gives working receivers a moment to take it. */
@@ -216,8 +309,8 @@ public final class Webhooks implements Closeable {
         if (unstored > 0) {
             LOG.error("{} audit events were neither delivered nor stored", unstored);
         }
-        if (outbox != null) {
-            outbox.close();
+        try (LockFile lock = sender) {
+            database.close();
         }
     }
 }

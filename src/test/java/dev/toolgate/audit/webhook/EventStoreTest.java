@@ -83,11 +83,12 @@ class EventStoreTest {
         Path file = written(FORMAT_1
                 + "CREATE TRIGGER broken BEFORE INSERT ON events BEGIN SELECT RAISE(FAIL, 'disk is full'); END;");
         AuditCounts counts = new AuditCounts();
-        try (Outbox outbox = new Outbox(EventStore.open(file), 1 << 20, counts)) {
-            assertThatIOException().isThrownBy(() -> outbox.record(List.of(EVENT), List.of(), Instant.EPOCH));
-
+        try (EventStore store = EventStore.open(file)) {
+            Outbox outbox = new Outbox(store, 1 << 20, counts);
+            assertThatIOException().isThrownBy(() -> outbox.add(List.of(EVENT), Instant.EPOCH));
             written("DROP TRIGGER broken");
-            outbox.record(List.of(EVENT), List.of(), Instant.EPOCH);
+            outbox.add(List.of(EVENT), Instant.EPOCH);
+            outbox.count();
         }
 
         assertThat(List.of(counts.pending(), counts.parked())).containsExactly(1L, 1L);
