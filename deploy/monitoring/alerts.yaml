@@ -28,3 +28,23 @@ groups:
         annotations:
           summary: The audit trail or the decision log of {{ $labels.instance }} has a gap.
           description: Its standard error names the cause, most often a full disk or a full audit store.
+      - alert: ToolgateStoreFailing
+        expr: toolgate_store_failing > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The {{ $labels.store }} store of {{ $labels.instance }} cannot be used.
+          description: Its standard error names the cause, most often a full volume.
+      - alert: ToolgateStoreReplaced
+        # A store that is replaced at the start is counted before the first scrape.
+        expr: toolgate_store_replaced_total > 0 unless toolgate_store_replaced_total == toolgate_store_replaced_total offset 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.store }} store of {{ $labels.instance }} was damaged or deleted.
+          description: A new one is in use. What was left of the old one is in the state folder.
+      - alert: ToolgateThreadDied
+        expr: toolgate_worker_up == 0 or increase(toolgate_thread_deaths_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A thread of {{ $labels.instance }} has died.
+          description: Its standard error has the cause. Restart the gateway if /healthz fails.

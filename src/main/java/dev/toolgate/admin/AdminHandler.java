@@ -18,6 +18,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
@@ -113,6 +114,10 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
         }
         if (Console.serves(path)) {
             return console.answer(request);
+        }
+        Set<String> dead = metrics.workers().dead();
+        if (!dead.isEmpty() && (path.equals("/healthz") || path.equals("/readyz"))) {
+            return text(HttpResponseStatus.SERVICE_UNAVAILABLE, "a worker has died: " + String.join(", ", dead));
         }
         return switch (path) {
             case "/healthz" -> text(HttpResponseStatus.OK, "ok");

@@ -2,6 +2,7 @@ package dev.toolgate.admin;
 
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.net.Authority;
+import dev.toolgate.os.SharedPort;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -27,16 +28,24 @@ public final class AdminServer implements Closeable {
 
     private final EventLoopGroup loop;
     private final ExecutorService consoleThread;
+    private final Channel listener;
     private final InetSocketAddress address;
 
-    private AdminServer(EventLoopGroup loop, ExecutorService consoleThread, InetSocketAddress address) {
+    private AdminServer(EventLoopGroup loop, ExecutorService consoleThread, Channel listener) {
         this.loop = loop;
         this.consoleThread = consoleThread;
-        this.address = address;
+        this.listener = listener;
+        this.address = (InetSocketAddress) listener.localAddress();
     }
 
+    /** @param sharesPort whether to bind beside a draining gateway */
     public static AdminServer start(
-            InetSocketAddress address, BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console)
+            InetSocketAddress address,
+            boolean sharesPort,
+            BooleanSupplier ready,
+            Metrics metrics,
+            AdminAccess access,
+            Console console)
             throws IOException {
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("toolgate-admin"), NioIoHandler.newFactory());
@@ -44,7 +53,7 @@ public final class AdminServer implements Closeable {
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("toolgate-console", true));
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
-                .channel(NioServerSocketChannel.class)
+                .channelFactory(SharedPort.listeners(NioServerSocketChannel::new, sharesPort))
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
@@ -65,13 +74,21 @@ public final class AdminServer implements Closeable {
                             + bound.cause().getMessage(),
                     bound.cause());
         }
-        return new AdminServer(
-                loop, consoleThread, (InetSocketAddress) bound.channel().localAddress());
+        return new AdminServer(loop, consoleThread, bound.channel());
     }
 
     /** Where it listens, with the port that the system chose if it was asked for port 0. */
     public InetSocketAddress address() {
         return address;
+    }
+
+    /** Lets the next gateway bind beside it. */
+    public void sharePort() {
+        SharedPort.allow(listener);
+    }
+
+    public void stopListening() {
+        listener.close();
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.source.PolicyHealth;
+import dev.toolgate.sqlite.StoreHealth;
 import io.prometheus.metrics.core.datapoints.CounterDataPoint;
 import io.prometheus.metrics.core.datapoints.DistributionDataPoint;
 import io.prometheus.metrics.core.metrics.Counter;
@@ -16,6 +17,7 @@ import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -50,6 +52,8 @@ public final class Metrics implements Consumer<DecisionRecord> {
     private final @Nullable Series[][][] known =
             new Series[DecisionRecord.Kind.values().length][Result.values().length][Reason.values().length];
 
+    private final Workers workers = new Workers();
+
     private record Series(CounterDataPoint decisions, DistributionDataPoint durations) {}
 
     public Metrics(Supplier<PolicyHealth> health, LongSupplier lostRecords) {
@@ -71,6 +75,32 @@ public final class Metrics implements Consumer<DecisionRecord> {
                 () -> health.get().invalidFiles());
         gauge("toolgate_pods", "Pods known as callers.", () -> health.get().pods());
         counter("toolgate_decision_log_lost_total", "Decisions that could not be written to the log.", lostRecords);
+        counter("toolgate_thread_deaths_total", "Threads that an uncaught error ended.", Workers::uncaughtErrors);
+        GaugeWithCallback.builder()
+                .name("toolgate_worker_up")
+                .help("0 once a thread that the gateway needs has died.")
+                .labelNames("worker")
+                .callback(gauge -> workers.states().forEach((name, up) -> gauge.call(up ? 1 : 0, name)))
+                .register(registry);
+    }
+
+    public Workers workers() {
+        return workers;
+    }
+
+    public void watch(Map<String, StoreHealth> stores) {
+        GaugeWithCallback.builder()
+                .name("toolgate_store_failing")
+                .help("1 if the last use of a store failed.")
+                .labelNames("store")
+                .callback(gauge -> stores.forEach((name, store) -> gauge.call(store.isFailing() ? 1 : 0, name)))
+                .register(registry);
+        CounterWithCallback.builder()
+                .name("toolgate_store_replaced_total")
+                .help("Times that a store was found damaged or deleted, and started afresh.")
+                .labelNames("store")
+                .callback(counter -> stores.forEach((name, store) -> counter.call((double) store.replacements(), name)))
+                .register(registry);
     }
 
     public void watch(AuditCounts audit) {
@@ -129,7 +159,7 @@ public final class Metrics implements Consumer<DecisionRecord> {
         return text.toByteArray();
     }
 
-    private void counter(String name, String help, LongSupplier value) {
+    public void counter(String name, String help, LongSupplier value) {
         CounterWithCallback.builder()
                 .name(name)
                 .help(help)

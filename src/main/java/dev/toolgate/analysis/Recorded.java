@@ -50,6 +50,7 @@ public final class Recorded {
             Reason.PIN_MISMATCH,
             Reason.DNS_FAILED,
             Reason.CALLER_HUNG_UP,
+            Reason.DRAIN_TIMEOUT,
             Reason.INTERNAL_ERROR);
 
     private static final Set<String> BODILESS = Set.of("GET", "HEAD", "DELETE", "OPTIONS");
@@ -60,7 +61,8 @@ public final class Recorded {
     public static Prediction verdict(DecisionRecord record) {
         Decision decision = record.decision();
         // A record names the call only once it was judged, and a caller may hang up while the origin works on it.
-        boolean judged = decision.reason() == Reason.CALLER_HUNG_UP && decision.mcp() != null;
+        boolean judged = (decision.reason() == Reason.CALLER_HUNG_UP || decision.reason() == Reason.DRAIN_TIMEOUT)
+                && decision.mcp() != null;
         if (record.destination() == null || (NOT_BY_POLICY.contains(decision.reason()) && !judged)) {
             return Prediction.UNKNOWN;
         }

@@ -1,5 +1,7 @@
 package dev.toolgate.audit;
 
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -30,6 +32,9 @@ public final class DecisionLog implements Closeable {
 
     private static final Logger LOG = LoggerFactory.getLogger(DecisionLog.class);
     private static final int BATCH = 512;
+    // Past the capacity, each caller may add a few lines for every batch, so that a flood costs only its own.
+    private static final int OVERFLOW = 8192;
+    private static final int OVERFLOW_PER_CALLER = 256;
     // A pipe takes this much whole or not at all, so a crash leaves no half line in it.
     private static final int PIPE_BUF = 4096;
     // The writer polls, because waking it would cost each request a system call.
@@ -40,7 +45,8 @@ public final class DecisionLog implements Closeable {
     private final LogTarget target;
     private final LineSink sink;
     private final Queue<LineSink.Line> queue = new ConcurrentLinkedQueue<>();
-    private final Semaphore room = new Semaphore(CAPACITY);
+    private final Semaphore room = new Semaphore(CAPACITY + OVERFLOW);
+    private final Multiset<String> overflow = ConcurrentHashMultiset.create();
     private final AtomicLong lost = new AtomicLong();
     private final Thread writer = new Thread(this::writeUntilClosed, "toolgate-decision-log");
     private volatile boolean closed;
@@ -110,7 +116,7 @@ public final class DecisionLog implements Closeable {
 
     /** Never blocks and does no I/O. */
     void accept(LineSink.Line line) {
-        if (!room.tryAcquire()) {
+        if (isPastItsShare(line) || !room.tryAcquire()) {
             lose(line);
             return;
         }
@@ -118,6 +124,13 @@ public final class DecisionLog implements Closeable {
         if (closed && queue.remove(line)) {
             lose(line);
         }
+    }
+
+    private boolean isPastItsShare(LineSink.Line line) {
+        int free = room.availablePermits();
+        return free <= OVERFLOW
+                && (free == 0
+                        || overflow.add(LogLines.source(line.text(), 0, line.text().length), 1) >= OVERFLOW_PER_CALLER);
     }
 
     private void lose(LineSink.Line line) {
@@ -128,6 +141,25 @@ public final class DecisionLog implements Closeable {
     /** How many records were accepted but never written. */
     public long lost() {
         return lost.get();
+    }
+
+    /** How many written lines rotation has removed. */
+    public long rotatedAway() {
+        return sink.rotatedAway();
+    }
+
+    /** False once its thread has died. */
+    public boolean isAlive() {
+        return closed || writer.isAlive();
+    }
+
+    /** Makes the log's file again at once, if it has been moved away. The next line would do so too. */
+    public void reopen() {
+        try {
+            sink.reopen();
+        } catch (IOException e) {
+            LOG.error("Cannot reopen the decision log: {}", e.toString());
+        }
     }
 
     /** Writes what is queued, unless the output stays stuck for several seconds. */
@@ -167,6 +199,7 @@ public final class DecisionLog implements Closeable {
                 .takeWhile(Objects::nonNull)
                 .toList();
         room.release(batch.size());
+        overflow.clear();
         return batch;
     }
 

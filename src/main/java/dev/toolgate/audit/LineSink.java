@@ -25,4 +25,12 @@ interface LineSink {
 
     /** Takes off the queue the lines that a dead process had already written, as far as that can be told. */
     default void skipWritten(Queue<? extends Line> lines) throws IOException {}
+
+    /** How many lines it has removed to stay within its size. */
+    default long rotatedAway() {
+        return 0;
+    }
+
+    /** Makes its file again, if that has been moved away. */
+    default void reopen() throws IOException {}
 }

@@ -21,6 +21,8 @@ import java.util.Iterator;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +44,7 @@ final class RotatingFile implements LineSink {
     }
 
     private final ByteBuffer text = ByteBuffer.allocateDirect(MAX_WRITE);
+    private final AtomicLong rotatedAway = new AtomicLong();
     private final Path file;
     private final long maxTotalBytes;
     private final long maxFileBytes;
@@ -63,7 +66,7 @@ final class RotatingFile implements LineSink {
         this.maxFileBytes = maxTotalBytes / FILES;
         locked(channel -> {
             if (channel.size() > maxFileBytes) {
-                rotate();
+                rotate(channel);
             }
         });
         locked(channel -> prune());
@@ -81,7 +84,7 @@ final class RotatingFile implements LineSink {
                     prune();
                 }
                 if (!appendWhatFits(channel, lines)) {
-                    rotate();
+                    rotate(channel);
                 }
             });
         }
@@ -195,7 +198,10 @@ final class RotatingFile implements LineSink {
     }
 
     /** Files move up only as far as the first gap, so a rotation that a crash cut short costs no second file. */
-    private void rotate() throws IOException {
+    private void rotate(FileChannel current) throws IOException {
+        if (IntStream.range(1, FILES).allMatch(age -> Files.exists(aged(age)))) {
+            expire(current);
+        }
         int gap = 1;
         while (gap < FILES - 1 && Files.exists(aged(gap))) {
             gap++;
@@ -203,6 +209,27 @@ final class RotatingFile implements LineSink {
         for (int age = gap; age > 0; age--) {
             Files.move(aged(age - 1), aged(age), StandardCopyOption.ATOMIC_MOVE);
         }
+    }
+
+    private void expire(FileChannel current) {
+        try {
+            rotatedAway.addAndGet(FairExpiry.expire(current, aged(FILES - 2), aged(FILES - 1), maxFileBytes));
+        } catch (IOException e) {
+            LOG.warn(
+                    "Dropping all of {}, as its lines could not be sorted by caller: {}",
+                    aged(FILES - 1),
+                    e.toString());
+        }
+    }
+
+    @Override
+    public long rotatedAway() {
+        return rotatedAway.get();
+    }
+
+    @Override
+    public void reopen() throws IOException {
+        locked(channel -> {});
     }
 
     /** Files written under a larger limit may leave the current one no room. */

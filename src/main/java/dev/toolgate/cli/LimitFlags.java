@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.primitives.Ints;
 import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.enforce.WaitLimits;
+import dev.toolgate.os.FileLimit;
 import dev.toolgate.proxy.wire.Limits;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
 /** The flags that bound what callers and origins can cost. */
@@ -113,11 +115,26 @@ final class LimitFlags {
         return new WaitLimits(requireNonNullElse(waitingPerCaller, streamsPerCaller), bodyTimeout, decisionTimeout);
     }
 
+    /** Lowers a limit to what the open files allow. A stream, too, can take a connection to its origin. */
+    private static int within(FileLimit limit, String flag, int wanted) {
+        int allowed = limit.connectionsOfOneCaller();
+        if (allowed < wanted) {
+            LoggerFactory.getLogger(LimitFlags.class)
+                    .info(
+                            "{} is lowered to {}, as the process may open only {} files (ulimit -n)",
+                            flag,
+                            allowed,
+                            limit.files());
+        }
+        return Math.min(wanted, allowed);
+    }
+
     Limits limits() {
+        FileLimit files = FileLimit.ofThisProcess();
         return new Limits(
                 Ints.saturatedCast(headerSize.bytes()),
-                connectionsPerCaller,
-                streamsPerCaller,
+                within(files, "--max-connections-per-caller", connectionsPerCaller),
+                within(files, "--max-streams-per-caller", streamsPerCaller),
                 bodyMemoryPerCaller.bytes(),
                 bodyMemory.bytes(),
                 dnsCacheSize,

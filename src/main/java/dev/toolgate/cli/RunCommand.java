@@ -7,6 +7,7 @@ import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.cli.EngineFlags.Inspect;
 import dev.toolgate.net.Addresses;
+import dev.toolgate.os.NativeLibraries;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.proxy.Gateway;
@@ -109,6 +110,7 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws IOException, InvalidPolicyException, InterruptedException {
         // The terminal is the command's, so the gateway's log keeps to warnings.
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        NativeLibraries.chooseFolder(state);
         Denials denials = new Denials();
         try (Closer parts = Closer.create()) {
             return run(parts, denials);

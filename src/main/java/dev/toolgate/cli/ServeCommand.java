@@ -3,19 +3,24 @@ package dev.toolgate.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.toolgate.admin.AdminAccess;
+import dev.toolgate.admin.Workers;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.os.LockFile;
+import dev.toolgate.os.SignalHandlers;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -117,8 +122,14 @@ final class ServeCommand implements Callable<Integer> {
     ServiceFlags services;
 
     @Override
-    public Integer call() throws IOException, InvalidPolicyException, InterruptedException {
+    public Integer call()
+            throws IOException, InvalidPolicyException, InterruptedException, ReflectiveOperationException {
+        Workers.countUncaughtErrors();
+        // The handler comes first, so that a signal during the start waits for it rather than ending the process.
+        CompletableFuture<Server> started = new CompletableFuture<>();
+        SignalHandlers.install("HUP", () -> started.join().reload());
         Server server = Server.start(this);
+        started.complete(server);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             server.drain(drainTimeout);
             server.close();
@@ -136,7 +147,11 @@ final class ServeCommand implements Callable<Integer> {
         if (caCertificate != null || caKey != null) {
             throw new IllegalArgumentException("--ca-cert and --ca-key go together");
         }
-        return CertificateAuthority.openOrCreate(state);
+        // Of gateways that start together, one makes the CA. It writes ca.pem last, and a whole CA may be read-only.
+        try (LockFile turn =
+                Files.exists(state.resolve("ca.pem")) ? null : LockFile.acquire(state.resolve("state.lock"))) {
+            return CertificateAuthority.openOrCreate(state);
+        }
     }
 
     AdminAccess adminAccess() throws IOException {

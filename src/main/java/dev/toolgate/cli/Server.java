@@ -10,6 +10,7 @@ import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.demo.Demo;
 import dev.toolgate.net.Authority;
+import dev.toolgate.os.NativeLibraries;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.OwnListeners;
@@ -20,12 +21,12 @@ import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.state.SqliteStateStore;
-import dev.toolgate.state.StateStore;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +38,9 @@ public final class Server implements Demo.Running {
     private final Closer parts;
     private final PolicySource source;
     private final Gateway gateway;
+    private final AdminServer admin;
+    private final DecisionLog log;
+    private final Takeover takeover;
     private final AtomicBoolean ready;
     private final InetSocketAddress proxyAddress;
     private final InetSocketAddress adminAddress;
@@ -44,6 +48,7 @@ public final class Server implements Demo.Running {
 
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
+        NativeLibraries.chooseFolder(flags.state);
         OwnListeners listeners = new OwnListeners();
         BlockedAddresses guard = new BlockedAddresses(flags.engine.allowedDestinations, listeners::include);
         source = parts.register(
@@ -51,10 +56,17 @@ public final class Server implements Demo.Running {
                         ? flags.cluster.follow(flags.engine.options(), guard, flags.replica.status(flags.services))
                         : FileSource.open(flags.engine.policy, flags.engine.options(), guard));
         GatewaySettings settings = flags.origins.settings(flags.engine, flags.limits, flags.openCa());
-        DecisionLog log = parts.register(flags.openLog());
+        log = parts.register(flags.openLog());
         ServiceFlags.Services services = flags.services.start(settings, guard, flags.state, parts);
         Metrics metrics = new Metrics(source::health, log::lost);
         metrics.watch(services.webhooks().counts());
+        metrics.counter(
+                "toolgate_decision_log_rotated_total",
+                "Lines that rotation has removed from the log.",
+                log::rotatedAway);
+        metrics.workers().watch("decision_log", log::isAlive);
+        metrics.workers().watch("audit", services.webhooks()::isAlive);
+        metrics.workers().watch("outbound", services.outbound()::isAlive);
         if (flags.cluster.isChosen() && source instanceof ClusterSource cluster) {
             metrics.gauge(
                     "toolgate_snapshot_age_seconds",
@@ -70,13 +82,19 @@ public final class Server implements Demo.Running {
         Console console = new Console(source, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
 
         ready = new AtomicBoolean();
-        AdminServer admin = parts.register(
-                AdminServer.start(flags.adminListen, () -> ready.get() && !draining, metrics, access, console));
+        takeover = parts.register(new Takeover(flags.state, flags.listen.getPort()));
+        admin = parts.register(AdminServer.start(
+                flags.adminListen, takeover.isOffered(), () -> ready.get() && !draining, metrics, access, console));
         adminAddress = listeners.add(admin.address());
         JournalingSink recorder =
                 parts.register(new JournalingSink(flags.state, log, services.webhooks(), metrics.andThen(console)));
-        StateStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
+        SqliteStateStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
         gateway = parts.register(new Gateway(settings, source::snapshot, services.credentials(), guards, recorder));
+        metrics.workers().watch("event_loops", gateway::isAlive);
+        metrics.watch(Map.of("audit", services.webhooks().health(), "guards", guards.health()));
+        if (takeover.isOffered()) {
+            gateway.sharePorts();
+        }
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
         proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));
@@ -103,6 +121,7 @@ public final class Server implements Demo.Running {
         if (ready.getAndSet(true)) {
             return;
         }
+        takeover.accept();
         PolicyHealth health = source.health();
         LOG.info(
                 "ready: proxy on {}, admin on {}; policies: {}, Pods: {}",
@@ -142,9 +161,25 @@ public final class Server implements Demo.Running {
         return adminAddress;
     }
 
-    /** Turns {@code /readyz} off, and lets what is under way finish. */
+    /** What SIGHUP does. */
+    public void reload() {
+        LOG.info("reloading");
+        log.reopen();
+    }
+
+    /** Turns {@code /readyz} off, offers the ports to the next gateway, and lets what is under way finish. */
     public void drain(Duration patience) {
         draining = true;
+        gateway.sharePorts();
+        admin.sharePort();
+        boolean offered = takeover.offer(() -> {
+            LOG.info("another gateway has taken over");
+            admin.stopListening();
+            gateway.stopListening();
+        });
+        if (!offered) {
+            gateway.stopListening();
+        }
         LOG.info("draining");
         gateway.drain(patience);
     }

@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // picocli fills in the defaults
 final class ServiceFlags {
     /** What a gateway needs besides its policy. */
-    record Services(Credentials credentials, Webhooks webhooks) {
+    record Services(Credentials credentials, Webhooks webhooks, Outbound outbound) {
         void prepareFor(Snapshot snapshot) {
             if (snapshot.audits()) {
                 webhooks.expect();
@@ -65,6 +65,7 @@ final class ServiceFlags {
                 parts.register(new Webhooks(
                         state == null ? null : state.resolve(EventStore.FILE_NAME),
                         auditStoreSize.bytes(),
-                        outbound.behind(guard))));
+                        outbound.behind(guard))),
+                outbound);
     }
 }

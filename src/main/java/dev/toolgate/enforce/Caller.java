@@ -24,4 +24,9 @@ public interface Caller {
     }
 
     LastRoute lastRoute();
+
+    /** Whether the gateway is closing it because a drain has run out of time. */
+    default boolean isCut() {
+        return false;
+    }
 }

@@ -9,6 +9,7 @@ import dev.toolgate.policy.decision.AuditTrigger;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What has been learnt of a request or tunnel so far. It becomes exactly one {@link DecisionRecord}. */
 public final class DecisionRecorder {
+    private static final Verdict.Deny DRAIN_TIMEOUT =
+            Verdict.Deny.failed(Reason.DRAIN_TIMEOUT, 503, "the gateway stopped before this ended (--drain-timeout)");
+
     private final DecisionSink sink;
     private final Caller caller;
     private final DecisionRecord.Kind kind;
@@ -85,9 +89,13 @@ public final class DecisionRecorder {
     }
 
     /** Makes the record unless there is one, and returns its id. {@code status} is what the caller gets, or 0. */
-    public String record(Verdict verdict, int status) {
+    public String record(Verdict outcome, int status) {
         if (!finished) {
             finished = true;
+            // To the rest of the gateway, a connection that it has cut looks like one that the caller closed.
+            Verdict verdict = caller.isCut() && outcome.decision().reason() == Reason.CALLER_HUNG_UP
+                    ? DRAIN_TIMEOUT.withRulesOf(outcome)
+                    : outcome;
             DecisionRecord record = recordOf(verdict.decision(), status);
             if (inFlight == null) {
                 sink.record(record, triggers(verdict, record));
@@ -106,6 +114,13 @@ public final class DecisionRecorder {
     /** Records that something already let through, and recorded as such, has now been cut off. */
     public void recordCut(Verdict.Deny why) {
         fork(DecisionRecord.Kind.TUNNEL).record(why, 0);
+    }
+
+    /** Records the end of a stream or tunnel that already has its record. One that has none gets it as it closes. */
+    void recordDrainTimeout(Verdict.Allow allowed) {
+        if (finished) {
+            recordCut(DRAIN_TIMEOUT.withRulesOf(allowed).withAudits(List.of()));
+        }
     }
 
     /** Records something that was found in the reply, besides the request's own record. */

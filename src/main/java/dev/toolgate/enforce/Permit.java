@@ -119,6 +119,13 @@ public final class Permit {
 
     /** A check to run after each change of policy. {@code open} says what is still under way. */
     public Runnable recheck(Supplier<Message> open, Consumer<Verdict.Deny> revoke) {
-        return new Recheck(enforcer, recorder.caller(), destination, open, false, revoke);
+        Runnable recheck = new Recheck(enforcer, recorder.caller(), destination, open, false, revoke);
+        return () -> {
+            if (recorder.caller().isCut()) {
+                recorder.recordDrainTimeout(verdict);
+            } else {
+                recheck.run();
+            }
+        };
     }
 }

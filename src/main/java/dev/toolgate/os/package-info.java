@@ -1,4 +1,4 @@
-/** What the process needs from its operating system: locks, native libraries and file descriptors. */
+/** What the process needs from its operating system: locks, signals, native libraries, ports and file descriptors. */
 @NullMarked
 package dev.toolgate.os;
 

@@ -7,6 +7,8 @@ import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
+import dev.toolgate.os.FileLimit;
+import dev.toolgate.os.SharedPort;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
@@ -41,6 +43,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.ChannelGroupFuture;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -53,7 +56,11 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -64,6 +71,9 @@ import org.slf4j.LoggerFactory;
 public final class Gateway implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Gateway.class);
 
+    /** How long a connection that came during a drain has to begin its request, before it counts as idle. */
+    private static final Duration LATE_CONNECTION_GRACE = Duration.ofSeconds(1);
+
     private final Transport transport = Transport.best();
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
             Runtime.getRuntime().availableProcessors(), new DefaultThreadFactory("toolgate-io"), transport.io());
@@ -72,7 +82,10 @@ public final class Gateway implements Closeable {
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final Map<EventLoop, LoopContext> loops = new HashMap<>();
     private final Quotas quotas;
-    private volatile boolean draining;
+    private final ConnectionGate gate = new ConnectionGate(FileLimit.ofThisProcess(), listeners);
+    private final AtomicInteger admitted = new AtomicInteger();
+    private volatile boolean sharesPorts;
+    private volatile boolean closed;
 
     /**
      * @param policy the snapshot in force, asked for at each decision
@@ -119,7 +132,10 @@ public final class Gateway implements Closeable {
     }
 
     private InetSocketAddress listen(InetSocketAddress address, Consumer<ClientConnection> service) throws IOException {
-        ChannelFuture bound = bootstrap(transport.listeners(), InetSocketAddress::getAddress, service)
+        ChannelFuture bound = bootstrap(
+                        SharedPort.listeners(transport.listeners(), sharesPorts),
+                        InetSocketAddress::getAddress,
+                        service)
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -147,6 +163,7 @@ public final class Gateway implements Closeable {
         return new ServerBootstrap()
                 .group(group)
                 .channelFactory(listener)
+                .handler(gate)
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
                 .childHandler(new ChannelInitializer<SocketChannel>() {
@@ -163,20 +180,31 @@ public final class Gateway implements Closeable {
             Function<InetSocketAddress, InetAddress> identity,
             Consumer<ClientConnection> service) {
         InetSocketAddress from = channel.remoteAddress();
-        if (from == null || draining) {
+        if (from == null) {
             channel.close();
             return;
         }
         InetAddress source = identity.apply(from);
         Quota quota = quotas.join(source);
-        channel.closeFuture().addListener(closed -> quota.closeConnection());
+        channel.closeFuture().addListener(done -> quota.closeConnection());
         connections.add(channel);
         ClientConnection caller =
                 new ClientConnection(channel, source, requireNonNull(loops.get(channel.eventLoop())), quota);
         channel.pipeline().addLast(caller);
         if (quota.hasTooManyConnections()) {
-            turnAway(caller);
+            turnAway(
+                    caller,
+                    429,
+                    "this caller has " + caller.limits().connectionsPerCaller()
+                            + " connections open (--max-connections-per-caller)");
+        } else if (!gate.admits(quota.connections(), admitted.get() + 1)) {
+            turnAway(
+                    caller,
+                    503,
+                    "the gateway has all the connections that its " + gate.files() + " open files allow (ulimit -n)");
         } else {
+            admitted.incrementAndGet();
+            channel.closeFuture().addListener(done -> admitted.decrementAndGet());
             service.accept(caller);
         }
     }
@@ -190,13 +218,14 @@ public final class Gateway implements Closeable {
     }
 
     /** Refuses a connection past the limit, without waiting for its request. */
-    private static void turnAway(ClientConnection caller) {
-        String why = "this caller has " + caller.limits().connectionsPerCaller()
-                + " connections open (--max-connections-per-caller)";
+    private void turnAway(ClientConnection caller, int status, String why) {
         LocalReplyWriter.sendAndClose(
                 caller.channel(),
-                Verdict.Deny.blocked(Reason.TOO_MANY_CONNECTIONS, 429, why),
+                Verdict.Deny.blocked(Reason.TOO_MANY_CONNECTIONS, status, why),
                 caller.newRecorder(DecisionRecord.Kind.TUNNEL));
+        if (!gate.mayLinger(caller.channel())) {
+            caller.channel().flush().close();
+        }
     }
 
     /** Has every open tunnel and stream judged again. */
@@ -204,14 +233,40 @@ public final class Gateway implements Closeable {
         signal(Signal.POLICY_CHANGED);
     }
 
-    /** Stops listening, and waits up to {@code patience} for what is under way to finish. */
-    public void drain(Duration patience) {
-        draining = true;
-        listeners.close().awaitUninterruptibly();
-        signal(Signal.DRAIN);
-        if (!connections.newCloseFuture().awaitUninterruptibly(patience.toMillis())) {
-            LOG.warn("cutting {} connections that are still open (--drain-timeout)", connections.size());
+    /** Lets its listeners, present and future, have their ports together with another gateway's. */
+    public void sharePorts() {
+        sharesPorts = true;
+        listeners.forEach(SharedPort::allow);
+    }
+
+    /** Connections that are open go on until they are idle. */
+    public synchronized void stopListening() {
+        if (!listeners.isEmpty()) {
+            listeners.close().awaitUninterruptibly();
+            Future<?> unused =
+                    group.schedule(() -> signal(Signal.DRAIN), LATE_CONNECTION_GRACE.toMillis(), TimeUnit.MILLISECONDS);
         }
+    }
+
+    /**
+     * Waits up to {@code patience} for what is under way to finish, and cuts the rest. Unless it is told to stop, it listens for
+     * as long as a connection from before the drain is open.
+     */
+    public void drain(Duration patience) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        ChannelGroupFuture earlier = connections.newCloseFuture();
+        signal(Signal.DRAIN);
+        earlier.awaitUninterruptibly(patience.toMillis());
+        stopListening();
+        if (!gate.awaitNone(deadline)) {
+            LOG.warn("cutting {} connections that are still open (--drain-timeout)", connections.size());
+            signal(Signal.CUT);
+        }
+    }
+
+    /** False once an event loop has died, as after an error of the JVM. */
+    public boolean isAlive() {
+        return closed || loops.keySet().stream().noneMatch(EventLoop::isShuttingDown);
     }
 
     private void signal(Signal signal) {
@@ -219,7 +274,8 @@ public final class Gateway implements Closeable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         listeners.close().awaitUninterruptibly();
         connections.close().awaitUninterruptibly();
         group.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();

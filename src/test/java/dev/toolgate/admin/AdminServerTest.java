@@ -3,12 +3,16 @@ package dev.toolgate.admin;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.Closer;
 import com.google.common.reflect.Reflection;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
+import dev.toolgate.audit.webhook.Event;
+import dev.toolgate.audit.webhook.Webhooks;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.OutboundHttp;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
@@ -54,7 +58,8 @@ class AdminServerTest {
         BlockedAddresses guard = new BlockedAddresses(List.of(), address -> false);
         console = new Console(
                 FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new ConsoleAccess(LOOPBACK, false));
-        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
+        server = AdminServer.start(
+                new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, AdminAccess.OPEN, console);
     }
 
     @AfterEach
@@ -90,7 +95,7 @@ class AdminServerTest {
             throws Exception {
         AdminAccess access = AdminAccess.byTokenIn(Files.writeString(folder.resolve("token"), "sesame\n"));
         try (AdminServer guarded =
-                AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, access, console)) {
+                AdminServer.start(new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, access, console)) {
             HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + Authority.of(guarded.address()) + path))
                     .header("Authorization", authorization)
                     .build();
@@ -172,7 +177,8 @@ class AdminServerTest {
         });
         server.close();
         console = new Console(slow, new ConsoleAccess(LOOPBACK, false));
-        server = AdminServer.start(new InetSocketAddress(LOOPBACK, 0), ready::get, metrics, AdminAccess.OPEN, console);
+        server = AdminServer.start(
+                new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, AdminAccess.OPEN, console);
 
         try (Socket browser = new Socket(LOOPBACK, server.address().getPort())) {
             browser.getOutputStream()
@@ -191,7 +197,8 @@ class AdminServerTest {
 
     @Test
     void aPortInUseIsNamed() {
-        assertThatThrownBy(() -> AdminServer.start(server.address(), ready::get, metrics, AdminAccess.OPEN, console))
+        assertThatThrownBy(() ->
+                        AdminServer.start(server.address(), false, ready::get, metrics, AdminAccess.OPEN, console))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("cannot listen on " + Authority.of(server.address()));
     }
@@ -202,5 +209,25 @@ class AdminServerTest {
                 .timeout(Duration.ofSeconds(20))
                 .build();
         return client.send(request, HttpResponse.BodyHandlers.ofString());
+    }
+
+    @Test
+    void aDeadWorkerShowsInHealthAndMetrics() throws Exception {
+        ready.set(true);
+
+        try (Webhooks webhooks = new Webhooks(null, 1 << 20, request -> {
+            throw new LinkageError("as when a library cannot load");
+        })) {
+            metrics.workers().watch("audit", webhooks::isAlive);
+            assertThat(send("GET", "/healthz").statusCode()).isEqualTo(200);
+
+            OutboundHttp.Request request = new OutboundHttp.Request(
+                    "PUT", URI.create("https://a.test/"), List.of(), "", Duration.ofSeconds(1));
+            webhooks.accept(List.of(new Event("k", Instant.EPOCH, "r", request)), 0, () -> {});
+
+            await().until(() -> send("GET", "/healthz").statusCode() == 503);
+            assertThat(send("GET", "/readyz").body()).contains("a worker has died: audit");
+            assertThat(send("GET", "/metrics").body()).contains("toolgate_worker_up{worker=\"audit\"} 0.0");
+        }
     }
 }

@@ -249,4 +249,46 @@ class DecisionLogTest {
                 403,
                 Duration.ofNanos(1_234_567));
     }
+
+    @Test
+    void aFloodErasesOnlyItsOwnCallersHistoryAndThatIsCounted() throws IOException {
+        DecisionLog log = DecisionLog.toFile(file, SIZE);
+        try (log) {
+            for (int id = 0; id < 5000; id++) {
+                log.accept(id % 250 == 0 ? bystanders(id) : line(call(Integer.toString(id), "read_file")));
+            }
+        }
+
+        List<Integer> ids = new ArrayList<>();
+        for (String suffix : List.of(".3", ".2", ".1", "")) {
+            ids.addAll(ids(Path.of(file + suffix)));
+        }
+        assertThat(ids)
+                .isSorted()
+                .doesNotHaveDuplicates()
+                .containsAll(IntStream.range(0, 20).mapToObj(i -> i * 250).toList())
+                .containsAll(IntStream.range(4900, 5000).boxed().toList());
+        assertThat(log.lost()).isZero();
+        assertThat(log.rotatedAway()).isEqualTo(5000 - ids.size());
+        assertThat(totalSize()).isLessThanOrEqualTo(SIZE);
+    }
+
+    @Test
+    void aFloodLeavesOtherCallersRoomInTheQueue() {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        try (DecisionLog log = DecisionLog.toStream(out)) {
+            synchronized (out) {
+                IntStream.range(0, DecisionLog.CAPACITY * 2).forEach(i -> log.accept(line(call("1", "read_file"))));
+                IntStream.range(0, 100).forEach(id -> log.accept(bystanders(id)));
+            }
+        }
+
+        assertThat(out.toString(UTF_8).lines().filter(line -> line.contains("10.0.0.3")))
+                .hasSize(100);
+    }
+
+    private static JournalEntry bystanders(int id) {
+        String text = new String(line(call(Integer.toString(id), "read_file")).text(), UTF_8);
+        return JournalEntry.inMemory(text.replace("10.0.0.2", "10.0.0.3").getBytes(UTF_8), new byte[0]);
+    }
 }

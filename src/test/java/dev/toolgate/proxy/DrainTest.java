@@ -2,6 +2,8 @@ package dev.toolgate.proxy;
 
 import static dev.toolgate.stage.Stage.ALLOW_LIST;
 import static dev.toolgate.stage.Stage.LOOPBACK;
+import static dev.toolgate.stage.Stage.MCP;
+import static dev.toolgate.stage.Stage.OTHER;
 import static dev.toolgate.stage.Stage.call;
 import static dev.toolgate.stage.Stage.head;
 import static dev.toolgate.stage.Stage.post;
@@ -51,12 +53,17 @@ class DrainTest {
 
         assertThat(idle.untilClosed()).isEmpty();
         assertThat(List.of(admin("/readyz"), admin("/healthz"))).containsExactly(503, 200);
-        assertThatThrownBy(stage::proxy).isInstanceOf(ConnectException.class);
+        try (Wire late = stage.proxy()) {
+            assertThat(late.ask(post("http://" + MCP + "/mcp", call("delete_record")))
+                            .status())
+                    .isEqualTo(403);
+        }
         assertThat(drained).isNotDone();
         finish.countDown();
         assertThat(busy.reply().header("connection")).isEqualTo("close");
         busy.close();
         await().until(drained::isDone);
+        assertThatThrownBy(stage::proxy).isInstanceOf(ConnectException.class);
     }
 
     @Test
@@ -69,5 +76,33 @@ class DrainTest {
         stage.server().close();
 
         assertThat(stream.untilClosed()).isEmpty();
+    }
+
+    @Test
+    void whatTheTimeoutCutsHasItsOwnReason() throws Exception {
+        Origin silent = stage.tlsOrigin().handles((request, to) -> {});
+        Origin streaming = stage.tlsOrigin().answers(Origin.STREAM);
+        Origin relayed = stage.tlsOrigin();
+        stage.start(ALLOW_LIST).inspected(silent.port()).send(post("/mcp", call("read_file")));
+        stage.inspected(streaming.port()).send(head("GET /stream")).head();
+        stage.inspected(silent.port())
+                .send(head("POST /mcp/unfinished", "Content-Length: 9", "Expect: 100-continue"))
+                .head();
+        stage.tunnel(OTHER, relayed.port()).tls(Stage.trusting(stage.originCa()), OTHER);
+        await().until(() -> silent.requests().size() == 1);
+
+        stage.server().drain(Duration.ofMillis(50));
+        stage.server().close();
+
+        assertThat(stage.decisions())
+                .filteredOn(line -> line.path("result").asString().equals("error"))
+                .extracting(line -> line.path("reason").asString() + " "
+                        + line.path("kind").asString() + " " + line.path("path").asString("-") + " "
+                        + line.path("tool").asString("-"))
+                .containsExactlyInAnyOrder(
+                        "drain_timeout request /mcp read_file",
+                        "drain_timeout request /mcp/unfinished -",
+                        "drain_timeout tunnel /stream -",
+                        "drain_timeout tunnel - -");
     }
 }

@@ -209,6 +209,17 @@ class Http2Test {
     }
 
     @Test
+    void aStreamThatADrainCutsHasItsOwnReason() throws Exception {
+        bothSides(true);
+        post(call("read_file"));
+        origin.accept();
+
+        stage.server().drain(Duration.ofMillis(50));
+
+        assertThat(stage.decision("drain_timeout").path("tool").asString()).isEqualTo("read_file");
+    }
+
+    @Test
     void anHttp1CallerReachesAnOriginThatSpeaksOnlyHttp2() throws Exception {
         origin = stage.keep(Http2Peer.origin(true));
         Wire wire = stage.start(ALLOW_LIST)

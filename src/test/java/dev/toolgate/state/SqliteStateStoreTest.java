@@ -9,6 +9,7 @@ import dev.toolgate.net.Authority;
 import dev.toolgate.policy.state.Effect;
 import dev.toolgate.policy.state.StateKey;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.time.Duration;
@@ -119,6 +120,16 @@ class SqliteStateStoreTest {
 
             assertThat(store.read(Set.of(bystanders.key(), oldest.key())).changed())
                     .containsExactly(bystanders.key());
+        }
+    }
+
+    @Test
+    void aDamagedStoreIsReplacedAndLimitsHoldAgain() throws IOException {
+        Files.writeString(folder.resolve(SqliteStateStore.FILE_NAME), "not a database ".repeat(1000));
+        try (SqliteStateStore store = open()) {
+            assertThat(spend(store, limit("a", 1, "read"))).isTrue();
+            assertThat(spend(store, limit("a", 1, "read"))).isFalse();
+            assertThat(store.health().replacements()).isEqualTo(1);
         }
     }
 }

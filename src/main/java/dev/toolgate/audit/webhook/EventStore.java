@@ -1,5 +1,6 @@
 package dev.toolgate.audit.webhook;
 
+import dev.toolgate.sqlite.DamagedException;
 import dev.toolgate.sqlite.Database;
 import java.io.Closeable;
 import java.io.IOException;
@@ -42,6 +43,11 @@ public final class EventStore implements Closeable {
         void run() throws IOException;
     }
 
+    interface Batch {
+        /** Writes that many, or throws and writes none. */
+        void write(int count) throws IOException;
+    }
+
     private final Database database;
 
     EventStore(Database database) {
@@ -59,6 +65,26 @@ public final class EventStore implements Closeable {
             work.run();
             return true;
         });
+    }
+
+    /**
+     * Writes up to {@code count} of something, and returns how many. Every write needs room in the write-ahead log, which
+     * cannot grow on a full volume, so after a failure this empties the log and tries ever fewer.
+     */
+    int writeSome(int count, Batch batch) throws IOException {
+        int size = count;
+        for (boolean emptied = false; ; emptied = true) {
+            try {
+                batch.write(size);
+                return size;
+            } catch (IOException e) {
+                if (e instanceof DamagedException || (emptied && size <= 1)) {
+                    throw e;
+                }
+                size = emptied ? Math.max(1, size / 4) : size;
+                checkpoint();
+            }
+        }
     }
 
     void add(Event event, Instant due) throws IOException {

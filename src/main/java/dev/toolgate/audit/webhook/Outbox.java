@@ -51,8 +51,12 @@ final class Outbox {
         unsaved.saveTo(store);
     }
 
-    /** How many of these events, from the first, the volume has room for. */
-    int fitting(List<Event> events, long freeOnVolume) throws IOException {
+    /** Stores as many of these events, from the first, as the volume has room for, and returns how many. */
+    int addWhatFits(List<Event> events, long freeOnVolume, Instant now) throws IOException {
+        return store.writeSome(fitting(events, freeOnVolume), count -> add(events.subList(0, count), now));
+    }
+
+    private int fitting(List<Event> events, long freeOnVolume) throws IOException {
         // A new page is written twice, to the write-ahead log and to the file.
         long room = store.bytesFree() + Math.max(0, freeOnVolume - VOLUME_RESERVE) / 2;
         int count = 0;

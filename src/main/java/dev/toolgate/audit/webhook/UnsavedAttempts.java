@@ -2,7 +2,6 @@ package dev.toolgate.audit.webhook;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.toolgate.sqlite.DamagedException;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -46,33 +45,22 @@ final class UnsavedAttempts {
         return due != null && !due.isAfter(now);
     }
 
-    /** Even a deletion needs room in the write-ahead log, so after a failure it empties that and tries fewer at once. */
     void saveTo(EventStore store) throws IOException {
-        int size = MAX_BATCH;
-        boolean emptied = false;
         while (!ends.isEmpty()) {
-            List<Long> ids = ends.keySet().stream().limit(size).toList();
-            try {
-                store.atomically(() -> {
-                    for (long id : ids) {
-                        End end = requireNonNull(ends.get(id));
-                        if (end.error() == null) {
-                            store.remove(id);
-                        } else {
-                            store.failed(id, end.error(), end.due());
+            List<Long> ids = ends.keySet().stream().limit(MAX_BATCH).toList();
+            int saved = store.writeSome(
+                    ids.size(),
+                    count -> store.atomically(() -> {
+                        for (long id : ids.subList(0, count)) {
+                            End end = requireNonNull(ends.get(id));
+                            if (end.error() == null) {
+                                store.remove(id);
+                            } else {
+                                store.failed(id, end.error(), end.due());
+                            }
                         }
-                    }
-                });
-                ids.forEach(ends::remove);
-                emptied = false;
-            } catch (IOException e) {
-                if (e instanceof DamagedException || (emptied && ids.size() == 1)) {
-                    throw e;
-                }
-                size = emptied ? Math.max(1, ids.size() / 8) : size;
-                store.checkpoint();
-                emptied = true;
-            }
+                    }));
+            ids.subList(0, saved).forEach(ends::remove);
         }
     }
 }

@@ -269,9 +269,7 @@ public final class Webhooks implements Closeable {
     private void write(Outbox outbox, Instant now) throws IOException {
         outbox.saveAttempts();
         if (!events.isEmpty()) {
-            List<Event> fitting = events.subList(0, outbox.fitting(events, freeOnVolume()));
-            outbox.add(fitting, now);
-            fitting.clear();
+            events.subList(0, outbox.addWhatFits(events, freeOnVolume(), now)).clear();
         }
         if (events.isEmpty()) {
             for (Waiting decision : batch) {

@@ -76,6 +76,7 @@ public enum Reason {
     ORIGIN_TIMEOUT,
     ORIGIN_FAILED,
     CALLER_HUNG_UP,
+    DRAIN_TIMEOUT,
     INTERNAL_ERROR;
 
     private final String code = name().toLowerCase(Locale.ROOT);

@@ -38,6 +38,8 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
     /** The Pod that opened this connection, once {@link #identify} has settled it. */
     private @Nullable String uid;
 
+    private boolean cut;
+
     public ClientConnection(Channel channel, InetAddress address, LoopContext loop, Quota quota) {
         this.channel = channel;
         this.address = address;
@@ -69,6 +71,11 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
     @Override
     public LastRoute lastRoute() {
         return lastRoute;
+    }
+
+    @Override
+    public boolean isCut() {
+        return cut;
     }
 
     public Enforcer enforcer() {
@@ -154,6 +161,10 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
             if (uid != null && !uid.equals(loop.policy().get().uidAt(address))) {
                 context.fireUserEventTriggered(Signal.DRAIN);
             }
+        } else if (event == Signal.CUT) {
+            cut = true;
+            List.copyOf(watchers).forEach(Runnable::run);
+            channel.close();
         } else if (event == Signal.DRAIN && uid == null) {
             context.close();
         } else {

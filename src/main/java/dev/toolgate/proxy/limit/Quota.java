@@ -127,4 +127,8 @@ public final class Quota {
             leaveIfIdle();
         }
     }
+
+    public int connections() {
+        return connections.get();
+    }
 }

@@ -93,6 +93,11 @@ public final class Outbound implements Closeable {
                 call::onError);
     }
 
+    /** False once its event loop has died or been closed. */
+    public boolean isAlive() {
+        return !group.isShuttingDown();
+    }
+
     @Override
     public void close() {
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();

@@ -4,5 +4,7 @@ package dev.toolgate.proxy.wire;
 public enum Signal {
     POLICY_CHANGED,
     /** Finish what is under way, then close. */
-    DRAIN
+    DRAIN,
+    /** The time for that is over. */
+    CUT
 }

@@ -1,7 +1,7 @@
 package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Splitter;
-import com.google.common.reflect.Reflection;
+import dev.toolgate.os.SignalHandlers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -32,15 +32,12 @@ final class Signals implements Closeable {
 
     Signals() {
         try {
-            Class<?> handler = Class.forName("sun.misc.SignalHandler");
+
             for (String name : PASSED.keySet()) {
-                Object former = handle(name, Reflection.newProxy(handler, (proxy, method, arguments) -> {
-                    received(name);
-                    return null;
-                }));
+                Object former = SignalHandlers.install(name, () -> received(name));
                 formerHandlers.put(name, former);
                 // What nohup or a background job ignores stays ignored.
-                if (!former.equals(handler.getField("SIG_IGN").get(null))) {
+                if (!SignalHandlers.ignores(former)) {
                     shielded.add(name);
                 }
             }
@@ -80,21 +77,11 @@ final class Signals implements Closeable {
         return fields.get(PROCESS_GROUP).equals(fields.get(FOREGROUND_GROUP));
     }
 
-    /**
-     * sun.misc.Signal is the JDK's only way to catch signals. Reflection avoids a javac warning that cannot be
-     * suppressed.
-     */
-    private static Object handle(String name, Object handler) throws ReflectiveOperationException {
-        Class<?> signal = Class.forName("sun.misc.Signal");
-        return signal.getMethod("handle", signal, Class.forName("sun.misc.SignalHandler"))
-                .invoke(null, signal.getConstructor(String.class).newInstance(name), handler);
-    }
-
     @Override
     public void close() throws IOException {
         try {
             for (Map.Entry<String, Object> former : formerHandlers.entrySet()) {
-                handle(former.getKey(), former.getValue());
+                SignalHandlers.restore(former.getKey(), former.getValue());
             }
         } catch (ReflectiveOperationException e) {
             throw new IOException("cannot restore the signal handlers", e);

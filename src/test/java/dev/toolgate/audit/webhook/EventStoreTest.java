@@ -14,6 +14,8 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -98,5 +100,29 @@ class EventStoreTest {
     void noWaitIsLongerThanThirtySeconds() {
         assertThat(IntStream.range(0, 100).mapToObj(ReceiverBackoff::backoff))
                 .allMatch(wait -> wait.toMillis() > 0 && wait.toMillis() <= 30_000);
+    }
+
+    @Test
+    void whatIsStoredIsDeliveredOnceEachWhileNothingCanBeWritten() throws Exception {
+        Path file = written(FORMAT_1
+                + "CREATE TRIGGER broken BEFORE DELETE ON events BEGIN SELECT RAISE(FAIL, 'disk is full'); END;");
+        try (EventStore store = EventStore.open(file)) {
+            Outbox outbox = new Outbox(store, 1 << 20, new AuditCounts());
+            outbox.add(Collections.nCopies(200, EVENT), Instant.EPOCH);
+            List<EventStore.Stored> sent = new ArrayList<>();
+            for (int second = 0, ended = 0; second < 100; second++) {
+                Instant now = Instant.ofEpochSecond(second);
+                outbox.forEachDue(now, sent::add);
+                while (ended < sent.size()) {
+                    outbox.ended(new Attempt(sent.get(ended++), new OutboundHttp.Reply(204, "")), now);
+                }
+                assertThatIOException().isThrownBy(outbox::saveAttempts);
+            }
+            assertThat(sent).hasSize(200).doesNotHaveDuplicates();
+
+            written("DROP TRIGGER broken");
+            outbox.saveAttempts();
+            assertThat(store.page(0, 10)).extracting(EventStore.Stored::id).containsExactly(7L);
+        }
     }
 }

@@ -25,6 +25,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -291,5 +292,45 @@ class WebhooksTest {
         });
 
         assertThat(complaints).hasSizeBetween(1, 2);
+    }
+
+    @Test
+    void aStoreThatIsDeletedInUseIsCountedAndLaterEventsArrive() throws Exception {
+        AtomicReference<String> reply = new AtomicReference<>(status(401));
+        Origin receiver = stage.plainOrigin().handles((request, wire) -> wire.send(reply.get()));
+        stage.start(auditing(entry("a", receiver, "x")));
+        deny(stage.proxy(), "any");
+        await().until(() -> metrics().contains("toolgate_audit_events{state=\"parked\"} 1.0"));
+
+        Files.delete(stage.folder().resolve("state/audit.db"));
+        await().until(() -> metrics().contains("toolgate_audit_lost_total{cause=\"store_damaged\"} 1.0"));
+        reply.set(NO_CONTENT);
+        deny(stage.proxy(), "any");
+
+        await().until(() -> metrics().contains("toolgate_audit_delivered_total 1.0"));
+        assertThat(metrics()).contains("toolgate_store_replaced_total{store=\"audit\"} 1.0");
+    }
+
+    @Test
+    void gatewaysThatShareAStoreSendEachEventOnce() throws Exception {
+        CountDownLatch answer = new CountDownLatch(1);
+        Origin receiver = stage.plainOrigin().handles((request, wire) -> {
+            answer.await();
+            wire.send(NO_CONTENT);
+        });
+        String policy = auditing(entry("a", receiver, "x"));
+        Wire first = stage.start(policy).proxy();
+        Wire second = stage.start(policy).proxy();
+        for (int i = 0; i < 20; i++) {
+            deny(first, "any");
+            deny(second, "any");
+        }
+        await().until(() -> metrics().contains("toolgate_audit_events{state=\"pending\"} 40.0"));
+
+        answer.countDown();
+
+        await().until(() ->
+                audit(0).contains("0 pending") && receiver.requests().size() >= 40);
+        assertThat(receiver.requests()).hasSize(40);
     }
 }
