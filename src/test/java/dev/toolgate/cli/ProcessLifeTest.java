@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -107,9 +108,13 @@ class ProcessLifeTest {
             admin = other.getLocalPort();
         }
         ServeProcess old = new ServeProcess(stage, List.of(), proxy, admin, "--drain-timeout=1h");
-        Wire stream = old.proxyFrom("127.0.0.1")
-                .send(head("GET http://" + MCP + ":"
-                        + stage.plainOrigin().answers(Origin.STREAM).port() + "/"));
+        CountDownLatch finish = new CountDownLatch(1);
+        Origin streaming = stage.plainOrigin().handles((request, to) -> {
+            to.send(Origin.STREAM);
+            finish.await();
+            to.send("0\r\n\r\n");
+        });
+        Wire stream = old.proxyFrom("127.0.0.1").send(head("GET http://" + MCP + ":" + streaming.port() + "/"));
         stream.head();
         old.program().handle().destroy();
         old.awaitMessage("draining");
@@ -126,7 +131,8 @@ class ProcessLifeTest {
         assertThat(third.errors()).contains("cannot listen");
 
         assertThat(old.program().handle().isAlive()).isTrue();
-        stream.socket().setSoLinger(true, 0);
+        finish.countDown();
+        assertThat(stream.untilClosed()).endsWith("0\r\n\r\n");
         stream.close();
         old.program().succeeds();
         await().atMost(Duration.ofMinutes(1)).until(() -> delivered.size() == 21);
@@ -208,8 +214,8 @@ class ProcessLifeTest {
     @Tag("peers")
     void aBacklogThatFilledItsVolumeDrains(String log) throws Exception {
         receiving = false;
-        ServeProcess gateway = serveWithVolume("state", "size=4m", "--decision-log=" + log);
-        deny(gateway.proxyFrom("127.0.0.1"), 4000);
+        ServeProcess gateway = serveWithVolume("state", "size=2m", "--decision-log=" + log);
+        deny(gateway.proxyFrom("127.0.0.1"), 1200);
         await().until(() -> gateway.admin("/metrics").contains("toolgate_store_failing{store=\"audit\"} 1.0"));
 
         receiving = true;
@@ -217,7 +223,7 @@ class ProcessLifeTest {
         await().atMost(Duration.ofMinutes(1))
                 .untilAsserted(() -> assertThat(delivered.size())
                         .as(gateway.program().errors())
-                        .isEqualTo(4000));
+                        .isEqualTo(1200));
         await().until(() -> gateway.admin("/metrics").contains("toolgate_store_failing{store=\"audit\"} 0.0"));
     }
 }

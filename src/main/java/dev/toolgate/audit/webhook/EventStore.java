@@ -50,6 +50,9 @@ public final class EventStore implements Closeable {
 
     private final Database database;
 
+    /** What the write-ahead log last had room for. It rises again as writes succeed. */
+    private int batchLimit = Integer.MAX_VALUE;
+
     EventStore(Database database) {
         this.database = database;
     }
@@ -72,16 +75,22 @@ public final class EventStore implements Closeable {
      * cannot grow on a full volume, so after a failure this empties the log and tries ever fewer.
      */
     int writeSome(int count, Batch batch) throws IOException {
-        int size = count;
+        int size = Math.min(count, batchLimit);
         for (boolean emptied = false; ; emptied = true) {
             try {
                 batch.write(size);
+                if (size == batchLimit && !emptied) {
+                    batchLimit++;
+                }
                 return size;
             } catch (IOException e) {
                 if (e instanceof DamagedException || (emptied && size <= 1)) {
                     throw e;
                 }
-                size = emptied ? Math.max(1, size / 4) : size;
+                if (emptied) {
+                    size = Math.max(1, size / 2);
+                    batchLimit = size;
+                }
                 checkpoint();
             }
         }
