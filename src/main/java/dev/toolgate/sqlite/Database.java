@@ -12,6 +12,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -128,6 +129,15 @@ public final class Database implements Closeable {
 
     public long pragma(String pragma) throws IOException {
         return query("PRAGMA " + pragma, row -> row.getLong(1)).get(0);
+    }
+
+    /** For a setting whose value varies, so that its statement is not worth keeping. */
+    public void pragmaOnce(String pragma) throws IOException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("PRAGMA " + pragma);
+        } catch (SQLException e) {
+            throw translate(name, e);
+        }
     }
 
     /** Returns how many rows changed. */

@@ -168,6 +168,12 @@ public final class EventStore implements Closeable {
         return database.pragma("freelist_count") * database.pragma("page_size");
     }
 
+    /** A write that needs more fails whole. A page with no place in the file would stop every later checkpoint. */
+    void limitGrowth(long bytes) throws IOException {
+        long limit = Math.min(pages() + bytes / database.pragma("page_size"), Integer.MAX_VALUE);
+        database.pragmaOnce("max_page_count = " + limit);
+    }
+
     long pages() throws IOException {
         return database.pragma("page_count");
     }

@@ -46,6 +46,11 @@ final class Outbox {
         pace(attempt, now);
     }
 
+    /** Keeps every write within the volume, as {@link #addWhatFits} can only estimate. */
+    void limitGrowth(long freeOnVolume) throws IOException {
+        store.limitGrowth(Math.max(0, freeOnVolume - VOLUME_RESERVE / 4) / 2);
+    }
+
     /** Writes the ends of attempts to the store. */
     void saveAttempts() throws IOException {
         unsaved.saveTo(store);

@@ -267,6 +267,7 @@ public final class Webhooks implements Closeable {
     }
 
     private void write(Outbox outbox, Instant now) throws IOException {
+        outbox.limitGrowth(freeOnVolume());
         outbox.saveAttempts();
         if (!events.isEmpty()) {
             events.subList(0, outbox.addWhatFits(events, freeOnVolume(), now)).clear();
