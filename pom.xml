@@ -376,7 +376,7 @@
             <paths>${project.build.directory}/image</paths>
             <permissions>
               <permission>
-                <file>/{opt/java/bin/*,opt/java/lib/jspawnhelper,**/ld-linux*}</file>
+                <file>/{opt/java/bin/*,opt/java/lib/jspawnhelper,usr/sbin/nft,**/ld-linux*}</file>
                 <mode>755</mode>
               </permission>
               <permission>

@@ -5,6 +5,20 @@ image:
   tag: ""
   pullSecrets: []
 
+# node: a gateway on each node holds the Pods of each namespace labelled toolgate.dev/enforce=true.
+# central: a proxy behind a Service, which Pods must be set up to use, and a NetworkPolicy.
+mode: central
+
+# For mode=node. The gateways use the node's network, so these ports must be free there.
+node:
+  ports: {capture: 3129, dns: 3153, admin: 9128, admission: 9129}
+  clusterDomain: cluster.local
+  # Where containerd and CRI-O record each Pod's network.
+  cniResults: /var/lib/cni/results
+  # Holds the audit store, the journal, rate limits and pins.
+  stateDir: /var/lib/toolgate
+
+# For mode=central, as are sandboxes, service and storage.
 replicas: 2
 
 # More flags for `toolgate serve`, such as --deny-unreadable.
@@ -58,5 +72,6 @@ resources:
 
 podAnnotations: {}
 nodeSelector: {}
+# With mode=node, an empty list tolerates every taint: an enrolled Pod cannot start on a node with no gateway.
 tolerations: []
 priorityClassName: ""

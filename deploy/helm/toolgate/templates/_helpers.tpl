@@ -28,3 +28,65 @@ http://[{{ $address }}]:3128
 http://{{ required "sandboxes have no DNS, so they need the Service's address: install first and enrol them in an upgrade, or set service.clusterIP" $address }}:3128
 {{- end }}
 {{- end }}
+
+{{/* Not empty with mode=node. An upgrade with --reuse-values may have no mode at all. */}}
+{{- define "toolgate.onNodes" -}}
+{{- if eq (.Values.mode | default "central") "node" }}true{{ end }}
+{{- end }}
+
+{{- define "toolgate.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* The arguments of `toolgate serve` in both modes. They come last, so that extraArgs does. */}}
+{{- define "toolgate.args" -}}
+- --kubernetes
+- --admin-token-file=/etc/toolgate/admin/token
+- --ca-cert=/etc/toolgate/ca/tls.crt
+- --ca-key=/etc/toolgate/ca/tls.key
+- --state=/var/lib/toolgate
+- --decision-log=-
+- --admission-name=toolgate-admission.{{ .Release.Namespace }}.svc
+{{- if not .Values.status.write }}
+- --no-status
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{- define "toolgate.env" -}}
+- {name: JDK_JAVA_OPTIONS, value: {{ quote .Values.javaOptions }}}
+{{- range .Values.extraEnv }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "toolgate.probes" -}}
+startupProbe: {httpGet: {path: /healthz, port: admin}, periodSeconds: 2, failureThreshold: 90}
+livenessProbe: {httpGet: {path: /healthz, port: admin}, timeoutSeconds: 5}
+readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 2, timeoutSeconds: 2}
+{{- end }}
+
+{{- define "toolgate.volumeMounts" -}}
+- {name: state, mountPath: /var/lib/toolgate}
+- {name: ca, mountPath: /etc/toolgate/ca, readOnly: true}
+- {name: admin, mountPath: /etc/toolgate/admin, readOnly: true}
+# Netty and SQLite unpack their native libraries here.
+- {name: tmp, mountPath: /tmp}
+{{- range .Values.extraVolumeMounts }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "toolgate.volumes" -}}
+- name: ca
+  secret: {secretName: {{ .Values.ca.existingSecret | default "toolgate-ca" | quote }}, defaultMode: 0440}
+- name: admin
+  secret: {secretName: {{ .Values.admin.existingSecret | default "toolgate-admin" | quote }}, defaultMode: 0440}
+- name: tmp
+  emptyDir: {sizeLimit: 256Mi}
+{{- range .Values.extraVolumes }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}

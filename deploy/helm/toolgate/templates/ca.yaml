@@ -17,7 +17,12 @@ type: kubernetes.io/tls
 data: {{- toYaml $data | nindent 2 }}
 {{- end }}
 {{- $certificate := .Values.ca.certificate | default (get $data "tls.crt" | b64dec) }}
-{{- range .Values.sandboxes.namespaces }}
+{{- $unreadable := printf "cannot read tls.crt of the Secret %s: create it first, or set ca.certificate" $name }}
+{{- $onNodes := include "toolgate.onNodes" . }}
+{{- if or $certificate $onNodes }}
+{{- include "toolgate.admission" (dict "root" . "ca" (required $unreadable $certificate)) }}
+{{- end }}
+{{- range ternary (list .Release.Namespace) .Values.sandboxes.namespaces (not (empty $onNodes)) }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -26,5 +31,5 @@ metadata:
   namespace: {{ quote . }}
   labels: {{- include "toolgate.labels" $ | nindent 4 }}
 data:
-  ca.crt: {{ required (printf "cannot read tls.crt of the Secret %s: create it first, or set ca.certificate" $name) $certificate | quote }}
+  ca.crt: {{ required $unreadable $certificate | quote }}
 {{- end }}

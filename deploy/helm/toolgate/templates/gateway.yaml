@@ -1,3 +1,7 @@
+{{- if not (include "toolgate.onNodes" .) }}
+{{- if lookup "apps/v1" "DaemonSet" .Release.Namespace "toolgate" }}
+{{- fail "this release has mode=node, whose rules would stay on the nodes: set mode=node, or uninstall it first" }}
+{{- end }}
 {{- /* A StatefulSet, so that a replaced replica finds its undelivered audit events again. */}}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -36,34 +40,19 @@ spec:
             matchLabels: {{- include "toolgate.selector" . | nindent 14 }}
       containers:
         - name: toolgate
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "toolgate.image" . | quote }}
           args:
             - serve
-            - --kubernetes
             - --listen=0.0.0.0:3128
             - --admin-listen=0.0.0.0:9128
-            - --admin-token-file=/etc/toolgate/admin/token
-            - --ca-cert=/etc/toolgate/ca/tls.crt
-            - --ca-key=/etc/toolgate/ca/tls.key
-            - --state=/var/lib/toolgate
-            - --decision-log=-
-            {{- if not .Values.status.write }}
-            - --no-status
-            {{- end }}
-            {{- range .Values.extraArgs }}
-            - {{ quote . }}
-            {{- end }}
-          env:
-            - {name: JDK_JAVA_OPTIONS, value: {{ quote .Values.javaOptions }}}
-            {{- range .Values.extraEnv }}
-            - {{ toJson . }}
-            {{- end }}
+            - --admission-listen=0.0.0.0:9129
+            {{- include "toolgate.args" . | nindent 12 }}
+          env: {{- include "toolgate.env" . | nindent 12 }}
           ports:
             - {name: proxy, containerPort: 3128}
             - {name: admin, containerPort: 9128}
-          startupProbe: {httpGet: {path: /healthz, port: admin}, periodSeconds: 2, failureThreshold: 90}
-          livenessProbe: {httpGet: {path: /healthz, port: admin}, timeoutSeconds: 5}
-          readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 2, timeoutSeconds: 2}
+            - {name: admission, containerPort: 9129}
+          {{- include "toolgate.probes" . | nindent 10 }}
           # New connections still arrive until every node has dropped the endpoint.
           lifecycle: {preStop: {sleep: {seconds: 5}}}
           resources: {{ toJson .Values.resources }}
@@ -71,25 +60,8 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: state, mountPath: /var/lib/toolgate}
-            - {name: ca, mountPath: /etc/toolgate/ca, readOnly: true}
-            - {name: admin, mountPath: /etc/toolgate/admin, readOnly: true}
-            # Netty and SQLite unpack their native libraries here.
-            - {name: tmp, mountPath: /tmp}
-            {{- range .Values.extraVolumeMounts }}
-            - {{ toJson . }}
-            {{- end }}
-      volumes:
-        - name: ca
-          secret: {secretName: {{ .Values.ca.existingSecret | default "toolgate-ca" | quote }}, defaultMode: 0440}
-        - name: admin
-          secret: {secretName: {{ .Values.admin.existingSecret | default "toolgate-admin" | quote }}, defaultMode: 0440}
-        - name: tmp
-          emptyDir: {sizeLimit: 256Mi}
-        {{- range .Values.extraVolumes }}
-        - {{ toJson . }}
-        {{- end }}
+          volumeMounts: {{- include "toolgate.volumeMounts" . | nindent 12 }}
+      volumes: {{- include "toolgate.volumes" . | nindent 8 }}
   volumeClaimTemplates:
     - metadata: {name: state}
       spec:
@@ -108,3 +80,4 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- include "toolgate.selector" . | nindent 6 }}
+{{- end }}

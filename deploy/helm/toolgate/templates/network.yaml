@@ -1,15 +1,5 @@
 apiVersion: v1
 kind: Service
-metadata: {{- include "toolgate.metadata" . | nindent 2 }}
-spec:
-  {{- with .Values.service.clusterIP }}
-  clusterIP: {{ quote . }}
-  {{- end }}
-  selector: {{- include "toolgate.selector" . | nindent 4 }}
-  ports: [{name: proxy, port: 3128, targetPort: proxy}]
----
-apiVersion: v1
-kind: Service
 metadata:
   name: toolgate-admin
   namespace: {{ .Release.Namespace | quote }}
@@ -19,6 +9,17 @@ spec:
   publishNotReadyAddresses: true
   selector: {{- include "toolgate.selector" . | nindent 4 }}
   ports: [{name: admin, port: 9128, targetPort: admin}]
+{{- if not (include "toolgate.onNodes" .) }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "toolgate.metadata" . | nindent 2 }}
+spec:
+  {{- with .Values.service.clusterIP }}
+  clusterIP: {{ quote . }}
+  {{- end }}
+  selector: {{- include "toolgate.selector" . | nindent 4 }}
+  ports: [{name: proxy, port: 3128, targetPort: proxy}]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -28,7 +29,7 @@ spec:
     matchLabels: {{- include "toolgate.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{protocol: TCP, port: 9128}]
+    - ports: [{protocol: TCP, port: 9128}, {protocol: TCP, port: 9129}]
     {{- with .Values.sandboxes.namespaces }}
     # Not from another replica: a call tunnelled through one would arrive as that replica's, free of the sandbox's policy.
     - from:
@@ -36,3 +37,4 @@ spec:
             matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}]
       ports: [{protocol: TCP, port: 3128}]
     {{- end }}
+{{- end }}

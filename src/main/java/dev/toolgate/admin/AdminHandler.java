@@ -18,9 +18,10 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,17 +29,22 @@ import org.slf4j.LoggerFactory;
 final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
     private static final Logger LOG = LoggerFactory.getLogger(AdminHandler.class);
 
-    private final BooleanSupplier ready;
+    private final Supplier<Optional<String>> whyNotReady;
     private final Metrics metrics;
     private final AdminAccess access;
     private final Console console;
     private final Executor consoleThread;
     private boolean answered;
 
-    AdminHandler(BooleanSupplier ready, Metrics metrics, AdminAccess access, Console console, Executor consoleThread) {
+    AdminHandler(
+            Supplier<Optional<String>> whyNotReady,
+            Metrics metrics,
+            AdminAccess access,
+            Console console,
+            Executor consoleThread) {
         this.consoleThread = consoleThread;
         this.access = access;
-        this.ready = ready;
+        this.whyNotReady = whyNotReady;
         this.metrics = metrics;
         this.console = console;
     }
@@ -122,9 +128,10 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
         return switch (path) {
             case "/healthz" -> text(HttpResponseStatus.OK, "ok");
             case "/readyz" ->
-                ready.getAsBoolean()
-                        ? text(HttpResponseStatus.OK, "ready")
-                        : text(HttpResponseStatus.SERVICE_UNAVAILABLE, "not ready");
+                whyNotReady
+                        .get()
+                        .map(why -> text(HttpResponseStatus.SERVICE_UNAVAILABLE, "not ready: " + why))
+                        .orElseGet(() -> text(HttpResponseStatus.OK, "ready"));
             case "/metrics" -> response(HttpResponseStatus.OK, Metrics.CONTENT_TYPE, metrics.scrape());
             default ->
                 text(HttpResponseStatus.NOT_FOUND, "this listener serves /healthz, /readyz, /metrics and /console/");

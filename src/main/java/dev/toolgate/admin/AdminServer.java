@@ -16,11 +16,12 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Serves the probes, metrics and console from threads of its own, so that they answer however busy the proxy is. */
 public final class AdminServer implements Closeable {
@@ -42,7 +43,7 @@ public final class AdminServer implements Closeable {
     public static AdminServer start(
             InetSocketAddress address,
             boolean sharesPort,
-            BooleanSupplier ready,
+            Supplier<Optional<String>> whyNotReady,
             Metrics metrics,
             AdminAccess access,
             Console console)
@@ -60,7 +61,7 @@ public final class AdminServer implements Closeable {
                         channel.pipeline()
                                 .addLast(
                                         new HttpServerCodec(),
-                                        new AdminHandler(ready, metrics, access, console, consoleThread));
+                                        new AdminHandler(whyNotReady, metrics, access, console, consoleThread));
                         Future<?> deadline = loop.schedule(() -> channel.close(), CONNECTION_SECONDS, TimeUnit.SECONDS);
                         channel.closeFuture().addListener(closed -> deadline.cancel(false));
                     }

@@ -33,6 +33,10 @@ public final class Recorded {
     /** Those that end a call before a policy has its say, or by the state of a running gateway. */
     private static final Set<Reason> NOT_BY_POLICY = EnumSet.of(
             Reason.CHECKUP,
+            Reason.LOOKUP_DENIED,
+            Reason.TOO_MANY_WAITING,
+            Reason.DECISION_TIMEOUT,
+            Reason.STATE_FAILED,
             Reason.REVOKED,
             Reason.OWN_LISTENER,
             Reason.SNI_MISMATCH,

@@ -78,6 +78,10 @@ final class EngineFlags {
     int maxJsonDepth;
 
     EngineOptions options() {
+        return options(null);
+    }
+
+    EngineOptions options(@Nullable String clusterDomain) {
         if (assumedMcpVersion != null && !McpVersions.KNOWN.contains(assumedMcpVersion)) {
             throw new IllegalArgumentException(
                     "--assume-mcp-version must be one of " + String.join(", ", new TreeSet<>(McpVersions.KNOWN)));
@@ -88,6 +92,7 @@ final class EngineFlags {
                 denyUnreadable,
                 assumedMcpVersion,
                 new BodyLimits(maxBodySize.bytes(), maxJsonDepth),
-                Set.copyOf(sharedNamespaces));
+                Set.copyOf(sharedNamespaces),
+                clusterDomain);
     }
 }

@@ -4,6 +4,7 @@ import dev.toolgate.cli.Converters.FixedAddress;
 import dev.toolgate.dns.SearchList;
 import dev.toolgate.net.Host;
 import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.proxy.client.NodeHooks;
 import dev.toolgate.proxy.origin.UpstreamProxy;
 import dev.toolgate.tls.CertificateAuthority;
 import dev.toolgate.tls.OriginContexts;
@@ -54,7 +55,8 @@ final class OriginFlags {
             description = "A name with its subdomains, or a range, to reach directly all the same. Repeatable.")
     List<String> direct = new ArrayList<>();
 
-    GatewaySettings settings(EngineFlags engine, LimitFlags limits, CertificateAuthority ca) throws IOException {
+    GatewaySettings settings(EngineFlags engine, LimitFlags limits, CertificateAuthority ca, @Nullable NodeHooks node)
+            throws IOException {
         return new GatewaySettings(
                 limits.limits(),
                 limits.waitLimits(),
@@ -70,6 +72,7 @@ final class OriginFlags {
                                 1),
                 upstreamProxy == null ? null : UpstreamProxy.parse(upstreamProxy, direct),
                 new ServerContexts(ca, limits.certificateCacheSize),
-                OriginContexts.create(upstreamCas));
+                OriginContexts.create(upstreamCas),
+                node);
     }
 }

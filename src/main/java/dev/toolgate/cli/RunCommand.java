@@ -137,7 +137,7 @@ final class RunCommand implements Callable<Integer> {
         boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0).allowed();
         Sandbox sandbox = parts.register(new Sandbox(
                 new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
-        GatewaySettings settings = origins.settings(engine, limits, ca);
+        GatewaySettings settings = origins.settings(engine, limits, ca, null);
         Path folder = state == null ? null : state.toRealPath();
         ServiceFlags.Services started = services.start(settings, guard, folder, parts);
         started.prepareFor(policy.snapshot());

@@ -113,6 +113,9 @@ final class ServeCommand implements Callable<Integer> {
     ReplicaFlags replica;
 
     @Mixin
+    NodeFlags node;
+
+    @Mixin
     OriginFlags origins;
 
     @Mixin

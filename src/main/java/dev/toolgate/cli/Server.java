@@ -6,28 +6,37 @@ import dev.toolgate.admin.AdminServer;
 import dev.toolgate.admin.Metrics;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
+import dev.toolgate.admission.AdmissionServer;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.demo.Demo;
 import dev.toolgate.net.Authority;
+import dev.toolgate.node.NodeAddresses;
+import dev.toolgate.node.NodeAgent;
+import dev.toolgate.node.NodeSettings;
 import dev.toolgate.os.NativeLibraries;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.OwnListeners;
 import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.sandbox.lockdown.NodePorts;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.state.SqliteStateStore;
+import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,6 +46,7 @@ public final class Server implements Demo.Running {
 
     private final Closer parts;
     private final PolicySource source;
+    private final @Nullable NodeAgent node;
     private final Gateway gateway;
     private final AdminServer admin;
     private final DecisionLog log;
@@ -50,46 +60,46 @@ public final class Server implements Demo.Running {
         this.parts = parts;
         NativeLibraries.chooseFolder(flags.state);
         OwnListeners listeners = new OwnListeners();
-        BlockedAddresses guard = new BlockedAddresses(flags.engine.allowedDestinations, listeners::include);
+        NodeAddresses nodeAddresses = new NodeAddresses();
+        BlockedAddresses guard =
+                new BlockedAddresses(flags.engine.allowedDestinations, listeners::include, nodeAddresses);
+        NodeSettings nodeSettings = flags.node.settings(flags);
         source = parts.register(
                 flags.cluster.isChosen()
-                        ? flags.cluster.follow(flags.engine.options(), guard, flags.replica.status(flags.services))
+                        ? flags.cluster.follow(
+                                flags.engine.options(flags.node.clusterDomain()),
+                                guard,
+                                flags.replica.status(flags.services))
                         : FileSource.open(flags.engine.policy, flags.engine.options(), guard));
-        GatewaySettings settings = flags.origins.settings(flags.engine, flags.limits, flags.openCa());
+        NodeAgent agent =
+                nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, source, nodeAddresses));
+        node = agent;
+        CertificateAuthority ca = flags.openCa();
+        GatewaySettings settings = flags.origins.settings(
+                flags.engine,
+                flags.limits,
+                ca,
+                agent == null ? null : flags.node.hooks(agent, ca, flags.origins.upstreamCas));
         log = parts.register(flags.openLog());
         ServiceFlags.Services services = flags.services.start(settings, guard, flags.state, parts);
-        Metrics metrics = new Metrics(source::health, log::lost);
-        metrics.watch(services.webhooks().counts());
-        metrics.counter(
-                "toolgate_decision_log_rotated_total",
-                "Lines that rotation has removed from the log.",
-                log::rotatedAway);
-        metrics.workers().watch("decision_log", log::isAlive);
-        metrics.workers().watch("audit", services.webhooks()::isAlive);
-        metrics.workers().watch("outbound", services.outbound()::isAlive);
-        if (flags.cluster.isChosen() && source instanceof ClusterSource cluster) {
-            metrics.gauge(
-                    "toolgate_snapshot_age_seconds",
-                    "Time since the policy in force was known to be the cluster's.",
-                    () -> cluster.age().toSeconds());
-            metrics.gauge(
-                    "toolgate_status_leader",
-                    "1 on the replica that writes the status.",
-                    () -> cluster.leads() ? 1 : 0);
-        }
-
+        Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
         Console console = new Console(source, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
 
         ready = new AtomicBoolean();
         takeover = parts.register(new Takeover(flags.state, flags.listen.getPort()));
         admin = parts.register(AdminServer.start(
-                flags.adminListen, takeover.isOffered(), () -> ready.get() && !draining, metrics, access, console));
+                flags.adminListen, takeover.isOffered(), this::whyNotReady, metrics, access, console));
         adminAddress = listeners.add(admin.address());
         JournalingSink recorder =
                 parts.register(new JournalingSink(flags.state, log, services.webhooks(), metrics.andThen(console)));
         SqliteStateStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
-        gateway = parts.register(new Gateway(settings, source::snapshot, services.credentials(), guards, recorder));
+        gateway = parts.register(new Gateway(
+                settings,
+                agent == null ? source::snapshot : agent::snapshot,
+                services.credentials(),
+                guards,
+                recorder));
         metrics.workers().watch("event_loops", gateway::isAlive);
         metrics.watch(Map.of("audit", services.webhooks().health(), "guards", guards.health()));
         if (takeover.isOffered()) {
@@ -97,7 +107,21 @@ public final class Server implements Demo.Running {
         }
         services.prepareFor(source.snapshot());
         Duration callerWait = flags.replica.callerWait(flags.cluster);
-        proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));
+        if (nodeSettings == null || agent == null) {
+            proxyAddress = listeners.add(gateway.listen(flags.listen, callerWait));
+        } else {
+            NodePorts ports = nodeSettings.ports();
+            for (InetAddress address : ports.addresses()) {
+                listeners.add(gateway.capture(new InetSocketAddress(address, ports.capture()), callerWait));
+                listeners.add(gateway.answerDns(new InetSocketAddress(address, ports.dns())));
+            }
+            proxyAddress = new InetSocketAddress(ports.addresses().get(0), ports.capture());
+            agent.start(gateway::addressesOf, gateway::policyChanged);
+        }
+        AdmissionServer admission = parts.register(flags.node.startAdmission(ca));
+        if (admission != null) {
+            listeners.add(admission.address());
+        }
         for (InetSocketAddress address : flags.transparentListen) {
             LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address, callerWait))));
         }
@@ -110,10 +134,47 @@ public final class Server implements Demo.Running {
                     Authority.of(adminAddress));
         }
         source.watch(() -> {
+            if (agent != null) {
+                agent.policyChanged();
+            }
             gateway.policyChanged();
             services.prepareFor(source.snapshot());
             announce(flags);
         });
+    }
+
+    private Metrics metrics(ServiceFlags.Services services, boolean onCluster) {
+        Metrics metrics = new Metrics(source::health, log::lost);
+        metrics.watch(services.webhooks().counts());
+        metrics.counter(
+                "toolgate_decision_log_rotated_total",
+                "Lines that rotation has removed from the log.",
+                log::rotatedAway);
+        metrics.workers().watch("decision_log", log::isAlive);
+        metrics.workers().watch("audit", services.webhooks()::isAlive);
+        metrics.workers().watch("outbound", services.outbound()::isAlive);
+        if (onCluster && source instanceof ClusterSource cluster) {
+            metrics.gauge(
+                    "toolgate_snapshot_age_seconds",
+                    "Time since the policy in force was known to be the cluster's.",
+                    () -> cluster.age().toSeconds());
+            metrics.gauge(
+                    "toolgate_status_leader",
+                    "1 on the replica that writes the status.",
+                    () -> cluster.leads() ? 1 : 0);
+        }
+
+        if (node != null) {
+            metrics.gauge("toolgate_held_pods", "Pods that this node's rules hold.", node::heldPods);
+        }
+        return metrics;
+    }
+
+    private Optional<String> whyNotReady() {
+        if (draining || !ready.get()) {
+            return Optional.of(draining ? "draining" : source.whyNotReady().orElse("starting"));
+        }
+        return source.whyNotReady().or(() -> node == null ? Optional.empty() : node.whyNotReady());
     }
 
     /** Says that the gateway is ready, the first time it is. */
@@ -165,6 +226,7 @@ public final class Server implements Demo.Running {
     public void reload() {
         LOG.info("reloading");
         log.reopen();
+        source.reload();
     }
 
     /** Turns {@code /readyz} off, offers the ports to the next gateway, and lets what is under way finish. */

@@ -42,6 +42,7 @@ public final class Toolgate {
             PinCommand.class,
             AuditCommand.class,
             DemoCommand.class,
+            UninstallCommand.class,
             CompletionCommand.class);
 
     final Map<String, String> environment;

@@ -23,6 +23,11 @@ public record SearchList(List<String> domains, int ndots) {
     private static final Path RESOLV_CONF = Path.of("/etc/resolv.conf");
     private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
 
+    /** What the kubelet gives a Pod. */
+    public static SearchList ofPod(String namespace, String clusterDomain) {
+        return new SearchList(List.of(namespace + ".svc." + clusterDomain, "svc." + clusterDomain, clusterDomain), 5);
+    }
+
     public static SearchList system() throws IOException {
         return Files.exists(RESOLV_CONF) ? parse(Files.readString(RESOLV_CONF, ISO_8859_1)) : NONE;
     }
@@ -59,6 +64,11 @@ public record SearchList(List<String> domains, int ndots) {
         domains.forEach(domain -> name(name.text() + "." + domain).ifPresent(candidates::add));
         candidates.add(CharMatcher.is('.').countIn(name.text()) >= ndots ? 0 : candidates.size(), name);
         return candidates;
+    }
+
+    /** Whether the name lies under one of the domains. */
+    public boolean covers(Host full) {
+        return domains.stream().anyMatch(domain -> full.text().endsWith("." + domain));
     }
 
     /** That full name, and each short name that could be completed to it. */

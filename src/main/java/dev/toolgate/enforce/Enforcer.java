@@ -129,7 +129,7 @@ public final class Enforcer {
                     : submit(parse::run, caller.workerFor(decoded));
         }
         if (need instanceof Need.Addresses lookup) {
-            return names.resolve(lookup.host());
+            return names.resolve(lookup.host(), caller.policy());
         }
         if (need instanceof Need.Aliases lookup) {
             return names.namesOf(lookup.address(), lookup.names());

@@ -220,7 +220,7 @@ public final class PendingDecision {
         return Verdict.Deny.failed(
                 Reason.DECISION_TIMEOUT,
                 504,
-                "the decision waited too long for " + need.description() + " (--decision-timeout)");
+                "the decision waited too long for " + Need.describe(need) + " (--decision-timeout)");
     }
 
     private void settle(Progress progress) {

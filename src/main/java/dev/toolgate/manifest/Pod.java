@@ -25,6 +25,10 @@ public record Pod(
         this(namespace, name, "", labels, addresses, location);
     }
 
+    public Pod at(Set<InetAddress> others) {
+        return new Pod(namespace, name, uid, labels, others, location);
+    }
+
     @Override
     public ObjectId id() {
         return new ObjectId(Kind.POD, namespace, name);

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import com.google.common.collect.Range;
 import dev.toolgate.manifest.syntax.Location;
 import java.util.List;
 
@@ -29,5 +30,20 @@ public record TrafficRule(
             }
         }
         return ports.isEmpty();
+    }
+
+    /** All that it covers, each protocol's ports in a stretch of their own. */
+    public List<Range<Integer>> services() {
+        int stretch = Ports.MAX + 1;
+        return ports.isEmpty()
+                ? List.of(Range.closedOpen(0, Protocol.values().length * stretch))
+                : ports.stream()
+                        .map(range -> {
+                            int start = List.of(Protocol.values()).indexOf(range.protocol()) * stretch;
+                            // Port 0 cannot be dialled, so it goes with port 1.
+                            return Range.closedOpen(
+                                    start + (range.first() == 1 ? 0 : range.first()), start + range.last() + 1);
+                        })
+                        .toList();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Streams;
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
@@ -72,6 +73,29 @@ public final class CallerPolicy {
     /** The best verdict that the name could get, whichever addresses it has. */
     public EgressVerdict reachAtBest(Destination destination) {
         return egress.atBest(destination);
+    }
+
+    /** The search list of the Pod itself; null if the gateway's applies. */
+    public @Nullable SearchList searchList() {
+        return context == null ? null : options.searchListOf(context.pod());
+    }
+
+    /** Whether DNS may be asked for that full name on this caller's behalf. A question carries data out too. */
+    public boolean mayLookUp(Host full) {
+        return forLookup(full) instanceof Verdict.Allow;
+    }
+
+    Verdict forLookup(Host full) {
+        Optional<Verdict.Deny> refused = refusal.or(() -> quarantines.stream()
+                .filter(Quarantine::closesTheNetwork)
+                .map(Quarantine::denial)
+                .findFirst());
+        if (refused.isPresent()) {
+            return refused.get();
+        }
+        return egress.couldAllow(full)
+                ? Verdict.Allow.of(Reason.RULES_PASSED)
+                : Verdict.Deny.blocked(Reason.LOOKUP_DENIED, 403, "no TrafficPolicy rule could allow " + full);
     }
 
     /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */

@@ -30,6 +30,9 @@ public final class Engine {
     /** {@code given} must be about this message, or only about its destination. */
     public static Progress evaluate(CallerPolicy policy, Message message, Known given) {
         Known known = given.under(policy);
+        if (message instanceof Message.Lookup lookup) {
+            return new Progress.Done(policy.forLookup(lookup.name()), known);
+        }
         Routing routing = known.routing();
         if (routing == null) {
             routing = Router.refusal(policy, message.authority()).orElse(null);

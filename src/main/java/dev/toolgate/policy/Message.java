@@ -1,6 +1,7 @@
 package dev.toolgate.policy;
 
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
 import dev.toolgate.policy.input.Request;
 
 /** Something that a caller does, as it is put to the {@link Engine}. */
@@ -9,6 +10,14 @@ public sealed interface Message {
 
     /** A tunnel before its first bytes, which may still give a name. Only the caller and the address can be judged. */
     record Connect(Authority authority) implements Message {}
+
+    /** A question to DNS about a full name. */
+    record Lookup(Host name) implements Message {
+        @Override
+        public Authority authority() {
+            return new Authority(name, 53);
+        }
+    }
 
     /** A tunnel that carries TLS, or else bytes that are neither TLS nor HTTP. */
     record Tunnel(Authority authority, boolean tls) implements Message {}

@@ -22,14 +22,14 @@ public sealed interface Need<T> {
     WholeBody BODY = new WholeBody();
 
     /** What is waited for, to follow "waited for". */
-    default String description() {
-        if (this instanceof Addresses || this instanceof Aliases) {
+    static String describe(Need<?> need) {
+        if (need instanceof Addresses || need instanceof Aliases) {
             return "DNS";
         }
-        if (this instanceof State) {
+        if (need instanceof State) {
             return "the store of rate limits and pins";
         }
-        return this instanceof Credentials ? "the credential provider" : "its body to be read";
+        return need instanceof Credentials ? "the credential provider" : "its body to be read";
     }
 
     /** The addresses of a host. */

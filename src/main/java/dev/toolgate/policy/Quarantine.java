@@ -1,5 +1,6 @@
 package dev.toolgate.policy;
 
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Scope;
 import dev.toolgate.policy.decision.Reason;
@@ -8,10 +9,11 @@ import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.Destination;
 
 /** Closes the hosts that an invalid policy names to the Pods it selects, which it was written to restrain. */
-record Quarantine(Scope scope, Verdict.Deny denial) {
+record Quarantine(Kind kind, Scope scope, Verdict.Deny denial) {
     static Quarantine of(ObjectId policy, Scope scope) {
         String detail = "a policy for this caller and host is invalid; the gateway's log has the error";
         return new Quarantine(
+                policy.kind(),
                 scope,
                 Verdict.Deny.blocked(Reason.INVALID_POLICY, 503, detail)
                         .withRule(new RuleRef(policy.qualifiedName(), null)));
@@ -21,5 +23,10 @@ record Quarantine(Scope scope, Verdict.Deny denial) {
         return scope.domains().stream()
                 .anyMatch(domain -> domain.matches(destination.host())
                         || destination.aliases().stream().anyMatch(domain::matches));
+    }
+
+    /** Whether it stands in for rules on packets and lookups, and not only on requests. */
+    boolean closesTheNetwork() {
+        return kind == Kind.TRAFFIC_POLICY || kind == Kind.GLOBAL_TRAFFIC_POLICY;
     }
 }

@@ -167,7 +167,11 @@ public final class Snapshot {
                 enforcing.size() == profiles.size() && observing.isEmpty()
                         ? null
                         : policySet(context, profiles, observing),
-                new EgressRules(trafficPolicies(pod), source, inventory),
+                new EgressRules(
+                        trafficPolicies(pod),
+                        source,
+                        inventory,
+                        shared.options().searchListOf(pod)),
                 selectors.quarantines(pod),
                 shared.options(),
                 shared.blocked());
@@ -185,6 +189,11 @@ public final class Snapshot {
                 .sorted(CompiledToolGuard.ORDER)
                 .map(CompiledToolGuard::manifest)
                 .toList();
+    }
+
+    /** Whether no packet may leave or reach the Pod. */
+    public boolean isCutOff(Pod pod) {
+        return selectors.quarantines(pod).stream().anyMatch(Quarantine::closesTheNetwork);
     }
 
     /** Those that select the Pod, in the order of the chain. */

@@ -7,6 +7,7 @@ import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
 import dev.toolgate.os.FileLimit;
 import dev.toolgate.os.SharedPort;
 import dev.toolgate.policy.Snapshot;
@@ -17,6 +18,8 @@ import dev.toolgate.proxy.client.ClientConnection;
 import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.proxy.client.LegacySessions;
 import dev.toolgate.proxy.client.LoopContext;
+import dev.toolgate.proxy.dns.DnsHandler;
+import dev.toolgate.proxy.dns.DnsResponder;
 import dev.toolgate.proxy.http.Exchange;
 import dev.toolgate.proxy.http.LocalReplyWriter;
 import dev.toolgate.proxy.limit.Quota;
@@ -33,7 +36,9 @@ import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.Signal;
 import dev.toolgate.proxy.wire.Transport;
 import dev.toolgate.state.StateStore;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
@@ -55,15 +60,16 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,15 +88,15 @@ public final class Gateway implements Closeable {
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE);
     private final Map<EventLoop, LoopContext> loops = new HashMap<>();
     private final Quotas quotas;
+    private final Supplier<Snapshot> policy;
+    private final Resolver resolver;
+    private final DnsResponder dns;
     private final ConnectionGate gate = new ConnectionGate(FileLimit.ofThisProcess(), listeners);
     private final AtomicInteger admitted = new AtomicInteger();
     private volatile boolean sharesPorts;
     private volatile boolean closed;
 
-    /**
-     * @param policy the snapshot in force, asked for at each decision
-     *
-     */
+    /** @param policy the snapshot in force, asked for at each decision */
     public Gateway(
             GatewaySettings settings,
             Supplier<Snapshot> policy,
@@ -100,11 +106,19 @@ public final class Gateway implements Closeable {
         Limits limits = settings.limits();
 
         LegacySessions sessions = new LegacySessions();
-        Resolver resolver = settings.newResolver(transport, group.next());
+        this.policy = policy;
+        resolver = settings.newResolver(transport, group.next());
         Enforcer enforcer = new Enforcer(resolver, credentials, state, settings.waitLimits());
+        dns = new DnsResponder(enforcer, resolver, records);
         for (EventExecutor executor : group) {
             EventLoop loop = (EventLoop) executor;
-            Dialer dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout());
+            Dialer dialer = new Dialer(
+                    loop,
+                    transport,
+                    resolver,
+                    settings.upstreamProxy(),
+                    limits.connectTimeout(),
+                    settings.node() == null ? null : settings.node().tag());
             OriginPool pool = new OriginPool(loop, dialer, settings.originTls(), limits);
 
             loops.put(loop, new LoopContext(loop, settings, policy, enforcer, records, sessions, dialer, pool));
@@ -131,20 +145,52 @@ public final class Gateway implements Closeable {
         });
     }
 
+    /** Starts to answer callers' lookups over UDP and TCP, and returns where. */
+    public InetSocketAddress answerDns(InetSocketAddress address) throws IOException {
+        InetSocketAddress chosen = listen(address, caller -> DnsHandler.serveTcp(caller.channel(), dns, caller));
+        bound(
+                chosen,
+                new Bootstrap()
+                        .group(group)
+                        .channelFactory(transport.datagrams())
+                        .handler(new ChannelInitializer<>() {
+                            @Override
+                            protected void initChannel(Channel socket) {
+                                DnsHandler.serveUdp(
+                                        socket,
+                                        dns,
+                                        UnaryOperator.identity(),
+                                        source -> policy.get().policyFor(source));
+                            }
+                        })
+                        .bind(chosen));
+        return chosen;
+    }
+
+    /** None if the name has none. It fails if DNS cannot say. */
+    public CompletableFuture<List<InetAddress>> addressesOf(Host name) {
+        return resolver.addressesOrNone(name);
+    }
+
     private InetSocketAddress listen(InetSocketAddress address, Consumer<ClientConnection> service) throws IOException {
-        ChannelFuture bound = bootstrap(
-                        SharedPort.listeners(transport.listeners(), sharesPorts),
-                        InetSocketAddress::getAddress,
-                        service)
-                .bind(address)
-                .awaitUninterruptibly();
-        if (!bound.isSuccess()) {
+        Channel listener = bound(
+                address,
+                bootstrap(
+                                SharedPort.listeners(transport.listeners(), sharesPorts),
+                                InetSocketAddress::getAddress,
+                                service)
+                        .bind(address));
+        listeners.add(listener);
+        return (InetSocketAddress) listener.localAddress();
+    }
+
+    private static Channel bound(InetSocketAddress address, ChannelFuture binding) throws IOException {
+        if (!binding.awaitUninterruptibly().isSuccess()) {
             throw new IOException(
-                    "cannot listen on " + Authority.of(address) + ": " + RejectedException.rootMessage(bound.cause()),
-                    bound.cause());
+                    "cannot listen on " + Authority.of(address) + ": " + RejectedException.rootMessage(binding.cause()),
+                    binding.cause());
         }
-        listeners.add(bound.channel());
-        return (InetSocketAddress) bound.channel().localAddress();
+        return binding.channel();
     }
 
     /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */

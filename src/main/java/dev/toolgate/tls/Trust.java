@@ -21,6 +21,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds trust stores from certificates, and checks servers' chains against them. */
 public final class Trust {
+    /** The variables by which programs are told of a file of CAs. */
+    public static final List<String> BUNDLE_VARIABLES = List.of(
+            "SSL_CERT_FILE", // OpenSSL, Python's ssl, httpx, Go
+            "CURL_CA_BUNDLE",
+            "GIT_SSL_CAINFO",
+            "REQUESTS_CA_BUNDLE",
+            "PIP_CERT",
+            "AWS_CA_BUNDLE",
+            "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+            "NODE_EXTRA_CA_CERTS");
+
     private Trust() {}
 
     /** For clients built on the JDK: trusts the certificates in one PEM file and nothing else. */
@@ -61,6 +72,15 @@ public final class Trust {
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot export the trusted certificates: " + e.getMessage(), e);
         }
+    }
+
+    /** The certificates in those files, and nothing else that they hold. */
+    public static String pem(Iterable<Path> files) throws IOException {
+        StringBuilder pem = new StringBuilder();
+        for (Path file : files) {
+            Pem.certificates(file).forEach(certificate -> pem.append(Pem.encode(certificate)));
+        }
+        return pem.toString();
     }
 
     /** Whether a client that trusts only the certificates in that PEM file accepts a server's chain. */

@@ -35,6 +35,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -59,7 +60,7 @@ class AdminServerTest {
         console = new Console(
                 FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new ConsoleAccess(LOOPBACK, false));
         server = AdminServer.start(
-                new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, AdminAccess.OPEN, console);
+                new InetSocketAddress(LOOPBACK, 0), false, this::whyNotReady, metrics, AdminAccess.OPEN, console);
     }
 
     @AfterEach
@@ -94,8 +95,8 @@ class AdminServerTest {
     void withATokenOnlyHealthIsOpen(String path, String authorization, int status, @TempDir Path folder)
             throws Exception {
         AdminAccess access = AdminAccess.byTokenIn(Files.writeString(folder.resolve("token"), "sesame\n"));
-        try (AdminServer guarded =
-                AdminServer.start(new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, access, console)) {
+        try (AdminServer guarded = AdminServer.start(
+                new InetSocketAddress(LOOPBACK, 0), false, this::whyNotReady, metrics, access, console)) {
             HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + Authority.of(guarded.address()) + path))
                     .header("Authorization", authorization)
                     .build();
@@ -178,7 +179,7 @@ class AdminServerTest {
         server.close();
         console = new Console(slow, new ConsoleAccess(LOOPBACK, false));
         server = AdminServer.start(
-                new InetSocketAddress(LOOPBACK, 0), false, ready::get, metrics, AdminAccess.OPEN, console);
+                new InetSocketAddress(LOOPBACK, 0), false, this::whyNotReady, metrics, AdminAccess.OPEN, console);
 
         try (Socket browser = new Socket(LOOPBACK, server.address().getPort())) {
             browser.getOutputStream()
@@ -197,8 +198,8 @@ class AdminServerTest {
 
     @Test
     void aPortInUseIsNamed() {
-        assertThatThrownBy(() ->
-                        AdminServer.start(server.address(), false, ready::get, metrics, AdminAccess.OPEN, console))
+        assertThatThrownBy(() -> AdminServer.start(
+                        server.address(), false, this::whyNotReady, metrics, AdminAccess.OPEN, console))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("cannot listen on " + Authority.of(server.address()));
     }
@@ -229,5 +230,9 @@ class AdminServerTest {
             assertThat(send("GET", "/readyz").body()).contains("a worker has died: audit");
             assertThat(send("GET", "/metrics").body()).contains("toolgate_worker_up{worker=\"audit\"} 0.0");
         }
+    }
+
+    private Optional<String> whyNotReady() {
+        return ready.get() ? Optional.empty() : Optional.of("starting");
     }
 }

@@ -201,7 +201,8 @@ class WaitingPropertyTest {
                 SearchList.NONE,
                 null,
                 new ServerContexts(Stage.ORIGIN_CA, 1),
-                OriginContexts.create(List.of(stage.originCa())));
+                OriginContexts.create(List.of(stage.originCa())),
+                null);
         CredentialSource slowProvider = queries -> {
             CompletableFuture<Void> answer = new CompletableFuture<>();
             events.add((Executable) () -> answer.complete(null));

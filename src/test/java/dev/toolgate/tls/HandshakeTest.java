@@ -110,8 +110,8 @@ class HandshakeTest {
     @EnumSource
     void aNameWithAnUnderscoreIsVerifiedLikeAnyOther(OriginContexts.Offer with) throws Exception {
         offer = with;
-        SslContext wildcard =
-                servers.forHost(new Host("*.example.com", null), Runnable::run).get();
+        SslContext wildcard = servers.forHost(new Host("*.example.com", null, true), Runnable::run)
+                .get();
         Host host = Host.parse("a_b.example.com");
 
         assertThat(handshake(wildcard, origins, host, true)).isEqualTo("h2");
@@ -123,7 +123,7 @@ class HandshakeTest {
         assertThatThrownBy(() -> handshake(wildcard, OriginContexts.create(List.of()), host, true))
                 .hasCauseInstanceOf(SSLHandshakeException.class);
         SslContext tooWide =
-                servers.forHost(new Host("*.com", null), Runnable::run).get();
+                servers.forHost(new Host("*.com", null, true), Runnable::run).get();
         assertThatThrownBy(() -> handshake(tooWide, origins, Host.parse("a_b.com"), true))
                 .hasRootCauseInstanceOf(CertificateException.class);
     }

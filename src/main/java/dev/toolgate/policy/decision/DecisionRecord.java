@@ -37,7 +37,8 @@ public record DecisionRecord(
 
     public enum Kind {
         REQUEST,
-        TUNNEL;
+        TUNNEL,
+        DNS;
 
         private final String code = name().toLowerCase(Locale.ROOT);
 

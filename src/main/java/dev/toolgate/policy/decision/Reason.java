@@ -28,6 +28,7 @@ public enum Reason {
     TRAFFIC_ALLOWED,
     TRAFFIC_REJECTED,
     NO_TRAFFIC_RULE,
+    LOOKUP_DENIED,
 
     // Can the gateway see the request
     TLS_DENIED,

@@ -19,8 +19,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param allowed guarded ranges that the operator has opened
  * @param ownListener whether dialling that address would reach this gateway
+ * @param ownNode whether the address is one of the Kubernetes node that the gateway runs on
  */
-public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> ownListener) {
+public record BlockedAddresses(
+        List<Cidr> allowed, Predicate<InetSocketAddress> ownListener, Predicate<InetAddress> ownNode) {
     private static final InetAddress BROADCAST = Addresses.parse("255.255.255.255");
 
     /** The metadata services that are not link-local. */
@@ -40,6 +42,10 @@ public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> 
 
     public BlockedAddresses {
         allowed = List.copyOf(allowed);
+    }
+
+    public BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> ownListener) {
+        this(allowed, ownListener, address -> false);
     }
 
     public EgressVerdict check(InetAddress address, int port) {
@@ -71,7 +77,7 @@ public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> 
         return false;
     }
 
-    private static @Nullable String guardedAs(InetAddress address) {
+    private @Nullable String guardedAs(InetAddress address) {
         if (address.isLoopbackAddress()) {
             return "a loopback";
         } else if (address.isLinkLocalAddress()) {
@@ -83,6 +89,6 @@ public record BlockedAddresses(List<Cidr> allowed, Predicate<InetSocketAddress> 
         } else if (address.equals(BROADCAST)) {
             return "the broadcast";
         }
-        return METADATA.contains(address) ? "a cloud metadata" : null;
+        return METADATA.contains(address) ? "a cloud metadata" : ownNode.test(address) ? "the node's own" : null;
     }
 }

@@ -2,11 +2,16 @@ package dev.toolgate.policy.egress;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Peer;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.net.Addresses;
+import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
@@ -16,6 +21,7 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** The egress rules of the TrafficPolicies that select one caller, in order. The first that matches decides. */
 public final class EgressRules {
     public static final EgressRules NONE =
-            new EgressRules(List.of(), InetAddress.getLoopbackAddress(), Inventory.EMPTY);
+            new EgressRules(List.of(), InetAddress.getLoopbackAddress(), Inventory.EMPTY, null);
 
     private record Entry(TrafficRule rule, RuleRef ref) {}
 
@@ -31,7 +37,12 @@ public final class EgressRules {
     private final List<Entry> entries = new ArrayList<>();
     private final Inventory inventory;
 
-    public EgressRules(List<TrafficPolicy> policies, InetAddress source, Inventory inventory) {
+    private final @Nullable SearchList podSearch;
+
+    /** With the Pod's own search list, a name stands for what it is completed to, and only the cluster's names for Pods. */
+    public EgressRules(
+            List<TrafficPolicy> policies, InetAddress source, Inventory inventory, @Nullable SearchList podSearch) {
+        this.podSearch = podSearch;
         this.inventory = inventory;
         restricted = policies.stream().anyMatch(policy -> policy.egress() != null);
         for (TrafficPolicy policy : policies) {
@@ -45,7 +56,7 @@ public final class EgressRules {
 
     /** With no address, only peers that go by name can match. */
     public EgressVerdict judge(Destination destination, @Nullable InetAddress address) {
-        Entry first = first(destination, false, at(address));
+        Entry first = first(destination, podSearch != null, at(address));
         // Another way to write the same destination can lose what this way is allowed, but gains nothing.
         if (first != null && first.rule().allow()) {
             InetAddress inner = address == null ? null : Addresses.unwrap(address);
@@ -67,7 +78,39 @@ public final class EgressRules {
 
     /** The best that the name could get, whichever address it has. */
     public EgressVerdict atBest(Destination destination) {
-        return verdict(first(destination, false, (rule, peer) -> rule.allow()), destination);
+        Entry best = null;
+        for (Host full : podSearch == null ? List.of(destination.host()) : podSearch.candidates(destination.host())) {
+            Entry entry = first(spelt(full, destination.port()), true, hopeful(full));
+            best = best == null || (entry != null && entry.rule().allow()) ? entry : best;
+        }
+        return verdict(best, destination);
+    }
+
+    /** Whether some address of that full name could be allowed, on any port of any protocol. */
+    public boolean couldAllow(Host full) {
+        Destination destination = spelt(full, 0);
+        RangeSet<Integer> rejected = TreeRangeSet.create();
+        for (Entry entry : entries) {
+            TrafficRule rule = entry.rule();
+            if (leadsTo(rule, destination, true, hopeful(full))) {
+                if (!rule.allow()) {
+                    rejected.addAll(rule.services());
+                } else if (!rejected.enclosesAll(rule.services())) {
+                    return true;
+                }
+            }
+        }
+        return !restricted;
+    }
+
+    private Destination spelt(Host full, int port) {
+        return new Destination(new Authority(full, port), podSearch == null ? Set.of() : podSearch.spellings(full));
+    }
+
+    /** Takes the name to have whichever address would help it. */
+    private BiPredicate<TrafficRule, Peer> hopeful(Host full) {
+        boolean mayBeInCluster = podSearch == null || podSearch.covers(full);
+        return (rule, peer) -> rule.allow() && (mayBeInCluster || peer instanceof Peer.Range);
     }
 
     public Stream<Domain> domains() {

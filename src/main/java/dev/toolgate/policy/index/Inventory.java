@@ -1,5 +1,6 @@
 package dev.toolgate.policy.index;
 
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Peer;
@@ -8,6 +9,7 @@ import dev.toolgate.manifest.ServiceAddresses;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
@@ -15,16 +17,20 @@ import org.pcollections.PMap;
 
 /** Every object in force, and who is at which address. Immutable: a change shares all that it does not touch. */
 public final class Inventory {
-    public static final Inventory EMPTY = new Inventory(HashTreePMap.empty(), Index.empty(), Index.empty());
+    public static final Inventory EMPTY =
+            new Inventory(HashTreePMap.empty(), Index.empty(), Index.empty(), Index.empty());
 
     private final PMap<ObjectId, Manifest> objects;
     private final Index<InetAddress, Pod> podsByAddress;
     private final Index<ObjectId, ServiceAddresses> byService;
+    private final Index<InetAddress, ObjectId> servicesByAddress;
 
     private Inventory(
             PMap<ObjectId, Manifest> objects,
             Index<InetAddress, Pod> podsByAddress,
-            Index<ObjectId, ServiceAddresses> byService) {
+            Index<ObjectId, ServiceAddresses> byService,
+            Index<InetAddress, ObjectId> servicesByAddress) {
+        this.servicesByAddress = servicesByAddress;
         this.objects = objects;
         this.podsByAddress = podsByAddress;
         this.byService = byService;
@@ -36,7 +42,8 @@ public final class Inventory {
         return new Inventory(
                 objects.plus(id, object),
                 object instanceof Pod pod ? podsByAddress.with(pod.addresses(), id, pod) : podsByAddress,
-                object instanceof ServiceAddresses part ? byService.with(serviceOf(part), id, part) : byService);
+                object instanceof ServiceAddresses part ? byService.with(serviceOf(part), id, part) : byService,
+                servicesByAddress.with(clusterAddresses(object), id, id));
     }
 
     public Inventory without(Manifest object) {
@@ -44,7 +51,8 @@ public final class Inventory {
         return new Inventory(
                 objects.minus(id),
                 object instanceof Pod pod ? podsByAddress.without(pod.addresses(), id) : podsByAddress,
-                object instanceof ServiceAddresses part ? byService.without(serviceOf(part), id) : byService);
+                object instanceof ServiceAddresses part ? byService.without(serviceOf(part), id) : byService,
+                servicesByAddress.without(clusterAddresses(object), id));
     }
 
     public @Nullable Manifest get(ObjectId id) {
@@ -77,6 +85,20 @@ public final class Inventory {
             return podsByAddress.get(address).stream().anyMatch(workload::includes);
         }
         return peer instanceof Peer.Range range && range.cidr().contains(address);
+    }
+
+    /** Whether the address is a Pod's, or that of a Service with a Pod behind it. */
+    public boolean leadsToPod(InetAddress address) {
+        return !podsByAddress.get(address).isEmpty()
+                || servicesByAddress.get(address).stream()
+                        .flatMap(id -> addressesOf(new Peer.Service(id)))
+                        .anyMatch(endpoint -> !podsByAddress.get(endpoint).isEmpty());
+    }
+
+    private static Set<InetAddress> clusterAddresses(Manifest object) {
+        return object instanceof ServiceAddresses part && part.id().kind() == Kind.SERVICE
+                ? part.addresses()
+                : Set.of();
     }
 
     private static List<ObjectId> serviceOf(ServiceAddresses part) {

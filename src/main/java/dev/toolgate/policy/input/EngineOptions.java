@@ -1,6 +1,8 @@
 package dev.toolgate.policy.input;
 
+import dev.toolgate.dns.SearchList;
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Pod;
 import dev.toolgate.mcp.BodyLimits;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param denyUnreadable deny an unreadable body even where {@code defaultAction} is {@code allow}
  * @param assumedMcpVersion the version of a call that has no version header
  * @param sharedNamespaces those whose Secrets and ConfigMaps every profile may read
+ * @param clusterDomain set if callers are captured on their node, where names mean what they mean inside a Pod
  */
 public record EngineOptions(
         boolean allowUnknownCallers,
@@ -20,9 +23,15 @@ public record EngineOptions(
         boolean denyUnreadable,
         @Nullable String assumedMcpVersion,
         BodyLimits bodyLimits,
-        Set<String> sharedNamespaces) {
+        Set<String> sharedNamespaces,
+        @Nullable String clusterDomain) {
     public static final EngineOptions DEFAULTS =
-            new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of());
+            new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of(), null);
+
+    /** Null unless names are completed as the Pod itself would. */
+    public @Nullable SearchList searchListOf(Pod pod) {
+        return clusterDomain == null ? null : SearchList.ofPod(pod.namespace(), clusterDomain);
+    }
 
     /** Whether the profile may read Secrets and ConfigMaps in that namespace. */
     public boolean mayRead(ObjectId profile, String namespace) {

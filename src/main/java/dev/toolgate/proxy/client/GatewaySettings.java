@@ -34,7 +34,8 @@ public record GatewaySettings(
         SearchList searchList,
         @Nullable UpstreamProxy upstreamProxy,
         ServerContexts serverTls,
-        OriginContexts originTls) {
+        OriginContexts originTls,
+        @Nullable NodeHooks node) {
 
     public Resolver newResolver(Transport transport, EventLoop loop) {
         return new Resolver(

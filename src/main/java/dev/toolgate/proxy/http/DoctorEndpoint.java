@@ -13,6 +13,7 @@ import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.proxy.client.ClientConnection;
+import dev.toolgate.proxy.client.NodeHooks;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -32,6 +33,9 @@ public final class DoctorEndpoint {
     /** RFC 6761 keeps {@code .invalid} out of DNS, so this hides no real server. */
     public static final String HOST = "toolgate.invalid";
 
+    /** On a node, answers with the caller's uid and the CAs that it is to trust. */
+    public static final String HOLD_PATH = "/hold";
+
     private final ObjectNode facts = JsonMapper.shared().createObjectNode();
 
     private DoctorEndpoint(ClientConnection caller) {
@@ -49,6 +53,14 @@ public final class DoctorEndpoint {
 
     static void answer(PendingRequest call, BiConsumer<LocalReply, Decision> answer) throws RejectedException {
         ClientConnection caller = call.caller();
+        NodeHooks node = caller.loop().settings().node();
+        Pod pod = caller.policy().pod();
+        if (node != null && pod != null && call.head().uri().equals(HOLD_PATH)) {
+            answer.accept(
+                    LocalReply.text(200, pod.uid() + "\n" + node.authorities()),
+                    Decision.of(Result.ANSWERED, Reason.CHECKUP, "the Pod is held"));
+            return;
+        }
         DoctorEndpoint doctor = new DoctorEndpoint(caller);
         Request post = subject(call.head());
         if (post == null) {

@@ -9,13 +9,14 @@ import dev.toolgate.proxy.wire.InboundBuffer;
 import dev.toolgate.proxy.wire.Transport;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
+import io.netty.channel.unix.IntegerUnixChannelOption;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -27,23 +28,31 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Opens TCP connections from one event loop, directly or through the company proxy. */
 public final class Dialer {
+    private static final ChannelOption<Integer> SO_PRIORITY = new IntegerUnixChannelOption("SO_PRIORITY", 1, 12);
+
     private final EventLoop loop;
     private final Transport transport;
     private final Resolver resolver;
     private final @Nullable UpstreamProxy upstreamProxy;
     private final Duration timeout;
+    private final @Nullable ToIntBiFunction<InetAddress, InetAddress> tag;
 
+    /** @param tag the socket priority for a caller and a target; null to set none */
     public Dialer(
             EventLoop loop,
             Transport transport,
             Resolver resolver,
             @Nullable UpstreamProxy upstreamProxy,
-            Duration timeout) {
+            Duration timeout,
+            @Nullable ToIntBiFunction<InetAddress, InetAddress> tag) {
+        this.tag = tag;
         this.upstreamProxy = upstreamProxy;
         this.loop = loop;
         this.transport = transport;
@@ -57,7 +66,7 @@ public final class Dialer {
     }
 
     /** A connection whose bytes reach the destination. */
-    public Future<Link> dial(Route route) {
+    public Future<Link> dial(InetAddress caller, Route route) {
         UpstreamProxy proxy = proxyOf(route);
         Promise<Link> link = loop.newPromise();
         if (proxy == null) {
@@ -66,7 +75,11 @@ public final class Dialer {
                     route.addresses(),
                     to.toString(),
                     link,
-                    address -> connect(new InetSocketAddress(address, to.port()), null));
+                    address -> connect(new InetSocketAddress(address, to.port()), channel -> {
+                        if (tag != null && !channel.config().setOption(SO_PRIORITY, tag.applyAsInt(caller, address))) {
+                            throw new ChannelException("the connection cannot be tagged with its Pod");
+                        }
+                    }));
         } else {
             raceToProxy(proxy, link, socket -> tunnel(socket, proxy, route.authority()));
         }
@@ -76,7 +89,7 @@ public final class Dialer {
     /** A connection to the company proxy itself, for plain HTTP: most refuse a tunnel to port 80. */
     Future<Link> dial(UpstreamProxy proxy) {
         Promise<Link> link = loop.newPromise();
-        raceToProxy(proxy, link, socket -> connect(socket, null));
+        raceToProxy(proxy, link, socket -> connect(socket, channel -> {}));
         return link;
     }
 
@@ -115,8 +128,9 @@ public final class Dialer {
         }
         HttpProxyHandler handshake = new HttpProxyHandler(socket, headers);
         handshake.setConnectTimeoutMillis(timeout.toMillis());
-        ChannelFuture connected =
-                connect(InetSocketAddress.createUnresolved(to.host().text(), to.port()), handshake);
+        ChannelFuture connected = connect(
+                InetSocketAddress.createUnresolved(to.host().text(), to.port()),
+                channel -> channel.pipeline().addLast(handshake));
         ChannelPromise opened = connected.channel().newPromise();
         connected.addListener(tcp -> {
             if (tcp.isSuccess()) {
@@ -137,7 +151,7 @@ public final class Dialer {
         }
     }
 
-    private ChannelFuture connect(InetSocketAddress to, @Nullable ChannelHandler handshake) {
+    private ChannelFuture connect(InetSocketAddress to, Consumer<Channel> prepare) {
         return new Bootstrap()
                 .group(loop)
                 .channelFactory(transport.sockets())
@@ -151,9 +165,7 @@ public final class Dialer {
                     @Override
                     protected void initChannel(Channel channel) {
                         Transport.keepAlive(channel);
-                        if (handshake != null) {
-                            channel.pipeline().addLast(handshake);
-                        }
+                        prepare.accept(channel);
                         channel.pipeline().addLast(new InboundBuffer());
                     }
                 })

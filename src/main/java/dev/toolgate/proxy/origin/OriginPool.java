@@ -146,7 +146,7 @@ public final class OriginPool {
         Protocol protocol = key.protocol();
         Promise<OriginConnection> connection = acquire.connection();
         Futures.then(
-                proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(route),
+                proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(key.caller(), route),
                 link -> {
                     if (protocol == Protocol.TLS || protocol == Protocol.TLS_HTTP1) {
                         secure(link, key, acquire, offer);

@@ -1,6 +1,7 @@
 package dev.toolgate.proxy.origin;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -15,6 +16,7 @@ import dev.toolgate.enforce.NameResolver;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Resolution;
 import io.netty.handler.codec.dns.DnsRecordType;
@@ -108,12 +110,28 @@ public final class Resolver implements NameResolver {
 
     @Override
     public CompletableFuture<Resolution> resolve(Host host) {
-        return lookUp(host).thenCompose(lookup -> {
+        return resolve(host, search, search.candidates(host));
+    }
+
+    @Override
+    public CompletableFuture<Resolution> resolve(Host host, CallerPolicy caller) {
+        SearchList own = caller.searchList();
+        return own == null || host.isAddress()
+                ? resolve(host)
+                : resolve(
+                        host,
+                        own,
+                        own.candidates(host).stream().filter(caller::mayLookUp).toList());
+    }
+
+    private CompletableFuture<Resolution> resolve(Host host, SearchList search, List<Host> candidates) {
+        return lookUp(host, candidates).thenCompose(lookup -> {
             // Behind a company proxy, outside names often resolve nowhere else.
             boolean viaProxy = upstreamProxy != null && upstreamProxy.carries(host, lookup.addresses());
             Set<Host> spellings = Sets.difference(search.spellings(lookup.name()), Set.of(host))
                     .immutableCopy();
-            return !lookup.addresses().isEmpty() || viaProxy
+            // If the name as typed was not asked for, the policy has the better reason.
+            return !lookup.addresses().isEmpty() || viaProxy || !candidates.contains(host)
                     ? CompletableFuture.completedFuture(new Resolution(
                             lookup.addresses(), viaProxy, lookup.addresses().isEmpty() ? Set.of() : spellings))
                     : CompletableFuture.failedFuture(lookup.failure(host));
@@ -152,13 +170,32 @@ public final class Resolver implements NameResolver {
                 });
     }
 
+    /** The addresses of a name: none if it has none. It fails if DNS cannot say. */
+    public CompletableFuture<List<InetAddress>> addressesOrNone(Host name) {
+        return lookUp(name)
+                .thenCompose(lookup ->
+                        lookup.addresses().isEmpty() && !lookup.doubts().isEmpty()
+                                ? CompletableFuture.failedFuture(lookup.failure(name))
+                                : CompletableFuture.completedFuture(lookup.addresses()));
+    }
+
+    /** For records other than addresses, which are not cached. */
+    public CompletableFuture<DnsAnswer> ask(Host name, DnsRecordType type) {
+        return dns.get().ask(name.text(), type);
+    }
+
     private CompletableFuture<Lookup> lookUp(Host name) {
+        return lookUp(name, search.candidates(name));
+    }
+
+    private CompletableFuture<Lookup> lookUp(Host name, List<Host> candidates) {
         List<InetAddress> known = name.address() == null ? fixed.get(name) : List.of(name.address());
         if (known == null) {
             known = HOSTS.addresses(name.text(), ResolvedAddressTypes.IPV4_PREFERRED);
         }
-        return known == null || known.isEmpty()
-                ? cache.get(search.candidates(name), (candidates, executor) -> firstOf(candidates))
+        known = requireNonNullElse(known, List.of());
+        return known.isEmpty() && !candidates.isEmpty()
+                ? cache.get(candidates, (key, executor) -> firstOf(key))
                 : CompletableFuture.completedFuture(new Lookup(name, known, Map.of()));
     }
 

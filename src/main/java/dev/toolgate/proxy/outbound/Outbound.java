@@ -44,7 +44,7 @@ public final class Outbound implements Closeable {
         group = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("toolgate-outbound", true), transport.io());
         loop = group.next();
         resolver = settings.newResolver(transport, loop);
-        dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout());
+        dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout(), null);
         pool = new OriginPool(loop, dialer, settings.originTls(), limits);
     }
 

@@ -69,7 +69,7 @@ public final class Connect implements HttpStream.Listener {
         if (routing instanceof Route route && verdict instanceof Verdict.Allow) {
             // A tunnel that will be relayed is dialled first: this answer is the only place to say that it failed.
             Futures.then(
-                    caller.loop().dialer().dial(route),
+                    caller.loop().dialer().dial(caller.address(), route),
                     link -> open(target, new PreDialedConnection(route, link)),
                     this::onError);
         } else if (!(routing instanceof Route)

@@ -141,7 +141,7 @@ public final class Tunnel implements Front {
     private void dialAhead(Route route) {
         // A failure is left unreported: the caller may only be slow, and will then be told inside the tunnel.
         Futures.then(
-                caller.loop().dialer().dial(route),
+                caller.loop().dialer().dial(caller.address(), route),
                 link -> {
                     if (callerSpoke || !channel.isActive()) {
                         link.channel().close();
@@ -287,7 +287,7 @@ public final class Tunnel implements Front {
         } else {
             dropPreDialed();
             Futures.then(
-                    caller.loop().dialer().dial(permit.route()),
+                    caller.loop().dialer().dial(caller.address(), permit.route()),
                     link -> dialled(permit, link),
                     refusal -> deny(permit.failure(refusal.denial())));
         }

@@ -118,7 +118,7 @@ public final class Ruleset {
         this.sandboxes = sandboxes;
         this.allowed = allowed;
         this.transparentPort = transparentPort;
-        this.rules = new TrafficRules(snapshot.inventory(), gaps::add);
+        this.rules = new TrafficRules(snapshot.inventory(), name -> null, gaps::add);
     }
 
     /** With no transparent port, TCP to anything but the allowed endpoints is refused instead of captured. */
@@ -239,8 +239,7 @@ public final class Ruleset {
     }
 
     private static String chain(String name, String purpose, List<String> lines) {
-        return "\n    # " + RenderedLockdown.sanitize(purpose) + "\n    chain " + name + " {\n" + body(lines)
-                + "\n    }\n";
+        return new Chain(name, purpose).add(lines.stream()).toString();
     }
 
     private static String body(List<String> lines) {

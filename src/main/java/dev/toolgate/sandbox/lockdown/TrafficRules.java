@@ -13,43 +13,62 @@ import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.TrafficRule.Protocol;
 import dev.toolgate.net.Cidr;
+import dev.toolgate.net.Host;
 import dev.toolgate.policy.index.Inventory;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the rules of TrafficPolicies into nftables rules. Where it cannot be exact, it allows less, and says so. */
 final class TrafficRules {
     private static final int MAX_COMMENT = 127;
     private static final List<Cidr> EVERYWHERE = List.of(Cidr.parse("0.0.0.0/0"), Cidr.parse("::/0"));
 
+    /** Tells which packets of a family come from some ranges. Empty if none can. */
+    interface Sources {
+        Optional<String> matching(Family family, List<Cidr> ranges);
+    }
+
     private final Inventory inventory;
+    private final Function<Host, @Nullable List<InetAddress>> names;
     private final Consumer<String> gaps;
     private final Map<Peer, List<Cidr>> members = new HashMap<>();
 
-    TrafficRules(Inventory inventory, Consumer<String> gaps) {
+    TrafficRules(Inventory inventory, Function<Host, @Nullable List<InetAddress>> names, Consumer<String> gaps) {
+        this.names = names;
         this.inventory = inventory;
         this.gaps = gaps;
     }
 
     /** The first line that matches a packet decides, as the first rule does. */
     List<String> lines(List<TrafficPolicy> policies, Direction direction) {
+        return lines(policies, direction, this::byAddress);
+    }
+
+    Optional<String> byAddress(Family family, List<Cidr> ranges) {
+        return family.set(ranges).map(set -> family + " saddr " + set);
+    }
+
+    List<String> lines(List<TrafficPolicy> policies, Direction direction, Sources sources) {
         List<String> lines = new ArrayList<>();
         for (TrafficPolicy policy : policies) {
             for (TrafficRule rule : requireNonNullElse(direction.rules(policy), List.<TrafficRule>of())) {
                 if (!direction.protocols(rule).isEmpty()) {
-                    lines.addAll(lines(rule, policy.id() + " " + rule.name(), direction));
+                    lines.addAll(lines(rule, policy.id() + " " + rule.name(), direction, sources));
                 }
             }
         }
         return lines;
     }
 
-    private List<String> lines(TrafficRule rule, String name, Direction direction) {
+    private List<String> lines(TrafficRule rule, String name, Direction direction, Sources senders) {
         Consumer<String> report = gap -> gaps.accept(rule.location() + ": " + name + ": " + gap);
         reportLimits(rule, direction, report);
         List<Cidr> from = addresses(rule.from(), rule, direction, report);
@@ -61,10 +80,12 @@ final class TrafficRules {
                 + Ascii.truncate(RenderedLockdown.sanitize(name), MAX_COMMENT, "...") + "\"";
         List<String> lines = new ArrayList<>();
         for (Family family : Family.values()) {
-            Optional<String> sources = family.set(from);
+            Optional<String> sources = rule.from().isEmpty()
+                    ? Optional.of("")
+                    : senders.matching(family, from).map(match -> match + " ");
             Optional<String> destinations = family.set(to);
             if (sources.isPresent() && destinations.isPresent()) {
-                String ends = (rule.from().isEmpty() ? "" : family + " saddr " + sources.get() + " ")
+                String ends = sources.get()
                         + (rule.to().isEmpty() ? "" : dialled + family + " daddr " + destinations.get() + " ");
                 services(rule, direction).forEach(service -> lines.add(ends + service + verdict));
             }
@@ -90,6 +111,11 @@ final class TrafficRules {
             if (peer instanceof Peer.Range range) {
                 addresses.add(range.cidr());
             } else if (peer instanceof Peer.Fqdn fqdn) {
+                Optional<List<InetAddress>> resolved = fqdn.domain().exactName().map(names);
+                if (resolved.isPresent()) {
+                    resolved.get().forEach(address -> addresses.add(Family.only(address)));
+                    continue;
+                }
                 report.accept("packets carry no name, so for "
                         + direction.protocols(rule).stream().map(Protocol::name).collect(joining(", "))
                         + " the peer " + fqdn.domain().text()

@@ -1,7 +1,7 @@
 package dev.toolgate.sandbox.run;
 
+import dev.toolgate.tls.Trust;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
@@ -12,15 +12,6 @@ import java.util.Map;
  */
 record ClientSettings(Path bundle, Path trustStore, boolean proxyLoopback) {
     private static final String JVM_OPTIONS = "JAVA_TOOL_OPTIONS";
-    private static final List<String> BUNDLE_VARIABLES = List.of(
-            "SSL_CERT_FILE", // OpenSSL, Python's ssl, httpx, Go
-            "CURL_CA_BUNDLE",
-            "GIT_SSL_CAINFO",
-            "REQUESTS_CA_BUNDLE",
-            "PIP_CERT",
-            "AWS_CA_BUNDLE",
-            "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
-            "NODE_EXTRA_CA_CERTS");
 
     /** Rewrites this process's environment into the command's. */
     void applyTo(Map<String, String> environment) {
@@ -36,7 +27,7 @@ record ClientSettings(Path bundle, Path trustStore, boolean proxyLoopback) {
             environment.put(name, value);
             environment.put(name.toUpperCase(Locale.ROOT), value);
         });
-        BUNDLE_VARIABLES.forEach(name -> environment.put(name, bundle.toString()));
+        Trust.BUNDLE_VARIABLES.forEach(name -> environment.put(name, bundle.toString()));
         environment.put("NODE_USE_ENV_PROXY", "1");
         // Of two values for one property, the JVM takes the last.
         environment.merge(JVM_OPTIONS, jvmOptions(), (theirs, ours) -> theirs + " " + ours);

@@ -152,7 +152,7 @@ final class ApiServer implements Closeable {
         try {
             JsonNode resources = discover("/apis/" + kind.apiVersion());
             if (resources.path("kind").asString("").equals("APIResourceList")) {
-                return !resources.findValuesAsString("name").contains(plural(kind));
+                return !resources.findValuesAsString("name").contains(plural(kind.toString()));
             }
             JsonNode groups = discover("/apis");
             return groups.path("kind").asString("").equals("APIGroupList")
@@ -268,16 +268,21 @@ final class ApiServer implements Closeable {
     private MixedOperation<
                     GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
             resources(Kind kind) {
+        return resources(kind.apiVersion(), kind.toString(), !kind.isGlobal());
+    }
+
+    MixedOperation<GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>>
+            resources(String apiVersion, String kind, boolean namespaced) {
         return client.genericKubernetesResources(new ResourceDefinitionContext.Builder()
-                .withGroup(ApiVersionUtil.trimGroupOrNull(kind.apiVersion()))
-                .withVersion(ApiVersionUtil.trimVersion(kind.apiVersion()))
-                .withKind(kind.toString())
+                .withGroup(ApiVersionUtil.trimGroupOrNull(apiVersion))
+                .withVersion(ApiVersionUtil.trimVersion(apiVersion))
+                .withKind(kind)
                 .withPlural(plural(kind))
-                .withNamespaced(!kind.isGlobal())
+                .withNamespaced(namespaced)
                 .build());
     }
 
-    private static String plural(Kind kind) {
-        return Pluralize.toPlural(Ascii.toLowerCase(kind.toString()));
+    private static String plural(String kind) {
+        return Pluralize.toPlural(Ascii.toLowerCase(kind));
     }
 }

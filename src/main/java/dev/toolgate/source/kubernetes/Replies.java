@@ -15,6 +15,7 @@ final class Replies extends KubernetesSerialization {
         for (Kind kind : Kind.values()) {
             registerKubernetesResource(kind.apiVersion(), kind.toString(), GenericKubernetesResource.class);
         }
+        registerKubernetesResource("v1", "Namespace", GenericKubernetesResource.class);
     }
 
     /** Any JSON object would pass for an empty list, and so would delete every object of a kind. */

@@ -1,0 +1,198 @@
+package dev.toolgate.node;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.toolgate.net.Host;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.sandbox.lockdown.NodeRuleset;
+import dev.toolgate.sandbox.lockdown.PodLink;
+import dev.toolgate.source.PolicySource;
+import dev.toolgate.source.kubernetes.NodeApi;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the node's nftables rules in step with its enrolled Pods and their policies. The rules outlive it. */
+public final class NodeAgent implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeAgent.class);
+    private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+    private static final Duration REVIEW = Duration.ofSeconds(2);
+
+    /** Every so many heartbeats the rules are loaded again, whether or not they changed, in case someone has edited them. */
+    private static final int BEATS_PER_RELOAD = 30;
+
+    private final NodeSettings settings;
+    private final PolicySource source;
+    private final NodeAddresses ownAddresses;
+    private final NodeApi api;
+    private final CniCache cni;
+    private final LocalPods pods;
+    private final WatchService cniChanges;
+    private final Semaphore changes = new Semaphore(0);
+    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(
+            3,
+            new ThreadFactoryBuilder()
+                    .setNameFormat("toolgate-node-%d")
+                    .setDaemon(true)
+                    .build());
+
+    private volatile Set<String> namespaces = Set.of();
+    private volatile @Nullable String whyNotReady = "the node's rules have not been loaded yet";
+    private String loaded = "";
+    private int beats;
+
+    public NodeAgent(NodeSettings settings, PolicySource source, NodeAddresses ownAddresses) throws IOException {
+        this.settings = settings;
+        this.source = source;
+        this.ownAddresses = ownAddresses;
+        ownAddresses.refresh();
+        cni = new CniCache(settings.cniResults(), Path.of("/sys/class/net"));
+        pods = new LocalPods(source::snapshot);
+        cniChanges = settings.cniResults().getFileSystem().newWatchService();
+        settings.cniResults()
+                .register(
+                        cniChanges,
+                        StandardWatchEventKinds.ENTRY_CREATE,
+                        StandardWatchEventKinds.ENTRY_MODIFY,
+                        StandardWatchEventKinds.ENTRY_DELETE);
+        api = new NodeApi(settings.kubeconfig());
+    }
+
+    /** The policy in force on this node. */
+    public Snapshot snapshot() {
+        return pods.snapshot();
+    }
+
+    /** The socket priority for a connection that is opened for that caller. */
+    public int tag(InetAddress caller, InetAddress target) {
+        return pods.tag(caller, target);
+    }
+
+    public Optional<String> whyNotReady() {
+        return Optional.ofNullable(whyNotReady);
+    }
+
+    public int heldPods() {
+        return pods.links().size();
+    }
+
+    /** Call it once the listeners are open. {@code onChange} runs when the held Pods have changed. */
+    public void start(Function<Host, CompletableFuture<List<InetAddress>>> resolver, Runnable onChange) {
+        Supplier<Optional<Set<String>>> enrolled = api.watchEnrolled(this::policyChanged);
+        PeerNames names = new PeerNames(resolver);
+        PodWarnings warnings = new PodWarnings(api, settings.name());
+        threads.execute(() -> follow(enrolled, names, onChange));
+        threads.execute(this::watchCni);
+        threads.scheduleWithFixedDelay(
+                () -> review(warnings), REVIEW.toMillis(), REVIEW.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    public void policyChanged() {
+        changes.release();
+    }
+
+    private void follow(Supplier<Optional<Set<String>>> enrolled, PeerNames names, Runnable onChange) {
+        try {
+            while (true) {
+                changes.tryAcquire(HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS);
+                changes.drainPermits();
+                // Until both are known, the rules of the last run are better than any that could be written.
+                Optional<Set<String>> known = enrolled.get();
+                if (known.isPresent() && source.isReady()) {
+                    sync(known.get(), names, onChange);
+                }
+            }
+        } catch (InterruptedException closed) {
+            whyNotReady = "the gateway is stopping";
+        }
+    }
+
+    private void sync(Set<String> enrolled, PeerNames names, Runnable onChange) {
+        try {
+            namespaces = enrolled;
+            boolean changed = pods.update(cni.links(enrolled));
+            boolean due = ++beats % BEATS_PER_RELOAD == 0;
+            if (changed || due) {
+                ownAddresses.refresh();
+            }
+            if (changed) {
+                onChange.run();
+            }
+            String rules = NodeRuleset.print(snapshot(), pods.links(), settings.ports(), names::addresses);
+            Nft.apply((due || !rules.equals(loaded) ? rules : "") + NodeRuleset.HEARTBEAT, settings.scratch());
+            loaded = rules;
+            whyNotReady = null;
+        } catch (IOException | RuntimeException e) {
+            String why = "cannot load the node's rules: " + e.getMessage();
+            if (!why.equals(whyNotReady) && !threads.isShutdown()) {
+                LOG.error("{}", why);
+            }
+            whyNotReady = why;
+            if (!loaded.isEmpty()) {
+                loaded = "";
+                policyChanged();
+            }
+        }
+    }
+
+    private void watchCni() {
+        try {
+            while (true) {
+                WatchKey key = cniChanges.take();
+                key.pollEvents();
+                key.reset();
+                policyChanged();
+            }
+        } catch (InterruptedException | ClosedWatchServiceException closed) {
+            // The gateway is stopping.
+        }
+    }
+
+    private void review(PodWarnings warnings) {
+        try {
+            if (whyNotReady == null) {
+                warnings.review(
+                        namespaces, pods.links().stream().map(PodLink::uid).collect(Collectors.toSet()), cni::knows);
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("cannot record an Event: {}", e.getMessage());
+        }
+    }
+
+    /** Leaves the held Pods with no way out, or on an uninstall, frees them. */
+    @Override
+    public void close() throws IOException {
+        threads.shutdownNow();
+        Uninterruptibles.awaitTerminationUninterruptibly(threads, Duration.ofSeconds(2));
+        try (api;
+                cniChanges) {
+            if (!loaded.isEmpty()) {
+                Nft.apply(NodeRuleset.STOP, settings.scratch());
+            }
+            if (api.isBeingUninstalled()) {
+                Nft.apply(NodeRuleset.REMOVE, settings.scratch());
+                LOG.info("uninstalled: the node's rules are removed");
+            }
+        }
+    }
+}
