@@ -1,4 +1,4 @@
-"""Answers HTTP on 80, HTTPS on 443 and UDP on 443 and 7000, and prints all that arrives. Usage: origin.py CHAIN_AND_KEY"""
+"""Prints what arrives by HTTP on 80, HTTPS on 443, and UDP on 443 and 7000. Usage: origin.py CHAIN_AND_KEY"""
 
 import socket
 import ssl
@@ -32,13 +32,12 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
 
-def echo(address, port):
+def listen(address, port):
     udp = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM)
     udp.bind((address, port))
     while True:
-        data, sender = udp.recvfrom(2048)
-        note(f"datagram {port} {data.decode().strip()}")
-        udp.sendto(data, sender)
+        data = udp.recv(2048)
+        note(f"datagram {port} {data!r}")
 
 
 tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -49,5 +48,5 @@ for server in plain, secure:
     threading.Thread(target=server.serve_forever).start()
 for address in "10.200.0.2", "10.200.0.3", "fd00:200::2":
     for port in 443, 7000:
-        threading.Thread(target=echo, args=(address, port)).start()
+        threading.Thread(target=listen, args=(address, port)).start()
 note("listening")

@@ -47,6 +47,9 @@ final class CniCache {
     private final Path devices;
     private volatile Map<Path, Result> results = Map.of();
 
+    /** Read once, since a device that is being removed answers with errors. */
+    private final Map<Result, PodLink> linksRead = new HashMap<>();
+
     /** @param devices {@code /sys/class/net} */
     CniCache(Path folder, Path devices) {
         this.folder = folder;
@@ -62,8 +65,14 @@ final class CniCache {
         Set<Object> taken = new HashSet<>();
         List<PodLink> links = new ArrayList<>();
         for (Result result : newestFirst) {
-            PodLink link = link(result);
-            if (link != null && Collections.disjoint(taken, link.addresses()) && taken.add(link.device())) {
+            PodLink link = linksRead.containsKey(result) ? linksRead.get(result) : link(result);
+            if (link != null) {
+                linksRead.put(result, link);
+            }
+            if (link != null
+                    && !Files.notExists(devices.resolve(link.device()))
+                    && Collections.disjoint(taken, link.addresses())
+                    && taken.add(link.device())) {
                 taken.addAll(link.addresses());
                 if (namespaces.contains(link.pod().namespace())) {
                     links.add(link);
@@ -99,6 +108,7 @@ final class CniCache {
             }
         }
         results = found;
+        linksRead.keySet().retainAll(Set.copyOf(found.values()));
     }
 
     private static Result parse(Path file, FileTime written) throws IOException {
@@ -150,8 +160,7 @@ final class CniCache {
                             || !MAC.matcher(result.podMac()).matches()) {
                         return null;
                     }
-                    bridge = new PodLink.Bridge(
-                            master.getFileName().toString(), line(master.resolve("address")), result.podMac());
+                    bridge = new PodLink.Bridge(master.getFileName().toString(), result.podMac());
                 }
                 return new PodLink(
                         result.pod(),

@@ -10,6 +10,8 @@ import java.net.Socket;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
 
 /**
  * The first init container of an enrolled Pod. It ends only once a connection to somewhere else has been answered by
@@ -32,7 +34,7 @@ public final class Hold {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         // Any address off the node would do. This one is the cluster's own, and nothing listens on its port 80.
         InetSocketAddress elsewhere = new InetSocketAddress(System.getenv("KUBERNETES_SERVICE_HOST"), 80);
-        String said = "";
+        Set<String> said = new HashSet<>();
         while (true) {
             try {
                 requireOneNetwork(Path.of("/sys/class/net"));
@@ -41,8 +43,7 @@ public final class Hold {
                 Files.writeString(Path.of(BUNDLE), authorities.concat(Files.readString(publicRoots)));
                 return;
             } catch (IOException e) {
-                if (!e.toString().equals(said)) {
-                    said = e.toString();
+                if (said.add(e.toString())) {
                     System.err.println("toolgate: waiting until this Pod is held by its node's gateway: "
                             .concat(String.valueOf(e.getMessage())));
                 }

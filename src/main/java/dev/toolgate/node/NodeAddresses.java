@@ -1,8 +1,8 @@
 package dev.toolgate.node;
 
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -14,11 +14,18 @@ public final class NodeAddresses implements Predicate<InetAddress> {
 
     private volatile Set<InetAddress> addresses = Set.of();
 
-    void refresh() throws IOException {
-        addresses = NetworkInterface.networkInterfaces()
-                .filter(device -> !device.getName().equals(SERVICES))
-                .flatMap(NetworkInterface::inetAddresses)
-                .collect(Collectors.toSet());
+    /** The listing fails if a device is removed meanwhile, and the last one then stands. */
+    void refresh() throws SocketException {
+        try {
+            addresses = NetworkInterface.networkInterfaces()
+                    .filter(device -> !device.getName().equals(SERVICES))
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .collect(Collectors.toSet());
+        } catch (SocketException e) {
+            if (addresses.isEmpty()) {
+                throw e;
+            }
+        }
     }
 
     @Override

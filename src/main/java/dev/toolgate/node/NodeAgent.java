@@ -38,8 +38,7 @@ public final class NodeAgent implements Closeable {
     private static final Duration HEARTBEAT = Duration.ofSeconds(1);
     private static final Duration REVIEW = Duration.ofSeconds(2);
 
-    /** Every so many heartbeats the rules are loaded again, whether or not they changed, in case someone has edited them. */
-    private static final int BEATS_PER_RELOAD = 30;
+    private static final Duration VERIFY = Duration.ofSeconds(5);
 
     private final NodeSettings settings;
     private final PolicySource source;
@@ -47,6 +46,7 @@ public final class NodeAgent implements Closeable {
     private final NodeApi api;
     private final CniCache cni;
     private final LocalPods pods;
+    private final RuleLoader rules;
     private final WatchService cniChanges;
     private final Semaphore changes = new Semaphore(0);
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(
@@ -58,8 +58,7 @@ public final class NodeAgent implements Closeable {
 
     private volatile Set<String> namespaces = Set.of();
     private volatile @Nullable String whyNotReady = "the node's rules have not been loaded yet";
-    private String loaded = "";
-    private int beats;
+    private long nextVerify = System.nanoTime();
 
     public NodeAgent(NodeSettings settings, PolicySource source, NodeAddresses ownAddresses) throws IOException {
         this.settings = settings;
@@ -67,6 +66,7 @@ public final class NodeAgent implements Closeable {
         this.ownAddresses = ownAddresses;
         ownAddresses.refresh();
         cni = new CniCache(settings.cniResults(), Path.of("/sys/class/net"));
+        rules = new RuleLoader(new Nft(settings.scratch()));
         pods = new LocalPods(source::snapshot);
         cniChanges = settings.cniResults().getFileSystem().newWatchService();
         settings.cniResults()
@@ -130,28 +130,27 @@ public final class NodeAgent implements Closeable {
     private void sync(Set<String> enrolled, PeerNames names, Runnable onChange) {
         try {
             namespaces = enrolled;
-            boolean changed = pods.update(cni.links(enrolled));
-            boolean due = ++beats % BEATS_PER_RELOAD == 0;
-            if (changed || due) {
+            if (pods.update(cni.links(enrolled))) {
                 ownAddresses.refresh();
-            }
-            if (changed) {
                 onChange.run();
             }
-            String rules = NodeRuleset.print(snapshot(), pods.links(), settings.ports(), names::addresses);
-            Nft.apply((due || !rules.equals(loaded) ? rules : "") + NodeRuleset.HEARTBEAT, settings.scratch());
-            loaded = rules;
+            if (System.nanoTime() - nextVerify > 0) {
+                nextVerify = System.nanoTime() + VERIFY.toNanos();
+                ownAddresses.refresh();
+                rules.verify();
+            }
+            rules.load(salt -> NodeRuleset.of(snapshot(), pods.links(), settings.ports(), names::addresses, salt));
             whyNotReady = null;
         } catch (IOException | RuntimeException e) {
             String why = "cannot load the node's rules: " + e.getMessage();
             if (!why.equals(whyNotReady) && !threads.isShutdown()) {
                 LOG.error("{}", why);
             }
-            whyNotReady = why;
-            if (!loaded.isEmpty()) {
-                loaded = "";
+            // The first failure may only mean that someone has removed the rules.
+            if (whyNotReady == null) {
                 policyChanged();
             }
+            whyNotReady = why;
         }
     }
 
@@ -186,11 +185,9 @@ public final class NodeAgent implements Closeable {
         Uninterruptibles.awaitTerminationUninterruptibly(threads, Duration.ofSeconds(2));
         try (api;
                 cniChanges) {
-            if (!loaded.isEmpty()) {
-                Nft.apply(NodeRuleset.STOP, settings.scratch());
-            }
+            rules.stop();
             if (api.isBeingUninstalled()) {
-                Nft.apply(NodeRuleset.REMOVE, settings.scratch());
+                rules.removeAll();
                 LOG.info("uninstalled: the node's rules are removed");
             }
         }

@@ -114,6 +114,11 @@ class NodeModeTest {
         return "-H 'MCP-Protocol-Version: 2025-11-25' -d '" + Stage.call(tool) + "' " + url;
     }
 
+    /** A TFTP request is one datagram that holds the file's name. */
+    private static String datagram(String to, String word) {
+        return "curl -s -m 1 'tftp://" + to + "/" + word + "'";
+    }
+
     private static String agent(String script) throws Exception {
         return node.shell("agents", "agent", script);
     }
@@ -172,7 +177,7 @@ class NodeModeTest {
                 "sysctl -w net.ipv4.ip_forward=1; nft 'table ip router { chain out { type nat hook postrouting priority 100; masquerade; }; }'");
         start(pod("agents", "root", ROOT));
         String denied = QUICK_CURL + call("delete_record", "http://10.200.0.2/mcp");
-        String datagram = "echo delete_record | nc -u -w1 ";
+        String datagram = datagram("10.200.0.3:7000", "delete_record");
 
         assertThat(node.shell("agents", "root", "nft flush ruleset; " + denied)).endsWith("403");
         for (String forged : List.of("10.244.0.250", neighbour)) {
@@ -180,7 +185,7 @@ class NodeModeTest {
                             "agents",
                             "root",
                             "ip address add " + forged + "/32 dev eth0; " + denied + " --interface " + forged + "; "
-                                    + datagram + "-s " + forged + " 10.200.0.2 7000; ip address del " + forged
+                                    + datagram + " --interface " + forged + "; ip address del " + forged
                                     + "/32 dev eth0"))
                     .contains("timed out");
         }
@@ -205,7 +210,11 @@ class NodeModeTest {
 
     @Test
     void otherProtocolsFollowTheTrafficPolicyButQuicStaysShut() throws Exception {
-        await().until(() -> agent("echo allowed | nc -u -w1 10.200.0.3 7000").equals("allowed"));
+        await().until(() -> {
+            agent(datagram("10.200.0.3:7000", "allowed"));
+            return node.received().stream()
+                    .anyMatch(line -> line.startsWith("datagram 7000") && line.contains("allowed"));
+        });
         assertThat(agent("ping -c1 -W2 10.200.0.3")).contains("1 packets received");
 
         assertThat(agent("ping -c1 -W1 10.200.0.2; ping -c1 -W1 fd00:200::2")).doesNotContain("1 packets received");
@@ -354,13 +363,23 @@ class NodeModeTest {
         node.kubectl("rollout", "status", "-n", "toolgate", "daemonset/toolgate");
         awaitAllowedCalls();
         node.kubectl("delete", "-n", "toolgate", "daemonset/toolgate", "--cascade=foreground");
-        assertThat(agent(QUICK_CURL + "http://10.200.0.3/; echo delete_record | nc -u -w1 10.200.0.3 7000"))
+        assertThat(agent(datagram("10.200.0.3:7000", "delete_record") + "; " + QUICK_CURL + "http://10.200.0.3/"))
                 .endsWith("000");
         node.install("mode=node");
         awaitAllowedCalls();
 
         agent("touch /tmp/stop");
         assertThat(attempts.succeeds()).contains(" 403", " 000").doesNotContain("ok 200");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"delete", "flush"})
+    @Order(Order.DEFAULT + 2)
+    void rulesThatSomeoneRemovesOnTheNodeComeBack(String verb) throws Exception {
+        node.succeed("nft", verb, "table", "inet", "toolgate_node");
+
+        await().atMost(Duration.ofSeconds(60))
+                .until(() -> agent(QUICK_CURL + "http://10.200.0.4/").endsWith("403"));
     }
 
     @Test

@@ -4,82 +4,74 @@ import static dev.toolgate.sandbox.lockdown.NodeRuleset.NEIGHBOURS;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Iterables;
 import dev.toolgate.net.Addresses;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A bridge carries frames between Pods past the node's IP rules. These rules hand every packet from or to a held Pod
- * to the node, which then routes it, and let only true ARP and neighbour discovery cross the bridge.
+ * On a bridge, the node's IP rules see only the bridge and not its ports, and see bridged frames only through
+ * {@code br_netfilter}. These rules tie each held Pod to its port, and drop its frames if the IP rules have not seen them.
  */
 final class BridgeRuleset {
+    /** The priority that the IP rules leave on a frame. A veth resets it, so no Pod can send it. */
+    static final String SEEN = "3fff:ffff";
+
     private BridgeRuleset() {}
 
-    static String print(List<PodLink> all) {
-        LinkList links = new LinkList(all).where(link -> link.bridge() != null);
-        if (links.all().isEmpty()) {
-            return "table bridge toolgate_node\ndelete table bridge toolgate_node\n";
-        }
-        Chain arriving = new Chain("arriving", "No other port may use a held Pod's addresses.")
-                .add("type filter hook prerouting priority filter")
-                .add(links.set(link -> Stream.of('"' + link.device() + "\" : goto " + links.chain("from", link)))
-                        .map(map -> "iifname vmap " + map))
-                .add(links.set(link -> Stream.of(bridge(link).podMac()))
-                        .map(set -> "ether saddr " + set + " counter drop"))
-                .add(links.having("saddr").map(held -> held + " counter drop"))
-                .add(links.set(link -> LinkList.addresses(link, Family.IPV4))
-                        .map(set -> "arp saddr ip " + set + " counter drop"))
-                .add(NEIGHBOURS + " accept")
-                .add(links.set(link -> Stream.of(bridge(link).podMac() + " : goto " + links.chain("route", link)))
-                        .map(map -> "ether type { ip, ip6 } ether daddr vmap " + map));
-        Chain crossing = new Chain("crossing", "Whatever was not handed to the node, such as a broadcast.")
-                .add("type filter hook forward priority filter")
-                .add("ether type arp accept")
-                .add(NEIGHBOURS + " accept")
-                .add(links.devices()
-                        .flatMap(set ->
-                                Stream.of("iifname " + set + " counter drop", "oifname " + set + " counter drop")));
-        return "table bridge toolgate_node\nflush table bridge toolgate_node\ntable bridge toolgate_node {"
-                + arriving + crossing
-                + links.all().stream()
-                        .map(link -> from(link, links) + route(link, links))
-                        .collect(joining())
-                + "}\n";
+    /** For the forward hook of the IP rules. */
+    static Chain witness(LinkList links) {
+        return new Chain("bridged")
+                .add(links.set(link -> Stream.of('"' + bridge(link).name() + '"'))
+                        .flatMap(bridges -> Stream.concat(links.having("saddr"), links.having("daddr"))
+                                .map(held -> "oifname " + bridges + " " + held + " meta priority set " + SEEN)));
     }
 
-    private static String from(PodLink link, LinkList links) {
+    static NftTable of(LinkList links, long salt) {
+        NftTable table = new NftTable("bridge", salt);
+        table.hook(
+                "filter hook prerouting priority filter",
+                new Chain("arriving")
+                        .add(links.set(link -> Stream.of('"' + link.device() + "\" : goto " + table.define(from(link))))
+                                .map(map -> "iifname vmap " + map))
+                        // No other port may use a held Pod's addresses.
+                        .add(links.set(link -> Stream.of(bridge(link).podMac()))
+                                .map(set -> "ether saddr " + set + " counter drop"))
+                        .add(links.having("saddr").map(held -> held + " counter drop"))
+                        .add(links.set(link -> LinkList.addresses(link, Family.IPV4))
+                                .map(set -> "arp saddr ip " + set + " counter drop")));
+        // After br_netfilter, whose priority is -1.
+        table.hook(
+                "filter hook forward priority 10",
+                new Chain("crossing")
+                        .add("meta priority " + SEEN + " accept")
+                        .add("ether type arp accept")
+                        .add(NEIGHBOURS + " accept")
+                        .add(links.devices()
+                                .flatMap(set -> Stream.of(
+                                        "iifname " + set + " counter drop", "oifname " + set + " counter drop"))));
+        return table;
+    }
+
+    private static Chain from(PodLink link) {
         String mac = bridge(link).podMac();
-        Chain chain = new Chain(links.chain("from", link), "From " + link.pod() + ".")
-                .add("ether saddr != " + mac + " counter drop");
+        Chain chain = new Chain("from").add("ether saddr != " + mac + " counter drop");
         LinkList.addresses(link, Family.IPV4)
-                .forEach(own -> chain.add("arp saddr ip " + own + " arp saddr ether " + mac + " accept"));
-        List<InetAddress> own6 =
-                link.addresses().stream().filter(Inet6Address.class::isInstance).toList();
-        if (!own6.isEmpty()) {
-            List<InetAddress> claims =
-                    Stream.concat(own6.stream(), Stream.of(linkLocal(mac))).toList();
-            String sender = claims.stream().map(Addresses::text).collect(joining(", ", "ip6 saddr { ::, ", " } "));
+                .forEach(own -> chain.add("ip saddr " + own + " accept")
+                        .add("arp saddr ip " + own + " arp saddr ether " + mac + " accept"));
+        for (InetAddress own : Iterables.filter(link.addresses(), Inet6Address.class)) {
+            InetAddress local = linkLocal(mac);
             // The target of an advertisement starts 64 bits into it.
-            String forgedTarget = claims.stream()
+            String forgedTarget = Stream.of(own, local)
                     .map(address -> " @th,64,128 != 0x" + HexFormat.of().formatHex(address.getAddress()))
                     .collect(joining());
             chain.add("icmpv6 type nd-neighbor-advert" + forgedTarget + " counter drop")
-                    .add(sender + NEIGHBOURS + " accept");
+                    .add("ip6 saddr " + Addresses.text(own) + " accept")
+                    .add("ip6 saddr { ::, " + Addresses.text(local) + " } " + NEIGHBOURS + " accept");
         }
-        return chain.add(new LinkList(List.of(link))
-                        .having("saddr")
-                        .map(own -> own + " goto " + links.chain("route", link)))
-                .add("counter drop")
-                .toString();
-    }
-
-    private static String route(PodLink link, LinkList links) {
-        return new Chain(links.chain("route", link), "Addresses the frame to the node.")
-                .add("meta pkttype set host ether daddr set " + bridge(link).mac())
-                .toString();
+        return chain.add("counter drop");
     }
 
     /** As the kernel makes it from the hardware address; see RFC 4291, appendix A. */

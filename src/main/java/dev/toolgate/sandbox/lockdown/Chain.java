@@ -4,15 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** One nftables chain, as text. */
+/** The rules of one nftables chain. */
 final class Chain {
     private final String name;
-    private final String purpose;
     private final List<String> lines = new ArrayList<>();
 
-    Chain(String name, String purpose) {
+    Chain(String name) {
         this.name = name;
-        this.purpose = purpose;
     }
 
     Chain add(String line) {
@@ -25,9 +23,11 @@ final class Chain {
         return this;
     }
 
-    @Override
-    public String toString() {
-        return "\n    # " + RenderedLockdown.sanitize(purpose) + "\n    chain " + name + " {\n"
-                + String.join("\n", lines).indent(8) + "    }\n";
+    String name() {
+        return name;
+    }
+
+    String rules() {
+        return String.join("\n", lines) + "\n";
     }
 }

@@ -2,8 +2,10 @@ package dev.toolgate.sandbox.lockdown;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
 import dev.toolgate.net.Addresses;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -12,11 +14,6 @@ import java.util.stream.Stream;
 record LinkList(List<PodLink> all) {
     LinkList where(Predicate<PodLink> wanted) {
         return new LinkList(all.stream().filter(wanted).toList());
-    }
-
-    /** Chains are numbered, so those of a Pod that has gone are used again and none has to be deleted. */
-    String chain(String kind, PodLink link) {
-        return kind + "_" + all.indexOf(link);
     }
 
     Stream<String> devices() {
@@ -32,16 +29,17 @@ record LinkList(List<PodLink> all) {
         return set(link -> addresses(link, family)).map(set -> family + " " + field + " " + set);
     }
 
-    /** For each family, a jump to the chain of that kind of the Pod that has the address. */
-    Stream<String> dispatch(String field, String kind) {
+    /** For each family, a jump to the chain of the Pod that has the address. */
+    Stream<String> dispatch(String field, Function<PodLink, String> chain) {
+        Map<PodLink, String> chains = Maps.toMap(all, chain::apply);
         return Stream.of(Family.values())
                 .flatMap(family -> set(link ->
-                                addresses(link, family).map(address -> address + " : goto " + chain(kind, link)))
+                                addresses(link, family).map(address -> address + " : goto " + chains.get(link)))
                         .map(map -> family + " " + field + " vmap " + map));
     }
 
     Stream<String> set(Function<PodLink, Stream<String>> elements) {
-        String joined = all.stream().flatMap(elements).collect(joining(", "));
+        String joined = all.stream().flatMap(elements).distinct().collect(joining(", "));
         return joined.isEmpty() ? Stream.empty() : Stream.of("{ " + joined + " }");
     }
 

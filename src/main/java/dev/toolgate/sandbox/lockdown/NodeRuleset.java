@@ -18,11 +18,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The nftables rules that hold the enrolled Pods of one Kubernetes node. Other Pods' packets pass them untouched. */
 public final class NodeRuleset {
-    public static final String REMOVE = """
-            table inet toolgate_node
-            delete table inet toolgate_node
-            table bridge toolgate_node
-            delete table bridge toolgate_node
+
+    public static final String TABLE = "toolgate_node";
+
+    /** What the chains refer to. */
+    public static final String FRAME = """
+            table inet toolgate_node {
+                set alive { type nf_proto; flags timeout; }
+                chain refuse {}
+            }
+            flush chain inet toolgate_node refuse
+            add rule inet toolgate_node refuse meta l4proto tcp counter reject with tcp reset
+            add rule inet toolgate_node refuse counter reject with icmpx admin-prohibited
             """;
 
     /** Ends what passes without the gateway's help, such as UDP. It fails if someone has removed the table. */
@@ -32,28 +39,11 @@ public final class NodeRuleset {
     public static final String HEARTBEAT =
             STOP + "add element inet toolgate_node alive { ipv4 timeout 5s, ipv6 timeout 5s }\n";
 
-    /** Flushed, not deleted: while a hook is replaced, a packet can miss both the old chain and the new. */
-    private static final String FRAME = """
-            table inet toolgate_node
-            flush table inet toolgate_node
-            table inet toolgate_node {
-                set alive { type nf_proto; flags timeout; }
-
-                chain refuse {
-                    meta l4proto tcp counter reject with tcp reset
-                    counter reject with icmpx admin-prohibited
-                }
-
-                chain replies {
-                    ct state { invalid, untracked } counter drop
-                    ct direction reply accept
-                }
-            %s}
-            """;
-
+    /** In the forward hook only a bridged packet still has this hop limit. */
     static final String NEIGHBOURS =
             "ip6 nexthdr icmpv6 ip6 hoplimit 255 icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert }";
 
+    private static final String FORWARD = "filter hook forward priority filter";
     private static final String REFUSE = "goto refuse";
     private static final int DNS = 53;
 
@@ -61,54 +51,59 @@ public final class NodeRuleset {
     private final LinkList links;
     private final NodePorts ports;
     private final TrafficRules rules;
-    private final StringBuilder chains = new StringBuilder();
+    private final NftTable table;
 
-    private NodeRuleset(Snapshot snapshot, List<PodLink> links, NodePorts ports, TrafficRules rules) {
+    private NodeRuleset(Snapshot snapshot, LinkList links, NodePorts ports, TrafficRules rules, long salt) {
         this.snapshot = snapshot;
-        this.links = new LinkList(links);
+        this.links = links;
         this.ports = ports;
         this.rules = rules;
+        this.table = new NftTable("inet", salt);
     }
 
     /** @param names the addresses of an exact {@code fqdn} peer, or null if they are not known */
-    public static String print(
+    public static List<NftTable> of(
             Snapshot snapshot,
             List<PodLink> links,
             NodePorts ports,
-            Function<Host, @Nullable List<InetAddress>> names) {
-        NodeRuleset ruleset =
-                new NodeRuleset(snapshot, links, ports, new TrafficRules(snapshot.inventory(), names, gap -> {}));
+            Function<Host, @Nullable List<InetAddress>> names,
+            long salt) {
+        LinkList bridged = new LinkList(links).where(link -> link.bridge() != null);
+        NodeRuleset ruleset = new NodeRuleset(
+                snapshot, new LinkList(links), ports, new TrafficRules(snapshot.inventory(), names, gap -> {}), salt);
         ruleset.identity();
         ruleset.capture();
         ruleset.outbound();
         ruleset.inbound();
         ruleset.onBehalf();
-        return FRAME.formatted(ruleset.chains) + BridgeRuleset.print(links);
+        ruleset.table.hook(FORWARD, BridgeRuleset.witness(bridged));
+        return bridged.all().isEmpty()
+                ? List.of(ruleset.table)
+                : List.of(ruleset.table, BridgeRuleset.of(bridged, salt));
     }
 
+    /** The gateway knows a caller by its address, so an address and its link go only together. */
     private void identity() {
         LinkList routed = links.where(link -> link.bridge() == null);
-        add(new Chain(
-                        "identity",
-                        "The gateway knows a caller by its address, so an address and its link go only together.")
-                .add("type filter hook prerouting priority raw")
-                .add("iif lo accept")
-                .add(links.dispatch("saddr", "source"))
-                .add(routed.devices().map(set -> "iifname " + set + " " + NEIGHBOURS + " accept"))
-                .add(routed.devices().map(set -> "iifname " + set + " counter drop")));
-        for (PodLink link : links.all()) {
-            add(new Chain(links.chain("source", link), link.pod().toString())
-                    .add("iifname \""
-                            + (link.bridge() == null
-                                    ? link.device()
-                                    : link.bridge().name()) + "\" accept")
-                    .add("counter drop"));
-        }
+        table.hook(
+                "filter hook prerouting priority raw",
+                new Chain("identity")
+                        .add("iif lo accept")
+                        .add(links.dispatch(
+                                "saddr",
+                                link -> table.define(new Chain("source")
+                                        .add("iifname \""
+                                                + (link.bridge() == null
+                                                        ? link.device()
+                                                        : link.bridge().name()) + "\" accept")
+                                        .add("counter drop"))))
+                        .add(routed.devices().map(set -> "iifname " + set + " " + NEIGHBOURS + " accept"))
+                        .add(routed.devices().map(set -> "iifname " + set + " counter drop")));
     }
 
+    /** Lookups and TCP go to the gateway, before kube-proxy picks an endpoint. */
     private void capture() {
-        Chain capture = new Chain("capture", "Lookups and TCP go to the gateway, before kube-proxy picks an endpoint.")
-                .add("type nat hook prerouting priority dstnat - 10");
+        Chain capture = new Chain("capture");
         for (InetAddress node : ports.addresses()) {
             Family family = Family.of(node);
             String to = " counter dnat " + family + " to " + Host.of(node) + ":";
@@ -116,88 +111,100 @@ public final class NodeRuleset {
                     .forEach(held -> capture.add(held + " meta l4proto { tcp, udp } th dport " + DNS + to + ports.dns())
                             .add(held + " meta l4proto tcp" + to + ports.capture()));
         }
-        add(capture);
+        table.hook("nat hook prerouting priority dstnat - 10", capture);
     }
 
     private void outbound() {
+        // Only replies pass for being established, so what was open before enrolment is judged too.
+        String replies = "jump "
+                + table.define(new Chain("replies")
+                        .add("ct state { invalid, untracked } counter drop")
+                        .add("ct direction reply accept"));
+
+        // The listeners serve held Pods alone, and those reach nothing else on the node.
         String listeners = "meta l4proto { tcp, udp } th dport { " + ports.capture() + ", " + ports.dns() + " }";
-        add(new Chain("to_node", "The listeners serve held Pods alone, and those reach nothing else on the node.")
-                .add("type filter hook input priority filter")
-                .add(links.having("saddr").map(held -> held + " goto held_to_node"))
-                .add(listeners + " " + REFUSE));
-        add(new Chain("held_to_node", "From a held Pod to its node.")
+        String toNode = table.define(new Chain("held_to_node")
                 .add(NEIGHBOURS + " accept")
-                .add("jump replies")
+                .add(replies)
                 .add("ct status dnat " + listeners + " accept")
                 .add(REFUSE));
-        add(new Chain("past_node", "Neighbour discovery comes here only over a bridge, with its hop limit untouched.")
-                .add("type filter hook forward priority filter")
-                .add(NEIGHBOURS + " accept")
-                .add(links.having("saddr").map(held -> held + " goto held_past_node")));
-        add(new Chain(
-                        "held_past_node",
-                        "Only replies pass for being established, so what was open before enrolment is judged too.")
-                .add("jump replies")
-                .add("meta l4proto tcp " + REFUSE)
-                .add("meta nfproto != @alive " + REFUSE)
-                .add("meta l4proto udp ct original proto-dst { " + DNS + ", " + AllowedEndpoints.QUIC_PORT + " } "
-                        + REFUSE)
-                .add("ip daddr { 169.254.0.0/16, 224.0.0.0/4 } " + REFUSE)
-                .add("ip6 daddr { fe80::/10, ff00::/8 } " + REFUSE)
-                .add(links.dispatch("saddr", "egress")));
-        for (PodLink link : links.all()) {
-            add(new Chain(links.chain("egress", link), "From " + link.pod() + ", all but TCP.")
-                    .add(policies(link).stream().flatMap(policies -> rules.lines(policies, Direction.EGRESS).stream()))
-                    .add(REFUSE));
-        }
+        table.hook(
+                "filter hook input priority filter",
+                new Chain("to_node")
+                        .add(links.having("saddr").map(held -> held + " goto " + toNode))
+                        .add(listeners + " " + REFUSE));
+
+        String always = "jump "
+                + table.define(new Chain("held_past_node")
+                        .add(replies)
+                        .add("meta l4proto tcp " + REFUSE)
+                        .add("meta nfproto != @alive " + REFUSE)
+                        .add("meta l4proto udp ct original proto-dst " + DNS + " " + REFUSE)
+                        .add("meta l4proto udp ct original proto-dst " + AllowedEndpoints.QUIC_PORT + " " + REFUSE)
+                        .add("ip daddr { 169.254.0.0/16, 224.0.0.0/4 } " + REFUSE)
+                        .add("ip6 daddr { fe80::/10, ff00::/8 } " + REFUSE));
+        table.hook(
+                FORWARD,
+                new Chain("past_node")
+                        .add(NEIGHBOURS + " accept")
+                        .add(links.dispatch(
+                                "saddr",
+                                link -> table.define(new Chain("egress")
+                                        .add(always)
+                                        .add(policies(link).stream()
+                                                .flatMap(policies -> rules.lines(policies, Direction.EGRESS).stream()))
+                                        .add(REFUSE)))));
     }
 
+    /** What the node itself sends, such as a probe, does not come this way. */
     private void inbound() {
-        add(new Chain("to_held", "What the node itself sends, such as a probe, does not come this way.")
-                .add("type filter hook forward priority filter")
-                .add(NEIGHBOURS + " accept")
-                .add(links.having("daddr").map(held -> held + " goto inbound")));
-        add(new Chain(
-                        "inbound",
-                        "The far end of an untracked outbound connection must not pass for the start of an inbound one.")
-                .add("ct direction reply accept")
-                .add("ct state related accept")
-                .add("ct state new tcp flags & (syn | ack) != syn counter drop")
-                .add(links.dispatch("daddr", "ingress")));
-        links.all().forEach(link -> add(ingress("ingress", link, rules::byAddress)));
+        String always = "jump "
+                + table.define(new Chain("inbound")
+                        .add("ct direction reply accept")
+                        .add("ct state related accept")
+                        // The far end of an untracked outbound connection must not pass for the start of an inbound
+                        // one.
+                        .add("ct state new tcp flags & (syn | ack) != syn counter drop"));
+        table.hook(
+                FORWARD,
+                new Chain("to_held")
+                        .add(NEIGHBOURS + " accept")
+                        .add(links.dispatch(
+                                "daddr", link -> ingress(new Chain("ingress").add(always), link, rules::byAddress))));
     }
 
-    /** The gateway's own connections carry the tag of the Pod that they are for. */
+    /** The gateway's connections carry the tag of the Pod that they are for, so that they count as that Pod's. */
     private void onBehalf() {
         String tagged = "meta priority " + tags(Stream.concat(Stream.of(PodLink.NO_POD), tagsOf(links.all().stream())));
-        String management = " tcp dport { "
-                + ports.management().stream().map(String::valueOf).collect(joining(", ")) + " } ";
-        add(new Chain("from_gateway", "An ingress rule judges the calling Pod, not its gateway.")
-                .add("type filter hook output priority filter")
-                .add(tagged + " fib daddr type local" + management + REFUSE)
-                .add(links.dispatch("daddr", "proxied").map(dispatch -> tagged + " " + dispatch)));
-        links.all().forEach(link -> add(ingress("proxied", link, this::byTag)));
+        String management = ports.management().stream().map(String::valueOf).collect(joining(", ", "{ ", " }"));
+        String fromGateway = table.define(new Chain("for_pod")
+                .add("fib daddr type local tcp dport " + management + " " + REFUSE)
+                .add(links.dispatch("daddr", link -> ingress(new Chain("proxied"), link, this::byTag))));
+        table.hook(
+                "filter hook output priority filter", new Chain("from_gateway").add(tagged + " goto " + fromGateway));
 
-        Chain asPod = new Chain(
-                        "as_pod",
-                        "Other Pods see the caller's address. This takes the place of kube-proxy's masquerade.")
-                .add("type nat hook postrouting priority srcnat - 10");
-        for (PodLink link : links.all()) {
-            for (InetAddress address : link.addresses()) {
-                asPod.add("meta priority %1$s %2$s daddr != %3$s meta mark set meta mark & 0xffffbfff snat %2$s to %3$s"
-                        .formatted(tags(Stream.of(link.tag(true))), Family.of(address), Addresses.text(address)));
-            }
-        }
-        add(asPod);
+        table.hook(
+                "nat hook postrouting priority srcnat - 10",
+                new Chain("as_pod")
+                        .add(links.set(link -> Stream.of(tag(link.tag(true)) + " : goto " + asPod(link)))
+                                .map(map -> "meta priority vmap " + map)));
     }
 
-    private Chain ingress(String name, PodLink link, TrafficRules.Sources sources) {
+    /** This takes the place of kube-proxy's masquerade, so it clears the mark that asks for one. */
+    private String asPod(PodLink link) {
+        return table.define(new Chain("snat")
+                .add(link.addresses().stream()
+                        .map(own -> "%1$s daddr != %2$s meta mark set meta mark & 0xffffbfff snat %1$s to %2$s"
+                                .formatted(Family.of(own), Addresses.text(own)))));
+    }
+
+    private String ingress(Chain start, PodLink link, TrafficRules.Sources sources) {
         Optional<List<TrafficPolicy>> policies = policies(link);
         boolean open = policies.filter(all -> all.stream().allMatch(policy -> policy.ingress() == null))
                 .isPresent();
-        return new Chain(links.chain(name, link), "To " + link.pod() + ".")
-                .add(policies.stream().flatMap(all -> rules.lines(all, Direction.INGRESS, sources).stream()))
-                .add(open ? "accept" : REFUSE);
+        return table.define(start.add(
+                        policies.stream().flatMap(all -> rules.lines(all, Direction.INGRESS, sources).stream()))
+                .add(open ? "accept" : REFUSE));
     }
 
     private Optional<String> byTag(Family family, List<Cidr> ranges) {
@@ -226,10 +233,10 @@ public final class NodeRuleset {
     }
 
     private static String tags(Stream<Integer> tags) {
-        return tags.map(tag -> "%04x:%04x".formatted(tag >>> 16, tag & 0xffff)).collect(joining(", ", "{ ", " }"));
+        return tags.map(NodeRuleset::tag).collect(joining(", ", "{ ", " }"));
     }
 
-    private void add(Chain chain) {
-        chains.append(chain);
+    private static String tag(int tag) {
+        return "%04x:%04x".formatted(tag >>> 16, tag & 0xffff);
     }
 }

@@ -22,7 +22,7 @@ public record PodLink(
     /** The socket priority of a connection that the gateway opens for a Pod whose link is gone. */
     public static final int NO_POD = 0x4000_0000;
 
-    public record Bridge(String name, String mac, String podMac) {}
+    public record Bridge(String name, String podMac) {}
 
     /**
      * The socket priority by which the rules know a connection that the gateway opens for this Pod. A mark would

@@ -239,7 +239,8 @@ public final class Ruleset {
     }
 
     private static String chain(String name, String purpose, List<String> lines) {
-        return new Chain(name, purpose).add(lines.stream()).toString();
+        return "\n    # " + RenderedLockdown.sanitize(purpose) + "\n    chain " + name + " {\n" + body(lines)
+                + "\n    }\n";
     }
 
     private static String body(List<String> lines) {
