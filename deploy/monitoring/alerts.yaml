@@ -23,7 +23,12 @@ groups:
           summary: A receiver has refused audit events from {{ $labels.instance }}.
           description: Mend the receiver, then run toolgate audit resend.
       - alert: ToolgateRecordsLost
-        expr: increase(toolgate_audit_lost_total[10m]) > 0 or increase(toolgate_decision_log_lost_total[10m]) > 0
+        # increase() does not see what a new gateway lost before its first scrape.
+        expr: >-
+          increase(toolgate_audit_lost_total[10m]) > 0
+          or increase(toolgate_decision_log_lost_total[10m]) > 0
+          or (toolgate_audit_lost_total > 0 unless toolgate_audit_lost_total offset 10m)
+          or (toolgate_decision_log_lost_total > 0 unless toolgate_decision_log_lost_total offset 10m)
         labels: {severity: critical}
         annotations:
           summary: The audit trail or the decision log of {{ $labels.instance }} has a gap.
