@@ -20,6 +20,9 @@ spec:
   {{- end }}
   selector: {{- include "toolgate.selector" . | nindent 4 }}
   ports: [{name: proxy, port: 3128, targetPort: proxy}]
+  # The 2024 transport's stream and its POSTs must reach one replica. A day is the longest that Kubernetes allows.
+  sessionAffinity: ClientIP
+  sessionAffinityConfig: {clientIP: {timeoutSeconds: 86400}}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -30,6 +33,8 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports: [{protocol: TCP, port: 9128}, {protocol: TCP, port: 9129}]
+    - from: [{podSelector: {matchLabels: {app.kubernetes.io/name: toolgate-test}}}]
+      ports: [{protocol: TCP, port: 3128}]
     {{- with .Values.sandboxes.namespaces }}
     # Not from another replica: a call tunnelled through one would arrive as that replica's, free of the sandbox's policy.
     - from:

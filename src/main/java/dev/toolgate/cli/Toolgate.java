@@ -39,6 +39,7 @@ public final class Toolgate {
             LearnCommand.class,
             LockdownCommand.class,
             DoctorCommand.class,
+            TryNetworkPolicyCommand.class,
             PinCommand.class,
             AuditCommand.class,
             DemoCommand.class,
