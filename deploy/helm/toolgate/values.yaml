@@ -52,6 +52,10 @@ admin:
   # Your own Secret, with the key "token". If this is empty, the chart makes one.
   existingSecret: ""
 
+secrets:
+  # The only namespaces whose Secrets and ConfigMaps the gateway may read. They must exist. [] is every namespace.
+  namespaces: []
+
 crds:
   # Installs each CRD that the cluster lacks. One that came from elsewhere is never touched.
   install: true

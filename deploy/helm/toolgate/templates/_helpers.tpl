@@ -50,6 +50,9 @@ http://{{ required "sandboxes have no DNS, so they need the Service's address: i
 {{- if not .Values.status.write }}
 - --no-status
 {{- end }}
+{{- range (.Values.secrets).namespaces }}
+- --secret-namespace={{ . }}
+{{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
 {{- end }}

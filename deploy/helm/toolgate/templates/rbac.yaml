@@ -15,8 +15,13 @@ rules:
     resources: [toolguards, globaltoolguards]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [pods, services, secrets, configmaps]
+    resources: [pods, services]
     verbs: [list, watch]
+  {{- if not (.Values.secrets).namespaces }}
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [list, watch]
+  {{- end }}
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]
@@ -50,14 +55,14 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "toolgate.metadata" . | nindent 2 }}
 rules:
-  # RBAC cannot limit a create by name.
+  # The election's Lease, and one for each gateway.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [toolgate]
-    verbs: [get, patch]
+    verbs: [get, list, create, patch, delete]
+  # The last good version of each policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -65,4 +70,27 @@ metadata: {{- include "toolgate.metadata" . | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: toolgate}
 subjects:
   - {kind: ServiceAccount, name: toolgate, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}
+{{- range (.Values.secrets).namespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: toolgate:{{ $.Release.Namespace }}:secrets
+  namespace: {{ quote . }}
+  labels: {{- include "toolgate.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: toolgate:{{ $.Release.Namespace }}:secrets
+  namespace: {{ quote . }}
+  labels: {{- include "toolgate.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "toolgate:{{ $.Release.Namespace }}:secrets"}
+subjects:
+  - {kind: ServiceAccount, name: toolgate, namespace: {{ $.Release.Namespace | quote }}}
 {{- end }}

@@ -1,6 +1,7 @@
 package dev.toolgate.cli;
 
 import dev.toolgate.cli.Converters.Size;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpVersions;
 import dev.toolgate.net.Cidr;
@@ -64,6 +65,12 @@ final class EngineFlags {
     List<String> sharedNamespaces = new ArrayList<>();
 
     @Option(
+            names = "--secret-namespace",
+            paramLabel = "NAME",
+            description = "Reads Secrets and ConfigMaps only in this namespace. Repeatable. Default: in all")
+    List<String> secretNamespaces = new ArrayList<>();
+
+    @Option(
             names = "--max-body-size",
             paramLabel = "SIZE",
             defaultValue = "32MiB",
@@ -86,13 +93,13 @@ final class EngineFlags {
             throw new IllegalArgumentException(
                     "--assume-mcp-version must be one of " + String.join(", ", new TreeSet<>(McpVersions.KNOWN)));
         }
+        secretNamespaces.forEach(name -> Authoring.require("--secret-namespace", name, Format.NAMESPACE));
         return new EngineOptions(
                 allowUnknownCallers,
                 inspect == Inspect.ALL,
                 denyUnreadable,
                 assumedMcpVersion,
                 new BodyLimits(maxBodySize.bytes(), maxJsonDepth),
-                Set.copyOf(sharedNamespaces),
-                clusterDomain);
+                Set.copyOf(sharedNamespaces), clusterDomain, Set.copyOf(secretNamespaces));
     }
 }

@@ -31,6 +31,7 @@ final class PolicyFlags {
             // A gateway goes on with a cluster's invalid objects, so the answers here do too.
             ClusterCopy copy = ClusterCopy.load(cluster.kubeconfig, options, guard);
             copy.problems().forEach(problem -> Authoring.warn(problem.toString(), cluster.command));
+            copy.differences().forEach(difference -> Authoring.warn(difference, cluster.command));
             return copy.snapshot();
         }
         try (FileSource source = FileSource.open(paths, options, guard)) {

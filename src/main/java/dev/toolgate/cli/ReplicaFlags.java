@@ -11,13 +11,15 @@ import picocli.CommandLine.Option;
 final class ReplicaFlags {
     private static final Duration CLUSTER_CALLER_WAIT = Duration.ofSeconds(2);
 
-    @Option(names = "--no-status", description = "Writes nothing to the cluster: no status, Event or Lease.")
+    @Option(
+            names = "--no-status",
+            description = "Writes nothing to the cluster: no status, Event, Lease or last good version.")
     boolean noStatus;
 
     @Option(
             names = "--lease-namespace",
             paramLabel = "NAME",
-            description = "Holds the Lease that elects the status writer. Default: the gateway's own namespace")
+            description = "Holds the Leases and the last good versions. Default: the gateway's own namespace")
     @Nullable
     String leaseNamespace;
 
@@ -35,6 +37,8 @@ final class ReplicaFlags {
     /** Null if no status is written. */
     @Nullable
     StatusSettings status(ServiceFlags services) {
-        return noStatus ? null : new StatusSettings(leaseNamespace, services.provider != null);
+        return noStatus
+                ? null
+                : new StatusSettings(leaseNamespace, services.provider != null, /* enforcesPackets= */ false);
     }
 }

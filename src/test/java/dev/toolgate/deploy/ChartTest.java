@@ -2,6 +2,7 @@ package dev.toolgate.deploy;
 
 import static dev.toolgate.stage.Cluster.NAMESPACE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import com.google.common.collect.ObjectArrays;
 import dev.toolgate.stage.Cluster;
@@ -14,8 +15,11 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The chart, installed and then upgraded to enrol a namespace, in a cluster where one of the CRDs came first. */
 @Tag("peers")
@@ -69,7 +73,8 @@ class ChartTest {
                 "--dry-run=server",
                 "--warnings-as-errors",
                 "--filename=" + cluster.file(rendered));
-        assertThat(report).contains("statefulset.apps/toolgate", "toolgate-lockdown", THEIRS);
+        assertThat(report)
+                .contains("statefulset.apps/toolgate", "toolgate-lockdown", "pod/toolgate-networkpolicy", THEIRS);
     }
 
     @Test
@@ -83,6 +88,42 @@ class ChartTest {
                             cluster.file(text).toString()))
                     .contains("created");
         }
+    }
+
+    @Test
+    @EnabledIfEnvironmentVariable(named = "UPSTREAM_CRDS", matches = ".+")
+    void theSandboxSetFitsOpenKruisesCrdAndItsPodsAreAdmitted() throws Exception {
+        Path crd = Path.of(System.getenv("UPSTREAM_CRDS"), "sandboxsets.yaml").toAbsolutePath();
+        assumeThat(crd).exists();
+        cluster.installCrds(crd);
+        String example =
+                Files.readString(Path.of("deploy/examples/sandboxset.yaml")).replace("agent-workloads", "agents");
+        ObjectNode pod =
+                (ObjectNode) JsonMapper.shared().readTree(dryRun(example)).at("/spec/template");
+
+        // The CRD takes any template, so that is tried as a Pod.
+        pod.put("apiVersion", "v1")
+                .put("kind", "Pod")
+                .withObject("/metadata")
+                .put("name", "pooled")
+                .put("namespace", "agents");
+        assertThat(dryRun(pod.toString())).contains("toolgate-env");
+    }
+
+    @Test
+    void theNotesAskForHelmTestAndACallerStaysWithOneReplica() throws Exception {
+        assertThat(cluster.helm("get", "notes", "toolgate", "-n", NAMESPACE))
+                .contains("helm test toolgate -n toolgate");
+        assertThat(cluster.get(NAMESPACE, "service", "toolgate")
+                        .at("/spec/sessionAffinity")
+                        .asString())
+                .isEqualTo("ClientIP");
+    }
+
+    @Test
+    void theLimitOnSecretsReachesTheGatewaysFlags() throws Exception {
+        assertThat(helm("template", "--set=secrets.namespaces={agents}").output())
+                .contains("- --secret-namespace=agents");
     }
 
     @Test
@@ -137,6 +178,16 @@ class ChartTest {
         assertThat(refusal(ENROL)).contains("set service.clusterIP");
         assertThat(refusal("--set=sandboxes.namespaces={toolgate}")).contains("the gateway's own");
         assertThat(refusal("--set=sandboxes.namespace=agents")).contains("'namespace' not allowed");
+    }
+
+    private static String dryRun(String object) throws Exception {
+        return cluster.kubectl(
+                "create",
+                "--dry-run=server",
+                "--validate=strict",
+                "--warnings-as-errors",
+                "--output=json",
+                "--filename=" + cluster.file(object));
     }
 
     private static String refusal(String setting) throws Exception {

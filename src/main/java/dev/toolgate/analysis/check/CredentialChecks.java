@@ -145,6 +145,11 @@ final class CredentialChecks {
     }
 
     private Optional<Fault> fault(SecurityProfile profile, ObjectId id) {
+        if (!context.options.readsSecretsIn(id.namespace())) {
+            return Optional.of(new Fault(
+                    id + ", in a namespace that the gateway does not read",
+                    "Move it, or run the gateway and this check with --secret-namespace " + id.namespace() + " too."));
+        }
         if (!context.options.mayRead(profile.id(), id.namespace())) {
             return Optional.of(new Fault(
                     id + ", in a namespace that the profile cannot read",

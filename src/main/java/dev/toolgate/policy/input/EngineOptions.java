@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param assumedMcpVersion the version of a call that has no version header
  * @param sharedNamespaces those whose Secrets and ConfigMaps every profile may read
  * @param clusterDomain set if callers are captured on their node, where names mean what they mean inside a Pod
+ * @param secretNamespaces the only ones whose Secrets and ConfigMaps are read at all; empty for no limit
  */
 public record EngineOptions(
         boolean allowUnknownCallers,
@@ -24,9 +25,9 @@ public record EngineOptions(
         @Nullable String assumedMcpVersion,
         BodyLimits bodyLimits,
         Set<String> sharedNamespaces,
-        @Nullable String clusterDomain) {
+        @Nullable String clusterDomain, Set<String> secretNamespaces) {
     public static final EngineOptions DEFAULTS =
-            new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of(), null);
+            new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of(), null, Set.of());
 
     /** Null unless names are completed as the Pod itself would. */
     public @Nullable SearchList searchListOf(Pod pod) {
@@ -35,8 +36,14 @@ public record EngineOptions(
 
     /** Whether the profile may read Secrets and ConfigMaps in that namespace. */
     public boolean mayRead(ObjectId profile, String namespace) {
-        return profile.kind().isGlobal()
-                || profile.namespace().equals(namespace)
-                || sharedNamespaces.contains(namespace);
+        return readsSecretsIn(namespace)
+                && (profile.kind().isGlobal()
+                        || profile.namespace().equals(namespace)
+                        || sharedNamespaces.contains(namespace));
+    }
+
+    /** Whether the gateway reads that namespace's Secrets and ConfigMaps for any profile. */
+    public boolean readsSecretsIn(String namespace) {
+        return secretNamespaces.isEmpty() || secretNamespaces.contains(namespace);
     }
 }

@@ -43,6 +43,7 @@ import java.nio.file.AccessMode;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -126,12 +127,22 @@ final class ApiServer implements Closeable {
         return select(query).withLimit(PAGE_SIZE).runnableInformer(0);
     }
 
+    /** The Pod's own namespace, or the kubeconfig's. */
+    String ownNamespace() {
+        return requireNonNullElse(client.getNamespace(), "default");
+    }
+
     void list(Query query, Consumer<GenericKubernetesResource> each) {
+        list(query, null, each);
+    }
+
+    void list(Query query, @Nullable String label, Consumer<GenericKubernetesResource> each) {
         String next = null;
         do {
             GenericKubernetesResourceList page = select(query)
                     .list(new ListOptionsBuilder()
                             .withLimit(PAGE_SIZE)
+                            .withLabelSelector(label)
                             .withContinue(next)
                             .build());
 
@@ -178,6 +189,23 @@ final class ApiServer implements Closeable {
                         .resource(stub(id))
                         .subresource("status")
                         .patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+    }
+
+    /** Creates or replaces it. */
+    void applyConfigMap(ObjectId id, String label, Map<String, String> data) {
+        GenericKubernetesResource object = stub(id);
+        object.getMetadata().setLabels(Map.of(label, "true"));
+        object.setAdditionalProperty("data", data);
+        resources(id.kind())
+                .resource(object)
+                .fieldManager("toolgate")
+                .forceConflicts()
+                .serverSideApply();
+    }
+
+    /** Does nothing if it is gone already. */
+    void delete(ObjectId id) {
+        resources(id.kind()).resource(stub(id)).delete();
     }
 
     /** Records a Warning about an object, unless the same one is there already. */

@@ -1,13 +1,21 @@
 package dev.toolgate.source.kubernetes;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
 import com.google.common.hash.HashCode;
+import dev.toolgate.manifest.InvalidObject;
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Policy;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.ObjectStore;
 import dev.toolgate.source.Worker;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +38,11 @@ final class ClusterCache implements ResourceWatch.Listener {
     private record Seen(String uid, @Nullable HashCode fingerprint) {}
 
     /** @param replaces whether the object of that name was deleted and recreated, and the watch missed the deletion */
-    private record Version(Revision revision, Manifest object, boolean replaces) {}
+    private record Version(TrimmedObject source, Manifest object, boolean replaces) {
+        Revision revision() {
+            return source.revision();
+        }
+    }
 
     private final EngineOptions options;
     private final ObjectStore store;
@@ -40,6 +52,12 @@ final class ClusterCache implements ResourceWatch.Listener {
     private final Runnable onChange;
     private final Map<ObjectId, Seen> seen = new HashMap<>();
     private final Map<ObjectId, Version> waiting = new HashMap<>();
+    private final Fallbacks fallbacks;
+    private final Map<Kind, Long> positions = new EnumMap<>(Kind.class);
+
+    /** The policies whose newest version is invalid. */
+    private final Map<ObjectId, Version> rejected = new HashMap<>();
+
     private boolean synced;
 
     ClusterCache(
@@ -48,7 +66,9 @@ final class ClusterCache implements ResourceWatch.Listener {
             EngineOptions options,
             BlockedAddresses blockedAddresses,
             @Nullable Reporter reporter,
+            Fallbacks fallbacks,
             Runnable onChange) {
+        this.fallbacks = fallbacks;
         this.options = options;
         this.store = new ObjectStore(options, blockedAddresses);
         this.worker = worker;
@@ -71,6 +91,17 @@ final class ClusterCache implements ResourceWatch.Listener {
         return synced;
     }
 
+    /** How far the store has followed the policies. */
+    Progress progress() {
+        Map<String, Long> behind = new HashMap<>();
+        for (Version version : Iterables.concat(rejected.values(), waiting.values())) {
+            if (version.object().id().kind().isPolicy()) {
+                behind.put(version.revision().uid(), fallbacks.generationInForce(version.revision()));
+            }
+        }
+        return new Progress(Map.copyOf(positions), Map.copyOf(behind));
+    }
+
     /** Lists and reads every object again. What is in force stays so until its replacement comes. */
     void reload() {
         seen.replaceAll((id, known) -> new Seen(known.uid(), null));
@@ -83,6 +114,10 @@ final class ClusterCache implements ResourceWatch.Listener {
         ObjectId id = revision.id();
         if (reporter != null) {
             reporter.observed(revision);
+        }
+        if (id.kind().isPolicy()) {
+            positions.merge(id.kind(), revision.position(), Math::max);
+            onChange.run();
         }
         Seen now = new Seen(revision.uid(), trimmed.fingerprint());
         Seen before = seen.put(id, now);
@@ -101,8 +136,18 @@ final class ClusterCache implements ResourceWatch.Listener {
             enforce(superseded);
         }
         Version version =
-                new Version(revision, object, before != null && !before.uid().equals(now.uid()));
-        use(id, object);
+                new Version(trimmed, object, before != null && !before.uid().equals(now.uid()));
+        if (object instanceof InvalidObject && id.kind().isPolicy()) {
+            rejected.put(id, version);
+        } else {
+            rejected.remove(id);
+        }
+        enforceOnceSettled(version);
+    }
+
+    private void enforceOnceSettled(Version version) {
+        ObjectId id = version.object().id();
+        use(id, version.object());
         if (watches.haveSettledFor(id)) {
             enforce(version);
         } else {
@@ -119,6 +164,8 @@ final class ClusterCache implements ResourceWatch.Listener {
     public void deleted(ObjectId id) {
         seen.remove(id);
         waiting.remove(id);
+        rejected.remove(id);
+        fallbacks.forget(id);
         if (synced && id.kind().isPolicy()) {
             // One of them may be this policy under a new name, and must not leave a gap.
             List<Version> earlier = List.copyOf(waiting.values());
@@ -136,6 +183,11 @@ final class ClusterCache implements ResourceWatch.Listener {
     @Override
     public void settled(ResourceWatch watch) {
         for (ObjectId policy : watches.usersOf(watch.query())) {
+            Version next = waiting.get(policy);
+            if (next != null) {
+                // Its last good version may have come, and may name Secrets of its own.
+                use(policy, next.object());
+            }
             Version version = watches.haveSettledFor(policy) ? waiting.remove(policy) : null;
             if (version != null) {
                 enforce(version);
@@ -149,12 +201,21 @@ final class ClusterCache implements ResourceWatch.Listener {
     private void enforce(Version version) {
         ObjectId id = version.object().id();
         Manifest before = inForce(id);
-        if (version.replaces()) {
+        if (version.replaces() && fallbacks.generationInForce(version.revision()) == 0) {
             store.remove(id);
+            fallbacks.forget(id);
+        }
+        LastGood.Restored restored = restorable(id);
+        if (restored != null) {
+            LOG.info("restored generation {} of {}", restored.version().generation(), id);
+            store.put(restored.policy());
+            fallbacks.enforced(restored.version());
+        } else if (id.kind().isPolicy() && version.object() instanceof Policy) {
+            fallbacks.enforced(version.source().asLastGood());
         }
         store.put(version.object());
         if (reporter != null) {
-            reporter.loaded(version.revision(), version.object().problems());
+            reporter.loaded(version.revision(), version.object().problems(), fallbacks.inForce(id));
         }
         replaced(id, before);
     }
@@ -165,16 +226,41 @@ final class ClusterCache implements ResourceWatch.Listener {
             reporter.podChanged(before, inForce(id), store.snapshot());
             Query.finding(id).forEach(query -> watches.usersOf(query).forEach(reporter::review));
         }
+        if (id.kind() == Kind.CONFIG_MAP) {
+            watches.usersOf(new Query(id.kind(), id.namespace(), id.name())).forEach(this::reconsider);
+        }
         onChange.run();
+    }
+
+    /** A last good version can arrive after the rejection has taken effect. */
+    private void reconsider(ObjectId policy) {
+        if (!waiting.containsKey(policy) && restorable(policy) != null) {
+            enforceOnceSettled(requireNonNull(rejected.get(policy)));
+        }
+    }
+
+    private LastGood.@Nullable Restored restorable(ObjectId id) {
+        Version invalid = rejected.get(id);
+        return invalid == null
+                ? null
+                : fallbacks.newerThanInForce(
+                        invalid.revision(), store.snapshot().inventory());
     }
 
     /**
      * Watches the Secrets and ConfigMaps of both the version in force and {@code next}, which is waiting to replace it.
+     * For a rejected policy, it also watches the last good version and what that names.
      */
     private void use(ObjectId id, @Nullable Manifest next) {
+        Version invalid = rejected.get(id);
+        LastGood.Restored restored = restorable(id);
         watches.use(
                 id,
-                Stream.concat(Query.usedBy(inForce(id), options), Query.usedBy(next, options))
+                Streams.concat(
+                                Query.usedBy(inForce(id), options),
+                                Query.usedBy(next, options),
+                                Query.usedBy(restored == null ? null : restored.policy(), options),
+                                invalid == null ? Stream.<Query>empty() : fallbacks.query(invalid.revision()).stream())
                         .collect(Collectors.toSet()));
     }
 

@@ -1,6 +1,7 @@
 package dev.toolgate.source.kubernetes;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.egress.BlockedAddresses;
@@ -56,9 +57,11 @@ public final class ClusterSource implements PolicySource {
     private ClusterSource(
             ApiServer api, EngineOptions options, BlockedAddresses blockedAddresses, @Nullable StatusSettings status) {
         this.api = api;
-        writer = status == null ? null : new StatusWriter(api, status.leaseNamespace());
-        reporter = status == null ? null : new Reporter(requireNonNull(writer), options, status.hasProvider());
-        cache = new ClusterCache(api, worker, options, blockedAddresses, reporter, this::publishSoon);
+        String home = status == null ? null : requireNonNullElse(status.leaseNamespace(), api.ownNamespace());
+        writer = home == null ? null : new StatusWriter(api, home);
+        reporter = status == null ? null : new Reporter(requireNonNull(writer), options, status);
+        cache = new ClusterCache(
+                api, worker, options, blockedAddresses, reporter, new Fallbacks(home), this::publishSoon);
         published = new Published(
                 Snapshot.notReady(options, blockedAddresses), cache.store().health(0), Faults.NONE, false);
     }
@@ -165,7 +168,7 @@ public final class ClusterSource implements PolicySource {
         notificationDue |= !snapshot.equals(before.snapshot());
         notifyListener();
         if (reporter != null) {
-            reporter.report(snapshot, cache.watches());
+            reporter.report(snapshot, cache.watches(), cache.progress());
         }
         // Join the election only after the first sync: before it, this replica has no status to write.
         if (writer != null && !before.ready()) {

@@ -11,6 +11,7 @@ record Condition(String type, String status, String reason, String message) {
     static final String ACCEPTED = "Accepted";
     static final String RESOLVED_REFS = "ResolvedRefs";
     static final String PROGRAMMED = "Programmed";
+    static final String PROPAGATED = "Propagated";
 
     static Condition met(String type, String reason, String message) {
         return new Condition(type, "True", reason, message);

@@ -35,13 +35,11 @@ final class Election implements Closeable {
     private volatile boolean closed;
     private volatile @Nullable CompletableFuture<?> attempt;
 
-    /** With no {@code namespace}, the Lease is in the Pod's own, or the kubeconfig's. */
-    Election(KubernetesClient client, @Nullable String namespace, Runnable onWon) {
+    Election(KubernetesClient client, String namespace, Runnable onWon) {
         this.client = client;
         this.onWon = onWon;
         this.lock = new ReportingLock(
-                requireNonNullElse(namespace, requireNonNullElse(client.getNamespace(), "default")),
-                requireNonNullElse(System.getenv("HOSTNAME"), LEASE) + "_" + UUID.randomUUID());
+                namespace, requireNonNullElse(System.getenv("HOSTNAME"), LEASE) + "_" + UUID.randomUUID());
     }
 
     /** Joins the election, and joins again whenever the Lease is lost. */

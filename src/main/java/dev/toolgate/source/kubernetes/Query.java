@@ -56,7 +56,9 @@ record Query(Kind kind, String namespace, String name) {
     static Stream<Query> usedBy(@Nullable Manifest object, EngineOptions options) {
         return object == null
                 ? Stream.empty()
-                : namedBy(object).filter(query -> query.isReadableBy(object.id(), options));
+                : namedBy(object)
+                        .flatMap(query -> query.within(options))
+                        .filter(query -> query.isReadableBy(object.id(), options));
     }
 
     static <T> Stream<T> credentials(SecurityProfile profile, Class<T> from) {
@@ -65,6 +67,19 @@ record Query(Kind kind, String namespace, String name) {
                 .map(TokenTransformation::source)
                 .filter(from::isInstance)
                 .map(from::cast);
+    }
+
+    Query in(String other) {
+        return new Query(kind, other, name);
+    }
+
+    /** A gateway that is limited to some namespaces has no right to ask all of them at once. */
+    private Stream<Query> within(EngineOptions options) {
+        return isOnDemand()
+                        && namespace.isEmpty()
+                        && !options.secretNamespaces().isEmpty()
+                ? options.secretNamespaces().stream().map(this::in)
+                : Stream.of(this);
     }
 
     boolean isOnDemand() {

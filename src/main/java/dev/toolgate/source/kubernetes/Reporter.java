@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Computes the status conditions of each policy that a change may affect. Use it on the worker's thread only. */
 final class Reporter {
+    static final String NOT_PERMITTED = "RefNotPermitted";
+
     private static final int MAX_LISTED = 5;
     private static final int MAX_CHARACTERS = 1000;
 
@@ -43,21 +45,22 @@ final class Reporter {
      *
      * @param inForce the last generation that had no problems, or 0
      */
-    private record LoadResult(String uid, long generation, List<Problem> problems, long inForce) {}
+    private record LoadResult(String uid, long generation, long position, List<Problem> problems, long inForce) {}
 
     private record Fault(String reason, String message) {}
 
     private final StatusWriter writer;
     private final EngineOptions options;
-    private final boolean hasProvider;
+    private final StatusSettings settings;
     private final PodIndex pods = new PodIndex();
     private final Map<ObjectId, LoadResult> results = new HashMap<>();
     private Set<ObjectId> touched = new HashSet<>();
+    private boolean edited;
 
-    Reporter(StatusWriter writer, EngineOptions options, boolean hasProvider) {
+    Reporter(StatusWriter writer, EngineOptions options, StatusSettings settings) {
         this.writer = writer;
         this.options = options;
-        this.hasProvider = hasProvider;
+        this.settings = settings;
     }
 
     void observed(Revision revision) {
@@ -66,15 +69,21 @@ final class Reporter {
         }
     }
 
-    void loaded(Revision revision, List<Problem> problems) {
+    void loaded(Revision revision, List<Problem> problems, @Nullable LastGood inForce) {
         ObjectId id = revision.id();
         if (id.kind().isPolicy() || (id.kind() == Kind.SANDBOX && !problems.isEmpty())) {
-            LoadResult before = results.get(id);
-            long lastGood = before != null && before.uid().equals(revision.uid()) ? before.inForce() : 0;
-            long generation = revision.generation();
             results.put(
                     id,
-                    new LoadResult(revision.uid(), generation, problems, problems.isEmpty() ? generation : lastGood));
+                    new LoadResult(
+                            revision.uid(),
+                            revision.generation(),
+                            revision.position(),
+                            problems,
+                            inForce == null ? 0 : inForce.generation()));
+            if (id.kind().isPolicy()) {
+                edited = true;
+                writer.keep(revision, inForce);
+            }
             review(id);
         } else {
             forget(id);
@@ -109,7 +118,9 @@ final class Reporter {
     }
 
     /** Hands the writer a report for each policy under review. The snapshot must be in force already. */
-    void report(Snapshot snapshot, ResourceWatches watches) {
+    void report(Snapshot snapshot, ResourceWatches watches, Progress progress) {
+        writer.advance(progress, edited);
+        edited = false;
         Set<ObjectId> due = touched;
         touched = new HashSet<>();
         for (ObjectId id : due) {
@@ -119,7 +130,8 @@ final class Reporter {
                 List<Condition> conditions = found instanceof Policy policy
                         ? enforced(policy, result, resolvedRefs(policy, snapshot.inventory(), watches))
                         : quarantined(requireNonNull(found), result);
-                writer.publish(new StatusReport(id, result.uid(), result.generation(), conditions));
+                writer.publish(new StatusReport(
+                        id, result.uid(), result.generation(), result.position(), result.inForce(), conditions));
             }
         }
     }
@@ -157,11 +169,13 @@ final class Reporter {
     }
 
     private Condition programmed(Policy policy, LoadResult result) {
-        if (policy instanceof TrafficPolicy traffic && traffic.egress() == null) {
+        if (!settings.enforcesPackets() && policy instanceof TrafficPolicy traffic && traffic.egress() == null) {
             return Condition.unmet(
                     PROGRAMMED, "NotEnforced", "It has only spec.ingress; the gateway sees only outbound TCP.");
         }
-        List<String> unenforced = policy instanceof TrafficPolicy traffic ? unenforced(traffic) : List.of();
+        List<String> unenforced = !settings.enforcesPackets() && policy instanceof TrafficPolicy traffic
+                ? unenforced(traffic)
+                : List.of();
         boolean idle = pods.namespacesOf(policy).findAny().isEmpty();
         boolean observing = policy.annotations().observing();
         String message = "Generation " + result.generation()
@@ -192,7 +206,7 @@ final class Reporter {
         List<Fault> faults = Query.namedBy(policy)
                 .flatMap(query -> faults(policy, query, inventory, watches))
                 .collect(Collectors.toCollection(ArrayList::new));
-        if (!hasProvider
+        if (!settings.hasProvider()
                 && policy instanceof SecurityProfile profile
                 && Query.credentials(profile, TokenTransformation.FromProvider.class)
                         .findAny()
@@ -206,8 +220,20 @@ final class Reporter {
     }
 
     private Stream<Fault> faults(Policy policy, Query query, Inventory inventory, ResourceWatches watches) {
+        if (query.isOnDemand()
+                && query.namespace().isEmpty()
+                && !options.secretNamespaces().isEmpty()) {
+            return pods.namespacesOf(policy)
+                    .sorted()
+                    .flatMap(namespace -> faults(policy, query.in(namespace), inventory, watches));
+        }
+        if (query.isOnDemand() && !options.readsSecretsIn(query.namespace())) {
+            return Stream.of(new Fault(
+                    NOT_PERMITTED,
+                    query + " is outside the gateway's --secret-namespace list (secrets.namespaces in the chart)"));
+        }
         if (!query.isReadableBy(policy.id(), options)) {
-            return Stream.of(new Fault("RefNotPermitted", query + " is in a namespace that this profile may not read"));
+            return Stream.of(new Fault(NOT_PERMITTED, query + " is in a namespace that this profile may not read"));
         }
         String listFailure = watches.listFailure(query);
         if (listFailure != null) {

@@ -3,6 +3,7 @@ package dev.toolgate.source.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Strings;
+import com.google.common.primitives.Longs;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -26,6 +27,11 @@ record Revision(ObjectId id, String uid, long generation, String resourceVersion
                 requireNonNullElse(metadata.getGeneration(), 0L),
                 metadata.getResourceVersion(),
                 JsonMapper.shared().valueToTree(requireNonNullElse(conditions, List.of())));
+    }
+
+    /** Orders the versions of one kind's objects, as the API server numbers them in sequence; 0 if it does not. */
+    long position() {
+        return requireNonNullElse(Longs.tryParse(resourceVersion), 0L);
     }
 
     static ObjectId idOf(Kind kind, GenericKubernetesResource object) {

@@ -3,14 +3,35 @@ package dev.toolgate.source.kubernetes;
 import dev.toolgate.manifest.ObjectId;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The status conditions that the gateway computed for one generation of an object. */
-record StatusReport(ObjectId id, String uid, long generation, List<Condition> conditions) {
+/**
+ * The status conditions that the gateway computed for one generation of an object.
+ *
+ * @param position the {@link Revision#position} at which that generation was read
+ * @param inForce the generation in force, or 0
+ */
+record StatusReport(ObjectId id, String uid, long generation, long position, long inForce, List<Condition> conditions) {
+    StatusReport with(Condition another) {
+        return new StatusReport(
+                id,
+                uid,
+                generation,
+                position,
+                inForce,
+                Stream.concat(conditions.stream(), Stream.of(another)).toList());
+    }
+
+    /** Whether the revision's status has a condition of that type with the same reason, whatever its message. */
+    static boolean hasReasonOf(Condition ours, Revision revision) {
+        return find(ours, revision).path("reason").asString("").equals(ours.reason());
+    }
+
     /** Whether the revision is of this generation, and its status does not show these conditions yet. */
     boolean isMissingFrom(Revision revision) {
         return revision.uid().equals(uid)

@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a replica needs in order to write the status.
  *
- * @param leaseNamespace null for the gateway's own
+ * @param leaseNamespace holds the Leases and the last good versions; null for the gateway's own
  * @param hasProvider whether a {@code credentialProvider} can be used, because the gateway has a provider configured
+ * @param enforcesPackets whether a TrafficPolicy's {@code ingress}, UDP, ICMP and SCTP are enforced too
  */
-public record StatusSettings(@Nullable String leaseNamespace, boolean hasProvider) {}
+public record StatusSettings(@Nullable String leaseNamespace, boolean hasProvider, boolean enforcesPackets) {}

@@ -1,5 +1,7 @@
 package dev.toolgate.source.kubernetes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
@@ -68,6 +70,11 @@ final class TrimmedObject {
 
     Revision revision() {
         return revision;
+    }
+
+    /** This version in the form that is kept, should it be a valid policy. */
+    LastGood asLastGood() {
+        return new LastGood(revision.id(), revision.uid(), revision.generation(), new String(json, UTF_8));
     }
 
     /** A hash of the fields that are kept, so that changes to other fields can be ignored. */
