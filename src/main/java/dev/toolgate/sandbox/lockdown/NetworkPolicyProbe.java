@@ -20,7 +20,7 @@ public final class NetworkPolicyProbe {
 
     private NetworkPolicyProbe() {}
 
-    /** @param patience how long the plugin may take to apply its rules to a new Pod */
+    /** The plugin gets {@code patience} to apply its rules to a new Pod. */
     public static Result run(String host, int allowedPort, int deniedPort, Duration patience) {
         InetAddress address;
         try {
