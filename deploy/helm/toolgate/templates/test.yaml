@@ -1,4 +1,4 @@
-{{- if ne .Values.mode "node" }}
+{{- if not (include "toolgate.onNodes" .) }}
 {{- /* The policy is no hook, so that it is in force long before the Pod starts. */}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

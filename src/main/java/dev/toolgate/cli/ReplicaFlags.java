@@ -36,9 +36,7 @@ final class ReplicaFlags {
 
     /** Null if no status is written. */
     @Nullable
-    StatusSettings status(ServiceFlags services) {
-        return noStatus
-                ? null
-                : new StatusSettings(leaseNamespace, services.provider != null, /* enforcesPackets= */ false);
+    StatusSettings status(ServiceFlags services, boolean onNode) {
+        return noStatus ? null : new StatusSettings(leaseNamespace, services.provider != null, onNode);
     }
 }

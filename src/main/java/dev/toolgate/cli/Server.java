@@ -69,7 +69,7 @@ public final class Server implements Demo.Running {
                         ? flags.cluster.follow(
                                 flags.engine.options(flags.node.clusterDomain()),
                                 guard,
-                                flags.replica.status(flags.services))
+                                flags.replica.status(flags.services, nodeSettings != null))
                         : FileSource.open(flags.engine.policy, flags.engine.options(), guard));
         NodeAgent agent =
                 nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, source, nodeAddresses));

@@ -3,7 +3,7 @@ package dev.toolgate.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.stage.Cluster;
-import dev.toolgate.stage.Node;
+import dev.toolgate.stage.NodeCluster;
 import dev.toolgate.stage.Program;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class HelmTestTest {
     @Test
     void itFailsAndNamesTheCause() throws Exception {
-        try (Node node = Node.start()) {
+        try (NodeCluster node = NodeCluster.start()) {
             node.kubectl("label", "namespace", Cluster.NAMESPACE, "pod-security.kubernetes.io/enforce=restricted");
             node.install("replicas=1");
 

@@ -3,7 +3,7 @@ package dev.toolgate.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.toolgate.stage.Node;
+import dev.toolgate.stage.NodeCluster;
 import dev.toolgate.stage.Program;
 import dev.toolgate.stage.Stage;
 import java.io.IOException;
@@ -71,11 +71,11 @@ class NodeModeTest {
             {apiVersion: v1, kind: Service, metadata: {name: web, namespace: agents}, spec: {selector: {app: web}, ports: [{port: 8080}]}}
             """;
 
-    private static Node node;
+    private static NodeCluster node;
 
     @BeforeAll
     static void enrol() throws Exception {
-        node = Node.start();
+        node = NodeCluster.start();
         node.kubectl("create", "namespace", "agents");
         node.kubectl("create", "namespace", "open");
         node.install("mode=node");
@@ -164,7 +164,7 @@ class NodeModeTest {
         assertThat(node.shell("open", "neighbour", CURL + "http://other.test/free"))
                 .isEqualTo("ok 200");
         assertThat(node.shell("open", "neighbour", "ping -c1 -W2 10.200.0.4")).contains("1 packets received");
-        assertThat(node.shell("open", "neighbour", QUICK_CURL + "http://" + Node.ADDRESS + ":3129/"))
+        assertThat(node.shell("open", "neighbour", QUICK_CURL + "http://" + NodeCluster.ADDRESS + ":3129/"))
                 .contains("Failed to connect");
     }
 
@@ -266,7 +266,7 @@ class NodeModeTest {
                 .isEqualTo("hello\n 200");
         assertThat(node.kubectl("logs", "-n", "open", "neighbour")).contains(address("agents", "agent", 0) + "]");
 
-        assertThat(agent(CURL + "http://" + Node.ADDRESS + ":2379/; " + CURL + "http://10.244.0.1:10250/"))
+        assertThat(agent(CURL + "http://" + NodeCluster.ADDRESS + ":2379/; " + CURL + "http://10.244.0.1:10250/"))
                 .containsPattern("(?s)node's own.*403.*node's own.*403");
     }
 

@@ -3,7 +3,7 @@ package dev.toolgate.load;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.math.Quantiles;
-import dev.toolgate.stage.Node;
+import dev.toolgate.stage.NodeCluster;
 import dev.toolgate.stage.Stage;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ public final class NodeCost {
     private NodeCost() {}
 
     public static void main(String[] arguments) throws Exception {
-        try (Node node = Node.start()) {
+        try (NodeCluster node = NodeCluster.start()) {
             node.install("mode=node");
             node.kubectl("create", "namespace", "open");
             node.apply(
@@ -55,7 +55,7 @@ public final class NodeCost {
         }
     }
 
-    private static double secondsToFirstCall(Node node, String namespace, String name) throws Exception {
+    private static double secondsToFirstCall(NodeCluster node, String namespace, String name) throws Exception {
         long start = System.nanoTime();
         node.apply(pod(namespace, name)).succeeds();
         await().pollInterval(Duration.ofMillis(20))

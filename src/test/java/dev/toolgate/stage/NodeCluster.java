@@ -25,7 +25,7 @@ import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
  * A one-node cluster that runs real Pods, in namespaces of its own, with a recording origin outside it. It is for tests
  * tagged {@code cluster}, which {@code scripts/try-cluster} runs once it has built the image.
  */
-public final class Node implements Closeable {
+public final class NodeCluster implements Closeable {
     public static final String ADDRESS = "10.200.0.1";
 
     private static final Path SCRIPTS = Path.of("src/test/peers/cluster").toAbsolutePath();
@@ -48,8 +48,8 @@ public final class Node implements Closeable {
     private Program origin;
 
     /** With the network plugin that {@code PLUGIN} names: {@code ptp} or {@code bridge}. */
-    public static Node start() throws Exception {
-        Node node = new Node();
+    public static NodeCluster start() throws Exception {
+        NodeCluster node = new NodeCluster();
         try {
             node.boot(System.getenv().getOrDefault("PLUGIN", "bridge"));
             return node;
@@ -59,7 +59,7 @@ public final class Node implements Closeable {
         }
     }
 
-    private Node() throws IOException {}
+    private NodeCluster() throws IOException {}
 
     private void boot(String plugin) throws Exception {
         parts.register(() -> MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE));
