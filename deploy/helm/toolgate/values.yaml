@@ -13,6 +13,9 @@ mode: central
 node:
   ports: {capture: 3129, dns: 3153, admin: 9128, admission: 9129}
   clusterDomain: cluster.local
+  # Unless a Pod has hostUsers: false, NET_ADMIN lets its root add a link to the node's network, round the gateway.
+  # Such a Pod gets a warning. Turn this on to refuse it.
+  refuseNetAdmin: false
   # Where containerd and CRI-O record each Pod's network.
   cniResults: /var/lib/cni/results
   # Holds the audit store, the journal, rate limits and pins.

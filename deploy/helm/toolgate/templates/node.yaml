@@ -39,6 +39,9 @@ spec:
             - --admission-listen=0.0.0.0:{{ $ports.admission }}
             - {{ print "--cluster-domain=" .Values.node.clusterDomain | quote }}
             - {{ print "--hold-image=" (include "toolgate.image" .) | quote }}
+            {{- if .Values.node.refuseNetAdmin }}
+            - --refuse-net-admin
+            {{- end }}
             {{- if .Values.ca.certificate }}
             - --pod-ca=/etc/toolgate/published/ca.crt
             {{- end }}

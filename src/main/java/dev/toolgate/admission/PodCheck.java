@@ -8,17 +8,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Refuses a Pod of an enrolled namespace that could leave its network namespace, or start before it is held. */
-public final class PodCheck {
+/**
+ * Refuses a Pod of an enrolled namespace that could leave its network namespace, or start before it is held.
+ *
+ * @param refuseNetAdmin whether to refuse that capability too, or only warn of it
+ */
+public record PodCheck(boolean refuseNetAdmin) {
     /** Each lets root change the node's kernel, unless the Pod has users of its own. */
     private static final Set<String> ESCAPES = Set.of("ALL", "SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO");
 
-    private PodCheck() {}
+    /** With the node's users, it reaches the node's links through the veth's {@code link-netnsid}. */
+    private static final String NET_ADMIN = "NET_ADMIN";
 
     /** It runs after every other webhook has had its say, and for each new ephemeral container. */
-    public static Answer review(JsonNode request) {
+    public Answer review(JsonNode request) {
         JsonNode spec = request.path("object").path("spec");
         List<String> faults = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
         Stream.of("hostNetwork", "hostPID")
                 .filter(field -> spec.path(field).asBoolean(false))
                 .forEach(faults::add);
@@ -29,15 +35,20 @@ public final class PodCheck {
                 if (security.path("privileged").asBoolean(false)) {
                     faults.add("privileged" + name);
                 }
-                security.path("capabilities")
-                        .path("add")
-                        .valueStream()
-                        .map(capability ->
-                                Ascii.toUpperCase(capability.asString("")).replaceFirst("^CAP_", ""))
-                        .filter(capability -> ESCAPES.contains(capability)
-                                && spec.path("hostUsers").asBoolean(true))
-                        .forEach(capability ->
-                                faults.add("the capability " + capability + name + " (unless hostUsers is false)"));
+                for (JsonNode added : security.path("capabilities").path("add")) {
+                    String capability = Ascii.toUpperCase(added.asString("")).replaceFirst("^CAP_", "");
+                    boolean netAdmin = capability.equals(NET_ADMIN);
+                    if ((netAdmin || ESCAPES.contains(capability))
+                            && spec.path("hostUsers").asBoolean(true)) {
+                        String fault = "the capability " + capability + name + " (unless hostUsers is false)";
+                        if (netAdmin && !refuseNetAdmin) {
+                            warnings.add(
+                                    fault + " lets root add a link to the node's network, which Toolgate does not see");
+                        } else {
+                            faults.add(fault);
+                        }
+                    }
+                }
             }
         }
         if (!faults.isEmpty()) {
@@ -53,12 +64,12 @@ public final class PodCheck {
             return refuse(
                     Hold.CONTAINER + " must be the first init container, but another webhook has put one ahead of it");
         }
-        List<String> warnings = spec.path("volumes")
+        spec.path("volumes")
                 .valueStream()
                 .filter(volume -> volume.has("hostPath"))
                 .map(volume -> "the volume " + volume.path("name").asString("")
                         + " is a hostPath; a socket or file of the node can be a way round Toolgate")
-                .toList();
+                .forEach(warnings::add);
         return new Answer(null, warnings, null);
     }
 

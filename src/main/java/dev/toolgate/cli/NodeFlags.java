@@ -89,6 +89,11 @@ final class NodeFlags {
     @Nullable
     String holdImage;
 
+    @Option(
+            names = "--refuse-net-admin",
+            description = "Refuses an enrolled Pod that has NET_ADMIN with the node's users, instead of warning.")
+    boolean refuseNetAdmin;
+
     @Option(names = "--admission-listen", paramLabel = "ADDR:PORT", description = "Serves the admission webhooks.")
     @Nullable
     InetSocketAddress admissionListen;
@@ -140,7 +145,7 @@ final class NodeFlags {
         routes.put("/policies", PolicyWarnings::review);
         if (holdImage != null) {
             routes.put("/prepare-pod", new PodInjector(holdImage)::review);
-            routes.put("/check-pod", PodCheck::review);
+            routes.put("/check-pod", new PodCheck(refuseNetAdmin)::review);
         }
         return admissionListen == null
                 ? null

@@ -86,15 +86,20 @@ final class RuleLoader {
         }
     }
 
-    void stop() throws IOException {
-        if (present != null) {
+    /** The heartbeat would run out by itself, so a failure does no harm. */
+    void stop() {
+        try {
             nft.run(NodeRuleset.STOP);
+        } catch (IOException noRules) {
+            present = null;
         }
     }
 
     void removeAll() throws IOException {
-        nft.run(listChains().keySet().stream()
-                .map(table -> "delete table " + table + "\n")
+        nft.run(nft.run("list tables\n")
+                .lines()
+                .filter(table -> table.endsWith(" " + NodeRuleset.TABLE))
+                .map(table -> "delete " + table + "\n")
                 .collect(Collectors.joining()));
     }
 

@@ -61,7 +61,8 @@ class PodAdmissionTest {
             'initContainers': [{'name': 'istio-init'}, {'name': 'toolgate-hold'}]                                | must be the first
             """)
     void onlyWhatCouldGetRoundTheGatewayIsRefused(String fields, String why) {
-        String refusal = PodCheck.review(request("{'initContainers': [{'name': 'toolgate-hold'}], " + fields + "}"))
+        String refusal = new PodCheck(false)
+                .review(request("{'initContainers': [{'name': 'toolgate-hold'}], " + fields + "}"))
                 .refusal();
 
         if (why == null) {
@@ -69,5 +70,17 @@ class PodAdmissionTest {
         } else {
             assertThat(refusal).contains(why);
         }
+    }
+
+    @Test
+    void netAdminWithTheNodesUsersIsWarnedOfOrRefused() {
+        JsonNode pod = request(
+                "{'initContainers': [{'name': 'toolgate-hold'}], 'containers': [{'securityContext': {'capabilities': {'add': ['NET_ADMIN']}}}]}");
+
+        assertThat(new PodCheck(false).review(pod).warnings())
+                .singleElement()
+                .asString()
+                .contains("NET_ADMIN", "hostUsers");
+        assertThat(new PodCheck(true).review(pod).refusal()).contains("NET_ADMIN", "hostUsers");
     }
 }

@@ -198,8 +198,8 @@ class NodeModeTest {
         assertThat(node.shell(
                         "agents",
                         "root",
-                        "ip route add 10.200.0.2 via " + neighbour + " dev eth0 onlink; " + denied + "; " + datagram
-                                + "10.200.0.2 7000"))
+                        "ip route add 10.200.0.2 via " + neighbour + " dev eth0 onlink; " + denied + "; "
+                                + datagram("10.200.0.2:7000", "delete_record")))
                 .doesNotContain("200\n");
         node.shell("agents", "root", "ip link set eth0 address 02:00:00:00:00:01; " + denied);
 
@@ -218,8 +218,9 @@ class NodeModeTest {
         assertThat(agent("ping -c1 -W2 10.200.0.3")).contains("1 packets received");
 
         assertThat(agent("ping -c1 -W1 10.200.0.2; ping -c1 -W1 fd00:200::2")).doesNotContain("1 packets received");
-        agent(
-                "for to in '10.200.0.3 443' '10.200.0.2 7000' 'fd00:200::2 7000'; do echo delete_record | nc -u -w1 $to; done");
+        for (String to : List.of("10.200.0.3:443", "10.200.0.2:7000", "[fd00:200::2]:7000")) {
+            agent(datagram(to, "delete_record"));
+        }
     }
 
     @Test

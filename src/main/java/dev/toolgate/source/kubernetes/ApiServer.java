@@ -209,10 +209,9 @@ final class ApiServer implements Closeable {
     }
 
     /** Records a Warning about an object, unless the same one is there already. */
-    void warn(StatusReport about, String reason, String message) {
-        ObjectId id = about.id();
+    void warn(ObjectId id, String uid, long generation, String reason, String message) {
         String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
-        HashCode digest = Hashing.murmur3_128().hashUnencodedChars(about.uid() + about.generation() + message);
+        HashCode digest = Hashing.murmur3_128().hashUnencodedChars(uid + generation + message);
         Event event = new EventBuilder()
                 .withNewMetadata()
                 .withName("toolgate." + digest)
@@ -223,7 +222,7 @@ final class ApiServer implements Closeable {
                 .withKind(id.kind().toString())
                 .withNamespace(Strings.emptyToNull(id.namespace()))
                 .withName(id.name())
-                .withUid(about.uid())
+                .withUid(uid)
                 .endInvolvedObject()
                 .withType("Warning")
                 .withReason(reason)

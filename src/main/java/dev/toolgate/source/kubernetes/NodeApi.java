@@ -67,7 +67,7 @@ public final class NodeApi implements Closeable {
     /** Records a Warning about a Pod, unless the same one is there already. */
     public void warn(ObjectId pod, String uid, String reason, String message) throws IOException {
         try {
-            api.warn(new StatusReport(pod, uid, 0, List.of()), reason, message);
+            api.warn(pod, uid, 0, reason, message);
         } catch (KubernetesClientException e) {
             throw new IOException(ApiServer.why(e), e);
         }

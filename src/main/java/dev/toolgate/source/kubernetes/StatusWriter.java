@@ -201,7 +201,8 @@ final class StatusWriter implements Closeable {
                 written.put(id, report);
             }
             if (!report.equals(warned.get(id))) {
-                report.rejection().ifPresent(why -> api.warn(report, "Rejected", why.message()));
+                report.rejection()
+                        .ifPresent(why -> api.warn(id, report.uid(), report.generation(), "Rejected", why.message()));
                 warned.put(id, report);
             }
             failing = false;
