@@ -39,7 +39,7 @@ public final class AdminServer implements Closeable {
         this.address = (InetSocketAddress) listener.localAddress();
     }
 
-    /** @param sharesPort whether to bind beside a draining gateway */
+    /** With {@code sharesPort}, it binds beside a draining gateway. */
     public static AdminServer start(
             InetSocketAddress address,
             boolean sharesPort,

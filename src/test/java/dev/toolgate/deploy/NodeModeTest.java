@@ -388,8 +388,8 @@ class NodeModeTest {
     void aPluginThatBypassesNetfilterKeepsThePodFromStartingAndAnEventSaysSo() throws Exception {
         node.succeed("sh", "-c", """
                 echo '{"cniVersion": "1.0.0", "name": "direct", "plugins": [{"type": "macvlan", "master": "uplink", "ipam": {"type": "host-local",
-                  "ranges": [[{"subnet": "10.200.0.0/24", "rangeStart": "10.200.0.100", "gateway": "10.200.0.2"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}' >cluster/direct
-                mv cluster/direct cluster/cni/00-direct.conflist; sleep 1
+                  "ranges": [[{"subnet": "10.200.0.0/24", "rangeStart": "10.200.0.100", "gateway": "10.200.0.2"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}' >cluster/cni/00-direct.conflist
+                sleep 2
                 """);
         String script = JsonMapper.shared().writeValueAsString(CURL + call("delete_record", "http://10.200.0.2/mcp"));
         await().atMost(Duration.ofSeconds(30))
