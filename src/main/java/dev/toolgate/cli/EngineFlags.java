@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags that change what is decided. */
@@ -84,6 +85,9 @@ final class EngineFlags {
             description = "The deepest JSON that a tool policy reads. Default: ${DEFAULT-VALUE}")
     int maxJsonDepth;
 
+    @Mixin
+    SystemNamespaceFlag system = new SystemNamespaceFlag();
+
     EngineOptions options() {
         return options(null);
     }
@@ -94,12 +98,12 @@ final class EngineFlags {
                     "--assume-mcp-version must be one of " + String.join(", ", new TreeSet<>(McpVersions.KNOWN)));
         }
         secretNamespaces.forEach(name -> Authoring.require("--secret-namespace", name, Format.NAMESPACE));
-        return new EngineOptions(
+        return system.applyTo(new EngineOptions(
                 allowUnknownCallers,
                 inspect == Inspect.ALL,
                 denyUnreadable,
                 assumedMcpVersion,
                 new BodyLimits(maxBodySize.bytes(), maxJsonDepth),
-                Set.copyOf(sharedNamespaces), clusterDomain, Set.copyOf(secretNamespaces));
+                Set.copyOf(sharedNamespaces), clusterDomain, Set.copyOf(secretNamespaces)));
     }
 }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -106,6 +107,9 @@ final class LockdownCommand implements Callable<Integer> {
             description = "network-policy: the object's name. Default: ${DEFAULT-VALUE}")
     String name;
 
+    @Mixin
+    SystemNamespaceFlag system = new SystemNamespaceFlag();
+
     @Override
     public Integer call() throws IOException, InvalidPolicyException {
         AllowedEndpoints exits = new AllowedEndpoints(gateways, resolvers);
@@ -138,8 +142,8 @@ final class LockdownCommand implements Callable<Integer> {
     }
 
     private Snapshot snapshot() throws InvalidPolicyException {
-        try (FileSource source =
-                FileSource.open(policy, EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), listener -> false))) {
+        try (FileSource source = FileSource.open(
+                policy, system.applyTo(EngineOptions.DEFAULTS), new BlockedAddresses(List.of(), listener -> false))) {
             return source.snapshot();
         }
     }

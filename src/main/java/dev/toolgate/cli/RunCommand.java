@@ -143,8 +143,8 @@ final class RunCommand implements Callable<Integer> {
         started.prepareFor(policy.snapshot());
         JournalingSink recorder = parts.register(new JournalingSink(folder, log, started.webhooks(), denials));
         StateStore guards = parts.register(new SqliteStateStore(folder, InstantSource.system()));
-        Gateway gateway =
-                parts.register(new Gateway(settings, policy::snapshot, started.credentials(), guards, recorder));
+        Gateway gateway = parts.register(
+                new Gateway(settings, policy::snapshot, started.credentials(), started.callouts(), guards, recorder));
         Runnable reload = () -> {
             policy.reload(source.objects(), sandbox);
             gateway.policyChanged();
@@ -164,6 +164,7 @@ final class RunCommand implements Callable<Integer> {
         if (state != null) {
             hidden.add(state);
         }
+        hidden.addAll(services.calloutSecrets());
         if (services.providerToken != null) {
             hidden.add(services.providerToken);
         }

@@ -98,6 +98,7 @@ public final class Server implements Demo.Running {
                 settings,
                 agent == null ? source::snapshot : agent::snapshot,
                 services.credentials(),
+                services.callouts(),
                 guards,
                 recorder));
         metrics.workers().watch("event_loops", gateway::isAlive);

@@ -4,6 +4,8 @@ import com.google.common.base.Preconditions;
 import com.google.common.io.Closer;
 import dev.toolgate.audit.webhook.EventStore;
 import dev.toolgate.audit.webhook.Webhooks;
+import dev.toolgate.callout.CalloutProvider;
+import dev.toolgate.callout.Callouts;
 import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.credential.Credentials;
 import dev.toolgate.credential.Provider;
@@ -11,17 +13,21 @@ import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.proxy.outbound.Outbound;
+import dev.toolgate.tls.OriginContexts;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The flags for what the gateway itself calls: the credential provider and audit webhooks. */
+/** The flags for what the gateway itself calls: the credential provider, callouts and audit webhooks. */
 @SuppressWarnings("NullAway.Init") // picocli fills in the defaults
 final class ServiceFlags {
     /** What a gateway needs besides its policy. */
-    record Services(Credentials credentials, Webhooks webhooks, Outbound outbound) {
+    record Services(Credentials credentials, Callouts callouts, Webhooks webhooks, Outbound outbound) {
         void prepareFor(Snapshot snapshot) {
             if (snapshot.audits()) {
                 webhooks.expect();
@@ -44,6 +50,19 @@ final class ServiceFlags {
     Path providerToken;
 
     @Option(
+            names = "--callout",
+            paramLabel = "NAME=URL",
+            description = "A provider that an httpCallout can name. Repeatable.")
+    List<String> callouts = new ArrayList<>();
+
+    @Option(
+            names = "--callout-file",
+            paramLabel = "FILE",
+            description = "More providers, or their timeouts, protocols and TLS, in YAML.")
+    @Nullable
+    Path calloutFile;
+
+    @Option(
             names = "--audit-store-size",
             paramLabel = "SIZE",
             defaultValue = "1GiB",
@@ -62,10 +81,34 @@ final class ServiceFlags {
                         provider == null || providerToken == null
                                 ? null
                                 : new Provider(provider, providerToken, outbound.unguarded())),
+                callouts(settings, outbound),
                 parts.register(new Webhooks(
                         state == null ? null : state.resolve(EventStore.FILE_NAME),
                         auditStoreSize.bytes(),
                         outbound.behind(guard))),
                 outbound);
+    }
+
+    private Callouts callouts(GatewaySettings settings, Outbound outbound) throws IOException {
+        List<Callouts.Client> clients = new ArrayList<>();
+        for (CalloutProvider named : CalloutProvider.of(callouts, calloutFile)) {
+            // Otherwise a slow provider would end in a 504, whatever its failStrategy.
+            Preconditions.checkArgument(
+                    named.timeout().compareTo(settings.waitLimits().forOthers()) < 0,
+                    "the timeout of the callout provider %s must be less than --decision-timeout",
+                    named.name());
+            OriginContexts tls = settings.originTls().forService(named.ca(), named.certificate(), named.key());
+            clients.add(new Callouts.Client(named, outbound.unguarded(tls, named.http2(), Callouts.MAX_REPLY)));
+        }
+        return new Callouts(clients);
+    }
+
+    /** The files that would let a sandbox pose as the gateway to a callout's provider. */
+    List<Path> calloutSecrets() throws IOException {
+        return Stream.concat(
+                        Stream.ofNullable(calloutFile),
+                        CalloutProvider.of(callouts, calloutFile).stream()
+                                .flatMap(named -> Stream.ofNullable(named.key())))
+                .toList();
     }
 }

@@ -8,6 +8,8 @@ import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Need;
 import dev.toolgate.policy.Progress;
+import dev.toolgate.policy.callout.CalloutAnswer;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.state.StateKey;
@@ -31,14 +33,30 @@ public final class Enforcer {
     /** Parsing more than this would keep the other callers on an event loop waiting. */
     public static final int MAX_PARSED_INLINE = 256 * 1024;
 
+    private static final Verdict.Deny CANNOT_AMEND = Verdict.Deny.failed(
+            Reason.CALLOUT_FAILED,
+            500,
+            "a callout changes this call or must see its reply, which this way into the gateway cannot do");
+
     private final NameResolver names;
     private final CredentialSource credentials;
+    private final CalloutSource callouts;
     private final StateStore state;
     private final WaitLimits limits;
     private final Multiset<InetAddress> waiting = ConcurrentHashMultiset.create();
     private final OpenCalls openCalls = new OpenCalls();
 
     public Enforcer(NameResolver names, CredentialSource credentials, StateStore state, WaitLimits limits) {
+        this(names, credentials, CalloutSource.NONE, state, limits);
+    }
+
+    public Enforcer(
+            NameResolver names,
+            CredentialSource credentials,
+            CalloutSource callouts,
+            StateStore state,
+            WaitLimits limits) {
+        this.callouts = callouts;
         this.names = names;
         this.credentials = credentials;
         this.state = state;
@@ -55,6 +73,10 @@ public final class Enforcer {
                     if (!(outcome instanceof Progress.Done done)) {
                         front.inspect(outcome.known());
                     } else if (done.verdict() instanceof Verdict.Allow allow) {
+                        if (allow.amendment() != null && !front.amends()) {
+                            front.deny(CANNOT_AMEND.withRulesOf(allow));
+                            return;
+                        }
                         recorder.open(allow);
                         front.allow(new Permit(this, pending, recorder, allow, done.known()));
                     } else {
@@ -64,7 +86,7 @@ public final class Enforcer {
                 .start(route.known());
     }
 
-    /** Judges a message without acting on it: nothing is counted or recorded, and no credential is fetched. */
+    /** Judges a message without acting on it: nothing is counted or recorded, and no provider is asked. */
     public PendingDecision preview(Caller caller, Message message, Consumer<Progress> outcome) {
         LastRoute.Loan route = caller.lastRoute().borrow(message.authority());
         return preview(caller, message, Body.EMPTY, route.known(), progress -> {
@@ -134,6 +156,12 @@ public final class Enforcer {
         if (need instanceof Need.Aliases lookup) {
             return names.namesOf(lookup.address(), lookup.names());
         }
+        if (need instanceof Need.Sharing lookup) {
+            return names.namesOfEach(lookup.addresses(), lookup.names());
+        }
+        if (need instanceof Need.Callout callout) {
+            return forReal ? ask(callout, caller) : CompletableFuture.completedFuture(CalloutAnswer.UNCHANGED);
+        }
         if (need instanceof Need.State read) {
             return submit(() -> read(read.keys()), caller.worker());
         }
@@ -147,6 +175,14 @@ public final class Enforcer {
         result.whenComplete((value, failure) -> task.cancel(false));
         worker.execute(task);
         return result;
+    }
+
+    private CompletableFuture<CalloutAnswer> ask(Need.Callout callout, Caller caller) {
+        Supplier<CompletableFuture<CalloutAnswer>> call = () -> callouts.ask(callout.question(), callout.ordinal());
+        long size = callout.question().bodySize();
+        return size <= MAX_PARSED_INLINE
+                ? call.get()
+                : submit(call, caller.workerFor(size)).thenCompose(answer -> answer);
     }
 
     private StateView read(Set<StateKey> keys) {

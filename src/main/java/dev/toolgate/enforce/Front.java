@@ -15,6 +15,14 @@ public interface Front {
     /** Charges the caller for memory until the body is sent. */
     default void hold(long bytes) throws RejectedException {}
 
+    /**
+     * Whether it does what callouts ask: it appends headers, sends {@link Permit#body}, and holds a reply for its {@link
+     * Permit#openReplyReview review}. If not, a message that needs any of that is denied.
+     */
+    default boolean amends() {
+        return false;
+    }
+
     /** The message may be sent. After {@link Permit#renew}, one of these methods is called again. */
     void allow(Permit permit);
 

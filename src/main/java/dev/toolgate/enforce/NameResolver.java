@@ -1,9 +1,15 @@
 package dev.toolgate.enforce;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.input.Resolution;
 import java.net.InetAddress;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -18,4 +24,14 @@ public interface NameResolver {
 
     /** Those of the names that resolve to the address. It fails if DNS cannot say. */
     CompletableFuture<Set<Host>> namesOf(InetAddress address, Set<Host> names);
+
+    /** {@link #namesOf} for each address, or for the IPv4 address inside it. */
+    default CompletableFuture<Map<InetAddress, Set<Host>>> namesOfEach(List<InetAddress> addresses, Set<Host> names) {
+        Map<InetAddress, CompletableFuture<Set<Host>>> lookups =
+                Maps.toMap(addresses, address -> namesOf(Addresses.unwrap(address), names));
+        return CompletableFuture.allOf(lookups.values().toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> Maps.toMap(
+                        addresses,
+                        address -> requireNonNull(lookups.get(address)).join()));
+    }
 }

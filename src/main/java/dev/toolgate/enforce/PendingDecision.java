@@ -10,6 +10,7 @@ import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Need;
 import dev.toolgate.policy.Progress;
+import dev.toolgate.policy.callout.CalloutAnswer;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.state.Effect;
@@ -78,7 +79,7 @@ public final class PendingDecision {
 
     /** Lets go of what was parsed and fetched, once the message is being sent. Returns the rest. */
     Known trim() {
-        known = known.destinationOnly();
+        known = known.forRetry();
         return known;
     }
 
@@ -127,6 +128,14 @@ public final class PendingDecision {
                     "this caller has " + cap + " decisions waiting (--max-waiting-per-caller)"));
             return;
         }
+        try {
+            if (front != null && need instanceof Need.Callout callout) {
+                front.hold(callout.question().bodySize()); // the provider gets a copy
+            }
+        } catch (RejectedException full) {
+            interrupt(full.denial());
+            return;
+        }
         CompletableFuture<?> answer = need instanceof Need.WholeBody
                 ? requireNonNull(front).body()
                 : enforcer.fetch(withoutOwnCounts(need), caller, front != null);
@@ -138,6 +147,8 @@ public final class PendingDecision {
             try {
                 if (front != null && value instanceof ParsedBody parsed) {
                     front.hold(ParsedSize.of(parsed)); // a few compressed bytes can parse to megabytes
+                } else if (front != null && value instanceof CalloutAnswer.Continue next && next.body() != null) {
+                    front.hold(next.body().size());
                 }
                 evaluate();
             } catch (RejectedException full) {

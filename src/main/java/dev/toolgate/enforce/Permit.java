@@ -2,13 +2,17 @@ package dev.toolgate.enforce;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.net.Body;
 import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Need;
 import dev.toolgate.policy.Route;
+import dev.toolgate.policy.decision.Amendment;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.ReplyMode;
+import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
 import dev.toolgate.policy.input.Request;
@@ -32,7 +36,7 @@ public final class Permit {
 
     private final Enforcer enforcer;
     private final DecisionRecorder recorder;
-    private final Verdict.Allow verdict;
+    private Verdict.Allow verdict;
     private final Route route;
     private final @Nullable ListPolicy lists;
     private final PendingDecision decision;
@@ -55,6 +59,39 @@ public final class Permit {
 
     public List<HeaderChange> changes() {
         return verdict.changes();
+    }
+
+    /** What to send in place of the request's own body, which has then been read to its end; null to send that. */
+    public @Nullable Body body() {
+        Amendment amendment = verdict.amendment();
+        return amendment == null ? null : amendment.body();
+    }
+
+    /** Whether a callout is shown the reply's body, so that the origin should be asked not to compress it. */
+    public boolean readsReplyBody() {
+        Amendment amendment = verdict.amendment();
+        return amendment != null && amendment.maxReplyBody() > 0;
+    }
+
+    /** Null unless callouts must see the reply to that request before the caller does. */
+    public @Nullable ReplyReview openReplyReview(Request request) {
+        Amendment amendment = verdict.amendment();
+        return amendment == null || amendment.onReply().isEmpty()
+                ? null
+                : new ReplyReview(enforcer, recorder.caller(), request, amendment, this::reviewed);
+    }
+
+    /** The request's one record also says what callouts made of its reply. */
+    private void reviewed(Verdict ofReply) {
+        Decision found = ofReply.decision();
+        Decision decision = verdict.decision();
+        if (ofReply instanceof Verdict.Allow allow) {
+            boolean changed = !allow.changes().isEmpty()
+                    || requireNonNull(allow.amendment()).status() != 0;
+            decision = changed ? decision.withResult(Result.MUTATED) : decision;
+            decision = found.detail() == null ? decision : decision.withDetail(found.detail());
+        }
+        verdict = verdict.withDecision(found.rule() == null ? decision : decision.withRule(found.rule()));
     }
 
     public ReplyMode replyMode() {

@@ -176,7 +176,8 @@ public final class ReplyGate {
     /** A policy that now refuses the request has no guards for it either, and that must not show the whole list. */
     @SuppressWarnings("ReferenceEquality")
     private Outcome unguarded(CallerPolicy policy) {
-        return policy != permittedUnder && policy.judgeHead(own.request(), own.aliases()) instanceof Verdict.Deny denial
+        return policy != permittedUnder
+                        && policy.judgeHead(own.request(), route.destination()) instanceof Verdict.Deny denial
                 ? new Outcome.Stop(denial.asRevocation())
                 : PASS;
     }
@@ -200,7 +201,7 @@ public final class ReplyGate {
     private @Nullable ListPolicy listsFor(List<OpenCalls.Call> answered, CallerPolicy policy) {
         ListPolicy all = ownLists(policy);
         for (OpenCalls.Call call : answered) {
-            all = call == own ? all : combined(policy.lists(call.request(), call.aliases()), all);
+            all = call == own ? all : combined(policy.lists(call.request(), call.aliases(), route.address()), all);
         }
         return all;
     }
@@ -212,8 +213,10 @@ public final class ReplyGate {
             ListPolicy ofEndpoint = endpoint == null
                     ? null
                     : policy.lists(
-                            endpoint, endpoint.authority().equals(stream.authority()) ? own.aliases() : Set.of());
-            lists = combined(ofEndpoint, policy.lists(stream, own.aliases()));
+                            endpoint,
+                            endpoint.authority().equals(stream.authority()) ? own.aliases() : Set.of(),
+                            route.address());
+            lists = combined(ofEndpoint, policy.lists(stream, own.aliases(), route.address()));
             listsUnder = policy;
         }
         return lists;

@@ -5,7 +5,7 @@ package dev.toolgate.expression;
  * token.
  */
 public final class ExpressionException extends Exception {
-    ExpressionException(String message) {
+    public ExpressionException(String message) {
         super(message);
     }
 }

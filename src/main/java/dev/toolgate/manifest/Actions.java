@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import dev.toolgate.expression.Template;
 import dev.toolgate.manifest.syntax.Location;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,12 +13,15 @@ public record Actions(
         List<Header> setHeaders,
         List<String> removeHeaders,
         @Nullable Tls tls,
+        @Nullable HttpCallout callout,
         @Nullable TokenTransformation token,
         List<Audit> audit) {
 
     public record Response(int statusCode, String body) {}
 
-    public record Header(String name, String value) {}
+    /** {@code template} is null for a value that is sent as it is written. */
+    public record Header(
+            String name, String value, @Nullable Template template) {}
 
     public record McpToolPolicy(
             List<McpRule> rules, boolean allowByDefault, boolean passUnsupportedVersion, Response denyResponse) {}
@@ -29,8 +33,13 @@ public record Actions(
         DENY
     }
 
+    /** The first action that can deny a request, in words. Only if one {@link #refuses}. */
+    public String restraint() {
+        return block != null ? "block" : mcpToolPolicy != null ? "tool policy" : "callout";
+    }
+
     /** Whether an action can deny a request, in which case the gateway must inspect the rule's traffic. */
     public boolean refuses() {
-        return block != null || mcpToolPolicy != null;
+        return block != null || mcpToolPolicy != null || callout != null;
     }
 }

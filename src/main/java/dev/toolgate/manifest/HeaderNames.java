@@ -23,10 +23,23 @@ public final class HeaderNames {
             "proxy-authenticate",
             "proxy-authorization");
 
+    /** Without these, the gateway frames the same body for itself. */
+    private static final Set<String> FRAMING = Set.of("content-length", "transfer-encoding");
+
     private HeaderNames() {}
+
+    /** Such a header can be removed, but not set. The name is in lower case. */
+    public static boolean isFraming(String name) {
+        return FRAMING.contains(name);
+    }
 
     /** The name is in lower case. */
     public static boolean isChangeable(String name) {
         return Format.HEADER.accepts(name) && !MANAGED.contains(name);
+    }
+
+    /** Whether that text can be sent as a header's value. */
+    public static boolean isValue(String text) {
+        return text.chars().noneMatch(c -> c != '\t' && Character.isISOControl(c));
     }
 }

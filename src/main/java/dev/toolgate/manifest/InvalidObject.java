@@ -29,4 +29,11 @@ public record InvalidObject(ObjectId id, Location location, List<Scope> scopes, 
         }
         return new InvalidObject(first.id(), first.location(), List.copyOf(scopes), List.copyOf(problems));
     }
+
+    /** The namespace whose Pods it was written for; empty for all. */
+    public String governedNamespace(String systemNamespace) {
+        return scopes.stream().anyMatch(scope -> TrafficPolicy.appliesEverywhere(id, scope.selector(), systemNamespace))
+                ? ""
+                : id.namespace();
+    }
 }

@@ -5,4 +5,9 @@ public sealed interface Policy extends Manifest permits SecurityProfile, Traffic
     LabelSelector selector();
 
     PolicyAnnotations annotations();
+
+    /** The namespace whose Pods it can select; empty for all. */
+    default String governedNamespace() {
+        return id().namespace();
+    }
 }

@@ -18,6 +18,7 @@ public record SecurityProfile(
         int priority,
         LabelSelector selector,
         List<Rule> rules,
+        List<TcpRule> tcpRules,
         List<Input> inputs,
         List<Audit> audit)
         implements Policy {
@@ -32,7 +33,7 @@ public record SecurityProfile(
 
     @Override
     public List<Scope> scopes() {
-        return List.of(Scope.of(selector, rules));
+        return List.of(Scope.of(selector, tcpRules.isEmpty() ? rules : List.of())); // any host may have such an address
     }
 
     public boolean audits() {

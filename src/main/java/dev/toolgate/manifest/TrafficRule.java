@@ -3,6 +3,7 @@ package dev.toolgate.manifest;
 import com.google.common.collect.Range;
 import dev.toolgate.manifest.syntax.Location;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * One rule of a TrafficPolicy. Each list is any-of, and an empty one always holds.
@@ -45,5 +46,17 @@ public record TrafficRule(
                                     start + (range.first() == 1 ? 0 : range.first()), start + range.last() + 1);
                         })
                         .toList();
+    }
+
+    /** Gives that namespace to each Service that has none. */
+    TrafficRule withServicesIn(String namespace) {
+        UnaryOperator<List<Peer>> complete = peers -> peers.stream()
+                .map(peer -> peer instanceof Peer.Service service
+                                && service.id().namespace().isEmpty()
+                        ? new Peer.Service(new ObjectId(
+                                Kind.SERVICE, namespace, service.id().name()))
+                        : peer)
+                .toList();
+        return new TrafficRule(name, location, allow, complete.apply(from), complete.apply(to), ports);
     }
 }

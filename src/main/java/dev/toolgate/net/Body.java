@@ -1,7 +1,9 @@
 package dev.toolgate.net;
 
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 
 /** A whole request body as sent, without its transfer framing. It can be read more than once. */
 public interface Body {
@@ -23,5 +25,13 @@ public interface Body {
                 return new ByteArrayInputStream(bytes);
             }
         };
+    }
+
+    default byte[] bytes() {
+        try (InputStream in = open()) {
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -1,17 +1,24 @@
 package dev.toolgate.net;
 
 import com.google.common.primitives.Ints;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.Arrays;
 
 /** A range of addresses of one family. Bits of {@code base} past the prefix are ignored. */
 public record Cidr(InetAddress base, int prefix) {
+    private static final int MAPPING_BITS = 96;
+
     /** Reads {@code address/prefix}; a bare address is a range of one. */
     public static Cidr parse(String text) {
         int slash = text.indexOf('/');
         InetAddress base = Addresses.parse(slash < 0 ? text : text.substring(0, slash));
         int bits = base.getAddress().length * Byte.SIZE;
         Integer prefix = slash < 0 ? Integer.valueOf(bits) : Ints.tryParse(text.substring(slash + 1));
+        // An IPv4-mapped range has come back as IPv4, and its prefix counts the mapping too.
+        if (prefix != null && prefix >= MAPPING_BITS && base instanceof Inet4Address && text.contains(":")) {
+            prefix -= MAPPING_BITS;
+        }
         if (prefix == null || prefix < 0 || prefix > bits) {
             throw new IllegalArgumentException("the prefix of " + text + " is not a number from 0 to " + bits);
         }

@@ -27,7 +27,7 @@ public interface OutboundHttp {
 
     sealed interface Outcome {}
 
-    /** {@code body} is cut at 64 KiB. */
+    /** {@code body} is cut after 64 KiB, unless its sender reads more. */
     record Reply(int status, String body) implements Outcome {
         @Override
         public String toString() {

@@ -99,14 +99,15 @@ public final class CallerPolicy {
     }
 
     /** What may be listed by the server that takes its calls at that request's URL; null if no guard has a say. */
-    public @Nullable ListPolicy lists(Request request, Set<Host> aliases) {
+    public @Nullable ListPolicy lists(Request request, Set<Host> aliases, @Nullable InetAddress address) {
         // A list can come on a GET stream, but what it may show depends on what can be posted.
-        return match(request.asPost(), aliases).lists();
+        return match(request.asPost(), new Destination(request.authority(), aliases, address))
+                .lists();
     }
 
     /** The verdict on that request if it had no body. It needs nothing fetched, and has no effects. */
-    public Verdict judgeHead(Request request, Set<Host> aliases) {
-        return match(request, aliases).judgeAlone();
+    public Verdict judgeHead(Request request, Destination destination) {
+        return match(request, destination).judgeAlone();
     }
 
     @Nullable
@@ -125,9 +126,19 @@ public final class CallerPolicy {
 
     /** Whether that address may be dialled for the destination. With none, only rules that go by name can match. */
     public EgressVerdict reach(Destination destination, @Nullable InetAddress address) {
+        return reach(destination, address, Set.of());
+    }
+
+    /** The other names whose addresses a TrafficPolicy would reject the destination at. */
+    Set<Host> rejectedNames(Destination destination) {
+        return egress.rejectedNames(destination);
+    }
+
+    /** {@code sharing} are those of the {@link #rejectedNames} that resolve to the address. */
+    EgressVerdict reach(Destination destination, @Nullable InetAddress address, Set<Host> sharing) {
         EgressVerdict builtIn =
                 address == null ? EgressVerdict.UNRESTRICTED : checkBlocked(address, destination.port());
-        return builtIn.allowed() ? egress.judge(destination, address) : builtIn;
+        return builtIn.allowed() ? egress.judge(destination, address, sharing) : builtIn;
     }
 
     /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
@@ -153,14 +164,25 @@ public final class CallerPolicy {
         return observed == null ? plan : watched(plan, observed.forOpaque(destination));
     }
 
-    HeadMatch match(Request request, Set<Host> aliases) {
-        Optional<Verdict.Deny> refused = refusal(new Destination(request.authority(), aliases));
+    /** The route among addresses that may all be reached, as the profiles' TCP rules leave it. */
+    Routing route(Destination asked, List<InetAddress> addresses, boolean viaProxy, EgressVerdict reach) {
+        List<InetAddress> alike = enforced.alike(addresses, asked.port(), viaProxy);
+        Destination destination =
+                new Destination(asked.authority(), asked.aliases(), alike.isEmpty() ? null : alike.get(0));
+        Verdict.Deny closed = enforced.closes(destination);
+        return closed == null
+                ? new Route(destination, alike, viaProxy, reach)
+                : new Routing.Unreachable(destination.address(), reach, closed);
+    }
+
+    HeadMatch match(Request request, Destination destination) {
+        Optional<Verdict.Deny> refused = refusal(destination);
         return refused.isPresent()
                 ? new HeadMatch(request, HeadVerdict.settled(refused.get()), null, options)
                 : new HeadMatch(
                         request,
-                        enforced.match(request, aliases),
-                        observed == null ? null : observed.match(request, aliases),
+                        enforced.match(request, destination),
+                        observed == null ? null : observed.match(request, destination),
                         options);
     }
 

@@ -3,7 +3,6 @@ package dev.toolgate.policy;
 import static java.util.Objects.requireNonNull;
 
 import dev.toolgate.mcp.ParsedBody;
-import dev.toolgate.net.Body;
 import dev.toolgate.policy.credential.CredentialPlan;
 import dev.toolgate.policy.credential.ProviderQuery;
 import dev.toolgate.policy.credential.Token;
@@ -16,13 +15,12 @@ import dev.toolgate.policy.input.CallerContext;
 import dev.toolgate.policy.input.Destination;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.profile.ChainMatch;
-import dev.toolgate.policy.state.StateView;
 import java.util.Map;
 import java.util.Optional;
 
 /**
- * The order of the checks, written once: the caller, the destination, the tunnel, the head, the body, the state, and
- * last the credentials. It is a pure function. Where it lacks something it says what, and is asked again.
+ * The order of the checks, written once: the caller, the destination, the tunnel, the head, the body, the state, the
+ * callouts, and last the credentials. It is a pure function. Where it lacks something it says what, and is asked again.
  */
 public final class Engine {
     private Engine() {}
@@ -33,6 +31,9 @@ public final class Engine {
         if (message instanceof Message.Lookup lookup) {
             return new Progress.Done(policy.forLookup(lookup.name()), known);
         }
+        if (message instanceof Message.Reply reply) {
+            return CalloutRun.ofReply(reply, known);
+        }
         Routing routing = known.routing();
         if (routing == null) {
             routing = Router.refusal(policy, message.authority()).orElse(null);
@@ -40,8 +41,7 @@ public final class Engine {
                 if (message instanceof Message.Connect) {
                     return new Progress.Inspect(known);
                 }
-                Optional<Need<?>> lookup =
-                        Router.lookup(policy, message.authority().host(), known);
+                Optional<Need<?>> lookup = Router.lookup(policy, message.authority(), known);
                 if (lookup.isPresent()) {
                     return new Progress.Needs(lookup.get(), known);
                 }
@@ -77,7 +77,7 @@ public final class Engine {
                     && policy.forTls(destination) instanceof Verdict.Deny denied) {
                 return new Progress.Done(denied, known);
             }
-            head = policy.match(http.request(), destination.aliases());
+            head = policy.match(http.request(), destination);
             known = known.withHead(head);
         }
         CredentialPlan plan = known.credentials();
@@ -85,31 +85,19 @@ public final class Engine {
     }
 
     private static Progress body(CallerPolicy policy, HeadMatch head, Destination destination, Known known) {
-        ParsedBody parsed = HeadMatch.NO_BODY;
-        ParsedBody observed = parsed;
-        if (head.needsBody()) {
-            Body body = known.answer(Need.BODY);
-            if (body == null) {
-                return new Progress.Needs(Need.BODY, known);
-            }
-            Need.Parse parse = head.parse(body, false);
-            Need.Parse parseObserved = head.observed() == null ? parse : head.parse(body, true);
-            parsed = known.answer(parse);
-            observed = known.answer(parseObserved);
-            if (parsed == null || observed == null) {
-                return new Progress.Needs(parsed == null ? parse : parseObserved, known);
-            }
+        BodyCheck arrived = BodyCheck.of(head, null, known);
+        Step step = head.enforced().chain().callsOut()
+                ? new RequestCallouts(policy, destination, arrived, known).judge()
+                : arrived.judge(known);
+        if (!(step instanceof Step.Judged judged)) {
+            return new Progress.Needs(((Step.Lacks) step).need(), known);
         }
-        Need.State read = new Need.State(head.stateKeys(parsed));
-        StateView state = read.keys().isEmpty() ? StateView.EMPTY : known.answer(read);
-        if (state == null) {
-            return new Progress.Needs(read, known);
-        }
-        Verdict verdict = head.judge(parsed, observed, state);
+        ParsedBody parsed = judged.parsed();
+        Verdict verdict = judged.verdict();
         if (verdict instanceof Verdict.Allow allow) {
             verdict = allow.withReply(replyPlan(replyMode(policy, head.request(), destination, known), parsed));
         }
-        ChainMatch chain = head.enforced().chain();
+        ChainMatch chain = judged.chain();
         if (!CredentialPlan.isNeededFor(chain)) {
             return new Progress.Done(verdict, known);
         }
@@ -137,7 +125,7 @@ public final class Engine {
     /** The body was judged when it was sent. What cannot be done from the middle, the client has to start again. */
     private static Progress streaming(
             CallerPolicy policy, Message.Streaming open, Destination destination, Known given) {
-        HeadMatch head = policy.match(open.request(), destination.aliases());
+        HeadMatch head = policy.match(open.request(), destination);
         Known known = given.withHead(head);
         Verdict verdict = head.judgeAlone();
         if (verdict instanceof Verdict.Allow) {

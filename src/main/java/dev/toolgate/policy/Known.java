@@ -7,6 +7,7 @@ import com.google.common.collect.Iterables;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.callout.CalloutAnswer;
 import dev.toolgate.policy.credential.CredentialPlan;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
@@ -83,11 +84,26 @@ public final class Known {
     /** Only what holds for any message to the same destination: the lookups and the route. */
     public Known destinationOnly() {
         return new Known(
-                keep(answers, need -> need instanceof Need.Addresses || need instanceof Need.Aliases),
+                keep(
+                        answers,
+                        need -> need instanceof Need.Addresses
+                                || need instanceof Need.Aliases
+                                || need instanceof Need.Sharing),
                 policy,
                 routing,
                 null,
                 null);
+    }
+
+    /** As {@link #destinationOnly}, but a request that has to be sent again does not repeat its callouts. */
+    public Known forRetry() {
+        Known kept = destinationOnly();
+        for (Answer answer = answers; answer != null; answer = answer.earlier()) {
+            if (answer.need() instanceof Need.Callout asked) {
+                kept = kept.with(asked, (CalloutAnswer) answer.value());
+            }
+        }
+        return kept;
     }
 
     /** Without the rate limits and pins, so that they are read again. */
@@ -137,7 +153,9 @@ public final class Known {
         if (head == null || policy == null) {
             return null;
         }
-        return head.request().method().equals("POST") ? head.lists() : policy.lists(head.request(), aliases());
+        return head.request().method().equals("POST")
+                ? head.lists()
+                : policy.lists(head.request(), aliases(), routing == null ? null : routing.address());
     }
 
     /**

@@ -1,8 +1,13 @@
 package dev.toolgate.policy;
 
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Body;
+import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.decision.PendingCallout;
 import dev.toolgate.policy.input.Request;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Something that a caller does, as it is put to the {@link Engine}. */
 public sealed interface Message {
@@ -24,6 +29,26 @@ public sealed interface Message {
 
     /** An HTTP request. {@code inTunnel} is false for a whole URL, for which the gateway would open any TLS itself. */
     record Http(Request request, boolean inTunnel) implements Message {
+        @Override
+        public Authority authority() {
+            return request.authority();
+        }
+    }
+
+    /**
+     * The origin's reply, for the callouts that its request reached.
+     *
+     * @param body as much as was held of it
+     * @param cut why that is not the whole body; null if it is
+     */
+    record Reply(
+            Request request,
+            List<PendingCallout> callouts,
+            int status,
+            Headers headers,
+            Body body,
+            @Nullable String cut)
+            implements Message {
         @Override
         public Authority authority() {
             return request.authority();

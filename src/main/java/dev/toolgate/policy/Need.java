@@ -7,12 +7,15 @@ import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.Host;
+import dev.toolgate.policy.callout.CalloutAnswer;
+import dev.toolgate.policy.callout.CalloutQuestion;
 import dev.toolgate.policy.credential.ProviderQuery;
 import dev.toolgate.policy.credential.Token;
 import dev.toolgate.policy.input.Resolution;
 import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
 import java.net.InetAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -23,11 +26,14 @@ public sealed interface Need<T> {
 
     /** What is waited for, to follow "waited for". */
     static String describe(Need<?> need) {
-        if (need instanceof Addresses || need instanceof Aliases) {
+        if (need instanceof Addresses || need instanceof Aliases || need instanceof Sharing) {
             return "DNS";
         }
         if (need instanceof State) {
             return "the store of rate limits and pins";
+        }
+        if (need instanceof Callout) {
+            return "a callout";
         }
         return need instanceof Credentials ? "the credential provider" : "its body to be read";
     }
@@ -37,6 +43,9 @@ public sealed interface Need<T> {
 
     /** Those of the names that resolve to the address. */
     record Aliases(InetAddress address, Set<Host> names) implements Need<Set<Host>> {}
+
+    /** For each of a name's addresses, those of the other names that resolve to it too. */
+    record Sharing(List<InetAddress> addresses, Set<Host> names) implements Need<Map<InetAddress, Set<Host>>> {}
 
     /** The request's body. One that is over the size limit need only say so by its size. */
     record WholeBody() implements Need<Body> {}
@@ -49,6 +58,19 @@ public sealed interface Need<T> {
             @Nullable ArgumentSelection selection) implements Need<ParsedBody> {
         public ParsedBody run() {
             return McpReader.read(headers, body, limits, selection);
+        }
+    }
+
+    /** What a callout's provider says. A new policy that only moves the rule does not ask it again. */
+    record Callout(CalloutQuestion question, int ordinal) implements Need<CalloutAnswer> {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Callout that && question.equals(that.question);
+        }
+
+        @Override
+        public int hashCode() {
+            return question.hashCode();
         }
     }
 

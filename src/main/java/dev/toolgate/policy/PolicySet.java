@@ -22,6 +22,8 @@ import dev.toolgate.policy.match.RequestMatcher;
 import dev.toolgate.policy.profile.ChainMatch;
 import dev.toolgate.policy.profile.MatchedRule;
 import dev.toolgate.policy.profile.RuleIndex;
+import dev.toolgate.policy.profile.TcpEntry;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -79,7 +81,11 @@ final class PolicySet {
         if (guard != null) {
             return Verdict.Deny.blocked(Reason.NOT_INSPECTABLE, 403, OPAQUE).withRule(guard.ref(null));
         }
-        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
+        TcpEntry end = end(destination);
+        if (end != null && !end.rule().allow()) {
+            return end.denial(); // a Passthrough outranks it only for TLS
+        }
+        for (RuleIndex.Entry entry : lookup(destination, end)) {
             if (entry.matcher().coversPort(destination.port())) {
                 if (entry.rule().tls() == Actions.Tls.PASSTHROUGH) {
                     return passthrough(entry, destination);
@@ -89,13 +95,25 @@ final class PolicySet {
                 }
             }
         }
-        return NO_RULE_MATCHED;
+        return end == null ? NO_RULE_MATCHED : end.verdict();
     }
 
-    HeadVerdict match(Request request, Set<Host> aliases) {
-        Host host = request.authority().host();
-        List<RuleIndex.Entry> entries = lookup(host, aliases);
-        if (context == null || (entries.isEmpty() && guards.isEmpty())) {
+    List<InetAddress> alike(List<InetAddress> addresses, int port, boolean viaProxy) {
+        return rules == null ? addresses : rules.alike(addresses, port, viaProxy);
+    }
+
+    /** The denial by a TCP rule that no earlier rule could prevent, whatever is sent. */
+    Verdict.@Nullable Deny closes(Destination destination) {
+        TcpEntry end = end(destination);
+        return end != null && !end.rule().allow() && lookup(destination, end).isEmpty() ? end.denial() : null;
+    }
+
+    HeadVerdict match(Request request, Destination destination) {
+        Host host = destination.host();
+        Set<Host> aliases = destination.aliases();
+        TcpEntry end = end(destination);
+        List<RuleIndex.Entry> entries = lookup(destination, end);
+        if (context == null || (entries.isEmpty() && guards.isEmpty() && end == null)) {
             return UNGOVERNED;
         }
         RequestTarget target = new RequestTarget(request);
@@ -106,7 +124,7 @@ final class PolicySet {
                         .anyMatch(RequestMatcher::hasPaths)) {
             return AMBIGUOUS_PATH;
         }
-        ChainMatch chain = ChainMatch.of(entries, context, request, target);
+        ChainMatch chain = ChainMatch.of(entries, end, context, request, target);
         List<CompiledToolGuard> matching = guards.isEmpty()
                 ? guards
                 : guards.stream()
@@ -117,7 +135,8 @@ final class PolicySet {
     }
 
     private TunnelPlan tlsByRules(Destination destination, boolean inspectAll) {
-        for (RuleIndex.Entry entry : lookup(destination.host(), destination.aliases())) {
+        TcpEntry end = end(destination);
+        for (RuleIndex.Entry entry : lookup(destination, end)) {
             if (entry.matcher().coversPort(destination.port())
                     && entry.matcher().coversScheme("https")) {
                 if (entry.rule().tls() == null) {
@@ -128,8 +147,13 @@ final class PolicySet {
                         : close(Reason.TLS_DENIED, entry, destination, "a rule denies TLS to this host");
             }
         }
+        if (end != null && !end.rule().allow()) {
+            return end.denial();
+        }
         boolean selected = rules != null || !guards.isEmpty();
-        return inspectAll || (selected && destination.host().isAddress()) ? TunnelPlan.INSPECT : NO_RULE_MATCHED;
+        return inspectAll || (selected && destination.host().isAddress())
+                ? TunnelPlan.INSPECT
+                : end == null ? NO_RULE_MATCHED : end.verdict();
     }
 
     private @Nullable CompiledToolGuard guardOf(Destination destination, Predicate<RequestMatcher> covers) {
@@ -142,8 +166,18 @@ final class PolicySet {
         return null;
     }
 
-    private List<RuleIndex.Entry> lookup(Host host, Set<Host> aliases) {
-        return rules == null ? List.of() : rules.lookup(host, aliases);
+    private @Nullable TcpEntry end(Destination destination) {
+        return rules == null ? null : rules.end(destination.address(), destination.port());
+    }
+
+    /** The clauses that name the destination, up to the end of the chain. */
+    private List<RuleIndex.Entry> lookup(Destination destination, @Nullable TcpEntry end) {
+        List<RuleIndex.Entry> all = rules == null ? List.of() : rules.lookup(destination.host(), destination.aliases());
+        return end == null
+                ? all
+                : all.stream()
+                        .takeWhile(entry -> entry.position() < end.position())
+                        .toList();
     }
 
     private Verdict passthrough(RuleIndex.Entry entry, Destination destination) {

@@ -13,8 +13,10 @@ import dev.toolgate.policy.input.Resolution;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The first checks of every message: who is calling, and whether it may reach the destination. */
 final class Router {
@@ -35,20 +37,33 @@ final class Router {
     }
 
     /** The lookup that {@link #route} still lacks. No name is looked up twice, so a later DNS failure changes nothing. */
-    static Optional<Need<?>> lookup(CallerPolicy policy, Host host, Known known) {
+    static Optional<Need<?>> lookup(CallerPolicy policy, Authority authority, Known known) {
+        Host host = authority.host();
         Need.Addresses addresses = new Need.Addresses(host);
         if (known.answer(addresses) == null) {
             return Optional.of(addresses);
         }
         InetAddress address = host.address();
         if (address == null) {
-            return Optional.empty();
+            Need.Sharing sharing = sharing(policy, authority, known);
+            return sharing == null || known.answer(sharing) != null ? Optional.empty() : Optional.of(sharing);
         }
         Set<Host> names = policy.names();
         for (Need.Aliases asked : known.asked(Need.Aliases.class)) {
             names = Sets.difference(names, asked.names()).immutableCopy();
         }
         return names.isEmpty() ? Optional.empty() : Optional.of(new Need.Aliases(Addresses.unwrap(address), names));
+    }
+
+    /** Null unless a reject of another name could cover one of this name's addresses. */
+    private static Need.@Nullable Sharing sharing(CallerPolicy policy, Authority authority, Known known) {
+        Set<Host> names = authority.host().isAddress() ? Set.of() : policy.rejectedNames(Destination.of(authority));
+        if (names.isEmpty()) {
+            return null;
+        }
+        List<InetAddress> addresses = requireNonNull(known.answer(new Need.Addresses(authority.host())))
+                .addresses();
+        return addresses.isEmpty() ? null : new Need.Sharing(addresses, names);
     }
 
     /** Keeps the addresses that the caller may reach. */
@@ -58,14 +73,16 @@ final class Router {
         if (found.addresses().isEmpty()) {
             EgressVerdict byName = policy.reach(destination, null);
             return byName.allowed()
-                    ? new Route(destination, List.of(), found.viaProxy(), byName)
+                    ? policy.route(destination, List.of(), found.viaProxy(), byName)
                     : new Routing.Unreachable(null, byName);
         }
+        Need.Sharing asked = sharing(policy, authority, known);
+        Map<InetAddress, Set<Host>> sharing = asked == null ? Map.of() : requireNonNull(known.answer(asked));
         List<InetAddress> permitted = new ArrayList<>(found.addresses().size());
         EgressVerdict allowed = null;
         Routing refused = null;
         for (InetAddress address : found.addresses()) {
-            EgressVerdict egress = policy.reach(destination, address);
+            EgressVerdict egress = policy.reach(destination, address, sharing.getOrDefault(address, Set.of()));
             if (egress.allowed()) {
                 permitted.add(address);
                 allowed = requireNonNullElse(allowed, egress);
@@ -76,6 +93,6 @@ final class Router {
         // A company proxy picks its own address for the name, so every one of them must pass.
         return allowed == null || (refused != null && found.viaProxy())
                 ? requireNonNull(refused)
-                : new Route(destination, permitted, found.viaProxy(), allowed);
+                : policy.route(destination, permitted, found.viaProxy(), allowed);
     }
 }

@@ -26,8 +26,8 @@ import java.util.Set;
 public record RuleFit(List<Mismatch> mismatches, boolean inexact) {
     public static RuleFit of(SecurityProfile profile, Rule rule, Request request, Set<Host> aliases) {
         CompiledRule compiled = CompiledRule.of(profile, rule);
-        List<RuleIndex.Entry> entries =
-                new RuleIndex(List.of(compiled)).lookup(request.authority().host(), aliases);
+        List<RuleIndex.Entry> entries = new RuleIndex(List.of(compiled), List.of())
+                .lookup(request.authority().host(), aliases);
         List<Mismatch> mismatches = mismatches(
                 compiled.matchers(),
                 entries.stream().map(RuleIndex.Entry::matcher).toList(),

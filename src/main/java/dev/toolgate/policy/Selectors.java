@@ -34,18 +34,20 @@ record Selectors(
             HashTreePSet.empty());
 
     /** The object's id must be free. */
-    Selectors with(Manifest object) {
+    Selectors with(Manifest object, String systemNamespace) {
         ObjectId id = object.id();
         return new Selectors(
                 object instanceof SecurityProfile profile
                         ? profiles.with(id, profile.selector(), new RuleIndexCache.CompiledProfile(profile))
                         : profiles,
-                object instanceof TrafficPolicy policy ? traffic.with(id, policy.selector(), policy) : traffic,
+                object instanceof TrafficPolicy policy
+                        ? traffic.with(id, policy.governedNamespace(), policy.selector(), policy)
+                        : traffic,
                 object instanceof ToolGuard guard
                         ? guards.with(id, guard.selector(), new CompiledToolGuard(guard))
                         : guards,
                 object instanceof InvalidObject broken && !broken.scopes().isEmpty()
-                        ? invalid.with(id, LabelSelector.EVERYTHING, broken)
+                        ? invalid.with(id, broken.governedNamespace(systemNamespace), LabelSelector.EVERYTHING, broken)
                         : invalid,
                 object instanceof SecurityProfile profile && profile.audits() ? auditing.plus(id) : auditing);
     }

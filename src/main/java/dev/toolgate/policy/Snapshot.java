@@ -2,7 +2,6 @@ package dev.toolgate.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableList;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
@@ -92,9 +91,11 @@ public final class Snapshot {
     }
 
     /** Puts that version of an object in force. An {@link dev.toolgate.manifest.InvalidObject} closes its scope. */
-    public Snapshot with(Manifest object) {
+    public Snapshot with(Manifest written) {
+        String system = shared.options().systemNamespace();
+        Manifest object = written instanceof TrafficPolicy policy ? policy.under(system) : written;
         Snapshot rest = without(object.id());
-        return new Snapshot(shared, rest.inventory.with(object), rest.selectors.with(object));
+        return new Snapshot(shared, rest.inventory.with(object), rest.selectors.with(object, system));
     }
 
     public Snapshot without(ObjectId id) {
@@ -105,6 +106,10 @@ public final class Snapshot {
     /** Whether any profile has an audit entry. */
     public boolean audits() {
         return !selectors.auditing().isEmpty();
+    }
+
+    public EngineOptions options() {
+        return shared.options();
     }
 
     public Inventory inventory() {
@@ -206,7 +211,9 @@ public final class Snapshot {
 
     /** Those that select the Pod, in the order in which they are asked. */
     public List<TrafficPolicy> trafficPolicies(Pod pod) {
-        return ImmutableList.sortedCopyOf(
-                TrafficPolicy.ORDER, selectors.traffic().selecting(pod));
+        return selectors.traffic().selecting(pod).stream()
+                .map(policy -> policy.seenFrom(pod))
+                .sorted(TrafficPolicy.ORDER)
+                .toList();
     }
 }

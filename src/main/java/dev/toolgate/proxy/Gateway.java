@@ -2,6 +2,7 @@ package dev.toolgate.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.enforce.CalloutSource;
 import dev.toolgate.enforce.CredentialSource;
 import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.enforce.Enforcer;
@@ -103,12 +104,22 @@ public final class Gateway implements Closeable {
             CredentialSource credentials,
             StateStore state,
             DecisionSink records) {
+        this(settings, policy, credentials, CalloutSource.NONE, state, records);
+    }
+
+    public Gateway(
+            GatewaySettings settings,
+            Supplier<Snapshot> policy,
+            CredentialSource credentials,
+            CalloutSource callouts,
+            StateStore state,
+            DecisionSink records) {
         Limits limits = settings.limits();
 
         LegacySessions sessions = new LegacySessions();
         this.policy = policy;
         resolver = settings.newResolver(transport, group.next());
-        Enforcer enforcer = new Enforcer(resolver, credentials, state, settings.waitLimits());
+        Enforcer enforcer = new Enforcer(resolver, credentials, callouts, state, settings.waitLimits());
         dns = new DnsResponder(enforcer, resolver, records);
         for (EventExecutor executor : group) {
             EventLoop loop = (EventLoop) executor;

@@ -1,6 +1,7 @@
 package dev.toolgate.tls;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
 import dev.toolgate.net.Authority;
@@ -21,11 +22,14 @@ import java.security.AlgorithmParameters;
 import java.security.CryptoPrimitive;
 import java.security.GeneralSecurityException;
 import java.security.Key;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import javax.crypto.interfaces.DHPublicKey;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SNIServerName;
@@ -33,6 +37,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.StandardConstants;
+import org.jspecify.annotations.Nullable;
 
 /** The client side of TLS to origins. There is no way to turn verification off. */
 public final class OriginContexts {
@@ -83,16 +88,22 @@ public final class OriginContexts {
     /** Few gateways ever need it, so it does not slow their start. */
     private final Supplier<ByAlpn> wide;
 
-    private OriginContexts(OriginVerifier verifier) {
-        this.usual = build(verifier, Contexts.FASTEST);
-        this.wide = Suppliers.memoize(() -> build(verifier, SslProvider.JDK));
+    private final OriginVerifier verifier;
+
+    private OriginContexts(OriginVerifier verifier, UnaryOperator<SslContextBuilder> identity) {
+        this.verifier = verifier;
+        this.usual = build(identity.apply(client(verifier)), Contexts.FASTEST);
+        this.wide = Suppliers.memoize(() -> build(identity.apply(client(verifier)), SslProvider.JDK));
     }
 
-    private static ByAlpn build(OriginVerifier verifier, SslProvider provider) {
-        SslContextBuilder builder = SslContextBuilder.forClient()
+    private static SslContextBuilder client(OriginVerifier verifier) {
+        return SslContextBuilder.forClient()
                 .trustManager(verifier)
                 .endpointIdentificationAlgorithm("HTTPS")
                 .ciphers(CIPHERS, SupportedCipherSuiteFilter.INSTANCE);
+    }
+
+    private static ByAlpn build(SslContextBuilder builder, SslProvider provider) {
         try {
             return new ByAlpn(
                     Contexts.build(builder, provider, Contexts.HTTP_1),
@@ -109,9 +120,29 @@ public final class OriginContexts {
             extra.addAll(Pem.certificates(file));
         }
         try {
-            return new OriginContexts(new OriginVerifier(Trust.inSystemAnd(extra)));
+            return new OriginContexts(new OriginVerifier(Trust.inSystemAnd(extra)), UnaryOperator.identity());
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot read the system's trusted certificates: " + e.getMessage(), e);
+        }
+    }
+
+    /** For one service: trusts only {@code ca} if that is given, and presents the certificate if one is. All are PEM. */
+    public OriginContexts forService(@Nullable Path ca, @Nullable Path certificate, @Nullable Path key)
+            throws IOException {
+        if (ca == null && key == null) {
+            return this;
+        }
+        try {
+            OriginVerifier trust = ca == null ? verifier : new OriginVerifier(Trust.in(Pem.certificates(ca)));
+            if (certificate == null || key == null) {
+                return new OriginContexts(trust, UnaryOperator.identity());
+            }
+            List<X509Certificate> chain = Pem.certificates(certificate);
+            PrivateKey own = KeyFactory.getInstance(chain.get(0).getPublicKey().getAlgorithm())
+                    .generatePrivate(Pem.privateKey(key));
+            return new OriginContexts(trust, builder -> builder.keyManager(own, chain));
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot use " + requireNonNullElse(key, ca) + ": " + e.getMessage(), e);
         }
     }
 

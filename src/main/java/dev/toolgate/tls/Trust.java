@@ -124,7 +124,7 @@ public final class Trust {
         return List.copyOf(anchors);
     }
 
-    private static TrustManagerFactory in(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {
+    static TrustManagerFactory in(List<X509Certificate> anchors) throws GeneralSecurityException, IOException {
         return factory(store(anchors));
     }
 

@@ -211,8 +211,8 @@ class GuardTest {
 
     @Test
     void aListShowsWhatCouldEverBeCalled() {
-        ListPolicy listings =
-                policy(ALLOW_LIST + requiring("tool != \"fetch\"")).lists(request("GET", "mcp.test", "/mcp"), Set.of());
+        ListPolicy listings = policy(ALLOW_LIST + requiring("tool != \"fetch\""))
+                .lists(request("GET", "mcp.test", "/mcp"), Set.of(), null);
 
         assertThat(Stream.of("read", "fetch", "delete")
                         .filter(tool -> listings.view(pin -> {}).shows(ListKind.TOOLS, tool, () -> "")))

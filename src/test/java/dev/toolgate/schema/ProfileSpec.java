@@ -13,7 +13,7 @@ import static dev.toolgate.schema.Schema.required;
 
 /** The {@code spec} of a SecurityProfile. */
 final class ProfileSpec {
-    private static final String REFUSED = "Not supported. It is kept so that the gateway can refuse the policy.";
+
     private static final Schema COMPARISON = oneOf("Exact", "Prefix", "Regex");
 
     private static final Schema PATH = object(
@@ -56,7 +56,7 @@ final class ProfileSpec {
             listOf(object(required("name", TEXT, "The header's name."), required("value", TEXT, "Its value.")));
 
     private static final Schema HEADER_CHANGES = object(
-            optional("set", HEADERS, "Headers to add or replace, named in lower case."),
+            optional("set", HEADERS, "Headers to add or replace, named in lower case. Values are Go templates."),
             optional("remove", listOf(TEXT), "Headers to drop, named in lower case."));
 
     private static final Schema VALUE = object(
@@ -128,12 +128,21 @@ final class ProfileSpec {
             optional("tls", TLS, "Decides on a TLS connection without inspecting it."),
             optional("tokenTransformation", TOKEN, "Adds a credential that the sandbox never holds."),
             optional("audit", AUDITS, "Webhooks for this rule."),
-            optional("httpCallout", ANYTHING, REFUSED));
+            optional("httpCallout", CalloutSpec.SPEC, "Has a provider judge the request, its reply, or both."));
 
     private static final Schema RULE = object(
             required("name", TEXT, "Unique in the profile. Decisions cite it."),
             required("match", listOf(MATCH), "The rule applies if any entry matches."),
             required("actions", ACTIONS, "What it then does."));
+
+    private static final Schema TCP_MATCH = object(
+            optional("cidrs", listOf(TEXT), "Ranges or bare addresses. One must match."),
+            optional("ports", listOf(Common.PORT), "One must match."));
+
+    private static final Schema TCP_RULE = object(
+            required("name", TEXT, "Unique in its list. Decisions cite it."),
+            required("match", listOf(TCP_MATCH), "The rule applies if any entry matches."),
+            required("action", oneOf("Allow", "Deny"), "Allow skips later profiles, with their tool policies."));
 
     private static final Schema INPUT = object(
             required("name", TEXT, "What expressions call it."),
@@ -146,7 +155,10 @@ final class ProfileSpec {
             optional("rules", listOf(RULE), "Tried in order."),
             optional("inputs", listOf(INPUT), "Data for CEL and templates."),
             optional("audit", AUDITS, "Webhooks for the rules that have none of their own."),
-            optional("tcpRules", ANYTHING, REFUSED));
+            optional(
+                    "tcpRules",
+                    listOf(TCP_RULE),
+                    "Tried after the rules. The first match ends the chain of profiles."));
 
     private ProfileSpec() {}
 }

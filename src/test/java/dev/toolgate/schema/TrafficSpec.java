@@ -19,11 +19,17 @@ final class TrafficSpec {
     private static final Schema PEERS = listOf(object(
             optional("cidr", TEXT, "A range of addresses."),
             optional("fqdn", TEXT, "A host name, or a wildcard such as *.example.com."),
-            optional("service", Common.REFERENCE, "The addresses of a Service."),
+            optional(
+                    "service",
+                    Common.REFERENCE,
+                    "The addresses of a Service, or with the name * of all in a namespace."),
             optional("workload", WORKLOAD, "The addresses of some Pods.")));
 
     private static final Schema PORTS = object(
-            optional("protocol", oneOf((Object[]) Protocol.values()), "TCP by default."),
+            optional(
+                    "protocol",
+                    oneOf((Object[]) Protocol.values()),
+                    "By default, TCP in an allow and every protocol in a reject."),
             optional("port", Common.PORT, "One port, or the first of a range."),
             optional("endPort", Common.PORT, "The last of the range."));
 

@@ -29,7 +29,8 @@ record Callers(String namespace, LabelSelector selector) {
         LabelSelector.Requirement named =
                 new LabelSelector.Requirement(NAME, LabelSelector.Operator.IN, Set.of(id.name()));
         return new Callers(
-                id.namespace(), id.kind() == Kind.SANDBOX ? new LabelSelector(List.of(named)) : policy.selector());
+                policy.governedNamespace(),
+                id.kind() == Kind.SANDBOX ? new LabelSelector(List.of(named)) : policy.selector());
     }
 
     static Map<String, String> labels(Pod pod) {

@@ -40,7 +40,10 @@ final class CheckContext {
         rules = RuleTarget.of(policies(SecurityProfile.class));
         for (RuleTarget target : Iterables.concat(rules)) {
             Actions actions = target.actions();
-            if (target.isEnforced() && (actions.refuses() || actions.tls() == Actions.Tls.DENY)) {
+            if (target.isEnforced()
+                    && (actions.block() != null
+                            || actions.mcpToolPolicy() != null
+                            || actions.tls() == Actions.Tls.DENY)) {
                 target.addTo(denyingRules);
             }
             if (actions.mcpToolPolicy() != null) {

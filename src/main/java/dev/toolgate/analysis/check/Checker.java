@@ -25,6 +25,8 @@ public final class Checker {
         new PolicyChecks(context, findings).run();
         new ToolChecks(context, findings).run();
         new SkipChecks(context, findings).run();
+        new TcpChecks(context, findings).run();
+        new CalloutChecks(context, findings).run();
         new CredentialChecks(context, findings).run();
         new TrafficChecks(context, findings).run();
         new GuardChecks(context, findings).run();

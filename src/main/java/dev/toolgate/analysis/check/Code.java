@@ -17,8 +17,8 @@ enum Code {
     DEFAULT_ALLOW(Level.WARNING, "A tool policy allows the tools that it does not name"),
     DENY_LIST(Level.WARNING, "A deny-list does not hold against a hostile caller"),
     VERSION_PASSTHROUGH(Level.WARNING, "A call with no known MCP version is not judged"),
-    RULE_SKIPPED(Level.WARNING, "A bypass or TLS Passthrough skips a tool policy or block"),
-    GLOBAL_OUTRANKED(Level.WARNING, "A namespaced bypass or TLS Passthrough skips a global profile"),
+    RULE_SKIPPED(Level.WARNING, "A bypass, TLS Passthrough or TCP Allow skips a tool policy, block or callout"),
+    GLOBAL_OUTRANKED(Level.WARNING, "A namespaced bypass, TLS Passthrough or TCP Allow skips a global profile"),
     CREDENTIAL_WILDCARD(Level.WARNING, "A credential goes to a wildcard domain"),
     CREDENTIAL_PLAIN_HTTP(Level.WARNING, "A credential goes over plain HTTP"),
     MISSING_SECRET(Level.WARNING, "A credential's Secret cannot be read"),
@@ -30,6 +30,8 @@ enum Code {
 
     OPEN_ROUTE(Level.NOTE, "A tool policy leaves another way to its host open"),
     NO_PATHS(Level.NOTE, "A tool policy with no paths also denies OAuth form posts"),
+    CALLOUT_FAILS_OPEN(Level.NOTE, "A call goes on when its callout fails"),
+    CALLOUT_HOLDS_REPLY(Level.NOTE, "A callout on a reply's body fails on an event stream that stays open"),
     OTHER_HOSTS_OPEN(Level.NOTE, "No TrafficPolicy closes the hosts that a tool policy does not name");
 
     final Level level;

@@ -40,7 +40,9 @@ record DestinationSet(String key, String text) {
             return of(range.cidr());
         } else if (peer instanceof Peer.Service service) {
             return new DestinationSet(
-                    IPV4 + "s" + service.id() + ";", service.id().toString());
+                    IPV4 + "s" + service.id().namespace() + "/"
+                            + (service.isWildcard() ? "" : service.id().name() + ";"),
+                    service.id().toString());
         }
         Peer.Workload workload = (Peer.Workload) peer;
         String labels = workload.selector().requirements().stream()

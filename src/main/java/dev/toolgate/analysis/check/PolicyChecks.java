@@ -6,6 +6,7 @@ import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TcpRule;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.syntax.Location;
 import java.util.Set;
@@ -76,6 +77,10 @@ record PolicyChecks(CheckContext context, Findings findings) {
                     grant(policy, rule.location(), "rule " + rule.name(), "the use of a credential");
                 }
             }
+            profile.tcpRules().stream()
+                    .filter(TcpRule::allow)
+                    .forEach(rule -> grant(
+                            policy, rule.location(), "tcpRules entry " + rule.name(), "a way past later profiles"));
         } else if (policy instanceof TrafficPolicy traffic && traffic.egress() != null) {
             traffic.egress().stream()
                     .filter(rule -> rule.allow() && rule.from().isEmpty())

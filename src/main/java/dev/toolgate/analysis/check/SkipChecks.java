@@ -85,7 +85,7 @@ final class SkipChecks {
 
     private void report(RuleTarget target, RuleTarget skipped, Code code) {
         String action = target.actions().bypass() ? "bypass" : "TLS Passthrough";
-        String restraint = skipped.actions().block() != null ? "block" : "tool policy";
+        String restraint = skipped.actions().restraint();
         String skippedRule = "rule " + skipped.rule().name() + " of "
                 + skipped.profile().id() + " (" + skipped.rule().location() + ")";
         String fix;

@@ -47,7 +47,7 @@ record TrafficChecks(CheckContext context, Findings findings) {
 
     private void services(TrafficPolicy policy, TrafficRule rule, Set<ObjectId> services) {
         for (Peer peer : Iterables.concat(rule.from(), rule.to())) {
-            if (peer instanceof Peer.Service service && !services.contains(service.id())) {
+            if (peer instanceof Peer.Service service && !service.isWildcard() && !services.contains(service.id())) {
                 findings.add(
                         Code.MISSING_SERVICE,
                         policy,

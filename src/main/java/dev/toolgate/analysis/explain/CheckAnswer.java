@@ -3,6 +3,7 @@ package dev.toolgate.analysis.explain;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
 import dev.toolgate.policy.decision.TunnelPlan;
 import dev.toolgate.policy.decision.Verdict;
@@ -32,7 +33,14 @@ public record CheckAnswer(
         if (plan instanceof Verdict.Allow relay) {
             RuleRef rule = relay.decision().rule();
             return of(
-                    "relayed", rule == null ? "no rule needs to see inside" : "a rule passes TLS through", null, rule);
+                    "relayed",
+                    rule == null
+                            ? "no rule needs to see inside"
+                            : relay.decision().reason() == Reason.TCP_ALLOWED
+                                    ? "a TCP rule allows it"
+                                    : "a rule passes TLS through",
+                    null,
+                    rule);
         }
         if (plan instanceof Verdict.Deny close) {
             Decision refusal = close.decision();

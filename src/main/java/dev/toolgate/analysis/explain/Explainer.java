@@ -8,19 +8,24 @@ import dev.toolgate.analysis.SimulatedCall;
 import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.enforce.Forecast;
+import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TcpRule;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.policy.Need;
+import dev.toolgate.policy.Route;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.EgressVerdict;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Lays an outcome out beside the policies that led to it. */
@@ -69,7 +74,7 @@ final class Explainer {
                 question.toString(),
                 pod == null ? List.of() : Selection.all(snapshot, pod),
                 reach == null ? null : CheckAnswer.of(reach, outcome.address()),
-                reach == null || !reach.allowed() ? null : CheckAnswer.of(outcome.plan()),
+                reach != null && outcome.known().routing() instanceof Route ? CheckAnswer.of(outcome.plan()) : null,
                 pod == null || verdict == null ? List.of() : rules(pod, verdict.decision()),
                 verdict == null ? null : Ruling.of(verdict),
                 record == null ? null : Ruling.of(record),
@@ -78,11 +83,24 @@ final class Explainer {
     }
 
     private List<RuleLine> rules(Pod pod, Decision decision) {
-        return Stream.concat(
-                        ChainRule.of(snapshot, pod, decision).stream()
-                                .map(link -> RuleLine.of(link, question, outcome)),
-                        snapshot.guards(pod).stream().map(guard -> RuleLine.of(guard, question, outcome, decision)))
-                .toList();
+        Map<ObjectId, List<ChainRule>> chain = ChainRule.of(snapshot, pod, decision).stream()
+                .collect(Collectors.groupingBy(link -> link.profile().id()));
+        List<RuleLine> lines = new ArrayList<>();
+        boolean reached = outcome.known().routing() instanceof Route || ChainRule.isByTcpRule(decision);
+        for (SecurityProfile profile : snapshot.profiles(pod)) {
+            for (ChainRule link : chain.getOrDefault(profile.id(), List.of())) {
+                lines.add(RuleLine.of(link, question, outcome));
+                reached &= !(link.named()
+                        && (ChainRule.endsChain(decision) || decision.reason() == Reason.TLS_PASSTHROUGH));
+            }
+            for (TcpRule rule : profile.tcpRules()) {
+                RuleLine line = RuleLine.of(profile, rule, reached, question, outcome, decision);
+                lines.add(line);
+                reached &= line.state() != RuleLine.State.MATCHED || line.observing();
+            }
+        }
+        snapshot.guards(pod).forEach(guard -> lines.add(RuleLine.of(guard, question, outcome, decision)));
+        return lines;
     }
 
     private List<String> notes(
@@ -102,6 +120,14 @@ final class Explainer {
         }
         if (verdict != null && outcome.needed(Need.Credentials.class)) {
             notes.add("the credential provider was not asked, and is taken to answer");
+        }
+        if (verdict instanceof Verdict.Allow allow
+                && (outcome.needed(Need.Callout.class) || allow.amendment() != null)) {
+            notes.add("no callout's provider was asked, and each is taken to let the call go on unchanged");
+        }
+        if (verdict instanceof Verdict.Allow && outcome.needed(Need.Sharing.class)) {
+            notes.add(
+                    "a TrafficPolicy rejects other names; one with no address given here is taken not to share this one");
         }
         if (verdict instanceof Verdict.Allow && outcome.needed(Need.State.class)) {
             notes.add("a guard pins this tool or limits its rate, which only a running gateway can judge");

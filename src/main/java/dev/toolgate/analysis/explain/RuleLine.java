@@ -7,6 +7,8 @@ import dev.toolgate.analysis.SimulatedCall;
 import dev.toolgate.enforce.Forecast;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Policy;
+import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TcpRule;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.policy.RuleFit;
@@ -80,6 +82,28 @@ public record RuleLine(
                 finding);
     }
 
+    static RuleLine of(
+            SecurityProfile profile,
+            TcpRule rule,
+            boolean reached,
+            SimulatedCall question,
+            Forecast outcome,
+            Decision decision) {
+        boolean named = ChainRule.isByTcpRule(decision)
+                && new RuleRef(profile.id().qualifiedName(), rule.name()).equals(decision.rule());
+        State state =
+                named || rule.matches(outcome.address(), question.destination().port())
+                        ? State.MATCHED
+                        : State.NO_MATCH;
+        return of(
+                profile,
+                rule.name(),
+                rule.location(),
+                List.of(rule.allow() ? "tcp allow" : "tcp deny"),
+                named,
+                new Finding(reached || named ? state : State.SKIPPED, List.of(), null));
+    }
+
     static RuleLine of(ToolGuard guard, SimulatedCall question, Forecast outcome, Decision decision) {
         Request request = question.request();
         RuleRef by = decision.rule();
@@ -133,6 +157,7 @@ public record RuleLine(
                 names,
                 "headers",
                 !actions.setHeaders().isEmpty() || !actions.removeHeaders().isEmpty());
+        add(names, "callout", actions.callout() != null);
         add(names, "credential", actions.token() != null);
         add(names, "audit", !actions.audit().isEmpty());
         return names;

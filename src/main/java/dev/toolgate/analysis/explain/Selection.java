@@ -8,6 +8,7 @@ import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Scope;
+import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.policy.Snapshot;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,12 +41,14 @@ public record Selection(
                     true,
                     policy.annotations().observing()
                             ? "it only observes: it denies, grants and changes nothing"
-                            : null));
+                            : policy instanceof TrafficPolicy traffic && traffic.isInherited()
+                                    ? "its empty selector in the system namespace applies everywhere"
+                                    : null));
         }
         snapshot.inventory()
                 .all(Manifest.class)
                 .filter(object -> !object.scopes().isEmpty() && !selecting.contains(object.id()))
-                .map(object -> other(object, pod))
+                .map(object -> other(object, pod, snapshot.options().systemNamespace()))
                 .sorted(Comparator.comparing((Selection other) -> !other.selects())
                         .thenComparing(Selection::kind)
                         .thenComparing(Selection::name))
@@ -53,9 +56,11 @@ public record Selection(
         return all;
     }
 
-    private static Selection other(Manifest object, Pod pod) {
+    private static Selection other(Manifest object, Pod pod, String systemNamespace) {
         ObjectId id = object.id();
-        if (!id.kind().isGlobal() && !id.namespace().equals(pod.namespace())) {
+        String governed =
+                object instanceof InvalidObject broken ? broken.governedNamespace(systemNamespace) : id.namespace();
+        if (!governed.isEmpty() && !governed.equals(pod.namespace())) {
             return of(object, false, "it is in another namespace");
         }
         if (id.isSandboxOfAnother(pod.name())) {

@@ -1,12 +1,16 @@
 package dev.toolgate.manifest.read;
 
 import com.google.common.base.CharMatcher;
+import dev.toolgate.expression.Place;
+import dev.toolgate.expression.Template;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Actions.Header;
 import dev.toolgate.manifest.Actions.McpRule;
 import dev.toolgate.manifest.Actions.McpToolPolicy;
 import dev.toolgate.manifest.Actions.Response;
 import dev.toolgate.manifest.Actions.Tls;
+import dev.toolgate.manifest.HeaderNames;
+import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
@@ -37,13 +41,13 @@ final class ActionsReader {
                 "audit",
                 "httpCallout");
 
-        field.get("httpCallout").unsupported();
+        Field callout = field.get("httpCallout");
         Field block = field.get("block");
         Field tools = field.get("mcpToolPolicy");
         Field headers = field.get("headerManipulation").only("set", "remove");
         Field tls = field.get("tls");
         Field token = field.get("tokenTransformation");
-        List<Header> set = setHeaders(headers.get("set"));
+        List<Header> set = setHeaders(headers.get("set"), profile.kind() != Kind.SANDBOX);
         Actions actions = new Actions(
                 field.get("bypass").flag(),
                 block.isPresent() ? response(block) : null,
@@ -51,10 +55,12 @@ final class ActionsReader {
                 set,
                 removeHeaders(headers.get("remove"), set),
                 tls.isPresent() ? tls(tls) : null,
+                CalloutReader.read(callout),
                 TokenReader.read(token, profile),
                 AuditReader.read(field.get("audit")));
         if (tls.isPresent()
-                && (actions.bypass() || Stream.of(block, tools, headers, token).anyMatch(Field::isPresent))) {
+                && (actions.bypass()
+                        || Stream.of(block, tools, headers, callout, token).anyMatch(Field::isPresent))) {
             tls.fail("cannot be combined with another action, as the gateway never sees such a connection's requests");
         }
         return actions;
@@ -100,12 +106,18 @@ final class ActionsReader {
         return field.oneOf("deny", "allow").equals("allow");
     }
 
-    private static List<Header> setHeaders(Field field) {
+    private static List<Header> setHeaders(Field field, boolean templates) {
         Map<String, Header> headers = new LinkedHashMap<>();
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
             Field name = entry.only("name", "value").require("name");
+            Field value = entry.require("value");
             Header header = new Header(
-                    HeaderNameReader.read(name, Format.LOWER_CASE_HEADER), headerValue(entry.require("value")));
+                    HeaderNameReader.read(name, Format.LOWER_CASE_HEADER),
+                    headerValue(value),
+                    templates && value.text().contains("{{")
+                            ? value.parsed(source -> Template.parse(source, Place.COMMON))
+                                    .orElse(null)
+                            : null);
             if (headers.putIfAbsent(header.name(), header) != null) {
                 name.fail(header.name() + " is set twice");
             }
@@ -117,7 +129,9 @@ final class ActionsReader {
         Set<String> setNames = set.stream().map(Header::name).collect(Collectors.toSet());
         List<String> names = new ArrayList<>();
         for (Field entry : field.items(0, MAX_HEADER_CHANGES)) {
-            String name = HeaderNameReader.read(entry, Format.LOWER_CASE_HEADER);
+            String name = HeaderNames.isFraming(entry.text())
+                    ? entry.text()
+                    : HeaderNameReader.read(entry, Format.LOWER_CASE_HEADER);
             if (setNames.contains(name)) {
                 entry.fail(name + " is both set and removed");
             }

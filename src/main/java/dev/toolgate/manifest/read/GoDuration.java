@@ -9,14 +9,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a duration as Kubernetes writes one: {@code 500ms}, {@code 1.5s} or {@code 1m30s}. */
-final class GoDuration {
+public final class GoDuration {
     private static final Pattern PART = Pattern.compile("(\\d{1,9}(?:\\.\\d{0,9})?|\\.\\d{1,9})(ns|us|µs|ms|s|m|h)");
     private static final Map<String, Double> NANOS =
             Map.of("ns", 1.0, "us", 1e3, "µs", 1e3, "ms", 1e6, "s", 1e9, "m", 60e9, "h", 3600e9);
 
     private GoDuration() {}
 
-    static Duration parse(String text) {
+    public static Duration parse(String text) {
         double nanos = 0;
         int at = 0;
         Matcher part = PART.matcher(text);

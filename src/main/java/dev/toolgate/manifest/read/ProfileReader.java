@@ -6,8 +6,11 @@ import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TcpRule;
+import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Format;
+import dev.toolgate.net.Cidr;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -22,7 +25,7 @@ final class ProfileReader {
     static SecurityProfile read(ObjectId id, Field root) {
         Field spec = root.require("spec").only("selector", "priority", "rules", "audit", "inputs", "tcpRules");
 
-        spec.get("tcpRules").unsupported();
+        Set<String> tcpNames = new HashSet<>();
         Set<String> inputNames = new HashSet<>();
         return new SecurityProfile(
                 id,
@@ -32,6 +35,7 @@ final class ProfileReader {
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
                 rules(spec.get("rules"), id),
+                spec.get("tcpRules").list(rule -> tcpRule(rule, tcpNames)),
                 spec.get("inputs").list(input -> input(input, inputNames, id)),
                 AuditReader.read(spec.get("audit")));
     }
@@ -55,11 +59,7 @@ final class ProfileReader {
 
     private static Rule rule(Field field, Set<String> names, ObjectId profile) {
         field.only("name", "match", "actions");
-        Field nameField = field.require("name");
-        String name = nameField.nonEmptyText(MAX_RULE_NAME);
-        if (!names.add(name)) {
-            nameField.fail("another rule of this profile is named " + Field.quote(name));
-        }
+        String name = ruleName(field, names);
         boolean tls = field.get("actions").get("tls").isPresent();
         List<Match> match = field.require("match").nonEmptyList(entry -> MatchReader.read(entry, tls));
         return new Rule(
@@ -67,5 +67,32 @@ final class ProfileReader {
                 field.location(),
                 match.isEmpty() ? List.of(MatchReader.ANY_HOST) : match,
                 ActionsReader.read(field.require("actions"), profile));
+    }
+
+    private static String ruleName(Field rule, Set<String> taken) {
+        Field field = rule.require("name");
+        String name = field.nonEmptyText(MAX_RULE_NAME);
+        if (!taken.add(name)) {
+            field.fail("another rule of this profile is named " + Field.quote(name));
+        }
+        return name;
+    }
+
+    private static TcpRule tcpRule(Field field, Set<String> names) {
+        field.only("name", "match", "action");
+        return new TcpRule(
+                ruleName(field, names),
+                field.location(),
+                field.require("action").oneOf("Deny", "Allow").equals("Allow"),
+                field.require("match").nonEmptyList(ProfileReader::tcpTarget));
+    }
+
+    private static TcpRule.Target tcpTarget(Field field) {
+        field.only("cidrs", "ports");
+        return new TcpRule.Target(
+                field.get("cidrs").items().stream()
+                        .flatMap(range -> range.parsed(Cidr::parse).stream())
+                        .toList(),
+                field.get("ports").list(port -> port.integer(1, TrafficRule.Ports.MAX, 1)));
     }
 }

@@ -25,6 +25,7 @@ public final class SandboxReader {
                 LabelSelector.EVERYTHING,
                 ProfileReader.rules(annotation.json(), id),
                 List.of(),
+                List.of(),
                 List.of());
     }
 

@@ -13,6 +13,7 @@ import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.net.Cidr;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a TrafficPolicy or a GlobalTrafficPolicy. */
@@ -37,7 +38,8 @@ final class TrafficPolicyReader {
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),
                 rules(id, spec, "egress"),
-                rules(id, spec, "ingress"));
+                rules(id, spec, "ingress"),
+                TrafficPolicy.Reach.DECLARED);
     }
 
     private static @Nullable List<TrafficRule> rules(ObjectId id, Field spec, String direction) {
@@ -45,14 +47,19 @@ final class TrafficPolicyReader {
         List<TrafficRule> rules = new ArrayList<>();
         for (Field rule : section.get("rules").items(0, MAX_RULES)) {
             rule.only("action", "from", "to", "ports");
+            boolean allow = rule.require("action").oneOf("reject", "allow").equals("allow");
+            boolean egress = direction.equals("egress");
+            List<Peer> from = peers(id, rule.get("from"), !egress || !allow);
+            List<Peer> to = peers(id, rule.get("to"), true);
+            // A peer on the Pod's own side narrows an allow. Upstream ignores it, so it must not narrow a reject.
             rules.add(new TrafficRule(
                     direction + ".rules[" + rules.size() + "]",
                     rule.location(),
-                    rule.require("action").oneOf("reject", "allow").equals("allow"),
-                    peers(id, rule.get("from"), !direction.equals("egress")),
-                    peers(id, rule.get("to"), true),
+                    allow,
+                    allow || !egress ? from : List.of(),
+                    allow || egress ? to : List.of(),
                     rule.get("ports").items(0, MAX_ENTRIES).stream()
-                            .map(TrafficPolicyReader::ports)
+                            .flatMap(ports -> ports(ports, allow))
                             .toList()));
         }
         return section.isPresent() ? List.copyOf(rules) : null;
@@ -81,14 +88,16 @@ final class TrafficPolicyReader {
     }
 
     private static Peer service(ObjectId policy, Field service) {
-        Field namespace = policy.kind().isGlobal() ? service.require("namespace") : service.get("namespace");
+        Field namespace = service.get("namespace");
+        Field name = service.require("name");
         return new Peer.Service(new ObjectId(
                 Kind.SERVICE,
                 namespace.isPresent() ? namespace.text(Format.NAMESPACE) : policy.namespace(),
-                service.require("name").text(Format.NAME)));
+                name.text().equals(Peer.Service.EVERY) ? Peer.Service.EVERY : name.text(Format.NAME)));
     }
 
-    private static Ports ports(Field field) {
+    /** With no protocol, an allow means TCP and a reject means every protocol. */
+    private static Stream<Ports> ports(Field field, boolean allow) {
         field.only("protocol", "port", "endPort");
         Protocol protocol = field.get("protocol").oneOf(Protocol.class, Protocol.TCP);
         Field port = field.get("port");
@@ -99,6 +108,10 @@ final class TrafficPolicyReader {
             port.fail("ICMP has no ports");
         }
         int first = port.integer(1, Ports.MAX, 1);
-        return new Ports(protocol, first, end.integer(first, Ports.MAX, port.isPresent() ? first : Ports.MAX));
+        int last = end.integer(first, Ports.MAX, port.isPresent() ? first : Ports.MAX);
+        Stream<Protocol> protocols = allow || field.get("protocol").isPresent()
+                ? Stream.of(protocol)
+                : Stream.of(Protocol.values()).filter(each -> each != Protocol.ICMP || !port.isPresent());
+        return protocols.map(each -> new Ports(each, first, last));
     }
 }

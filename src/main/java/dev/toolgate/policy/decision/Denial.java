@@ -1,5 +1,6 @@
 package dev.toolgate.policy.decision;
 
+import com.google.common.collect.ImmutableListMultimap;
 import org.jspecify.annotations.Nullable;
 
 /** What a denied caller is told. Each front words it in its own protocol. An {@code id} is JSON text. */
@@ -14,6 +15,9 @@ public sealed interface Denial {
 
     /** A policy's own words, to be passed on exactly. */
     record Verbatim(int status, String text) implements Denial {}
+
+    /** A whole HTTP reply in place of the origin's. Header names are in lower case, and the front adds the length. */
+    record Reply(int status, ImmutableListMultimap<String, String> headers, String body) implements Denial {}
 
     /** A tool's result that is marked as an error, which the model gets to read. */
     record ToolError(String id, String message) implements Denial {}

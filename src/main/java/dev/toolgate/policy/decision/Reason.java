@@ -10,6 +10,9 @@ public enum Reason {
     TOOL_ALLOWED,
     BYPASS,
     TLS_PASSTHROUGH,
+    TCP_ALLOWED,
+    /** The origin had the request, and a callout answered in place of its reply. */
+    REPLY_REPLACED,
 
     // Answered
     CHECKUP,
@@ -41,6 +44,8 @@ public enum Reason {
     // What the rules say
     AMBIGUOUS_PATH,
     BLOCK,
+    TCP_DENIED,
+    CALLOUT_DENIED,
     TOOL_DENIED,
     BODY_TOO_LARGE,
     UNREADABLE_BODY,
@@ -69,6 +74,8 @@ public enum Reason {
     // Failures
     DECISION_TIMEOUT,
     STATE_FAILED,
+    HEADER_FAILED,
+    CALLOUT_FAILED,
     CREDENTIAL_FAILED,
     DNS_FAILED,
     CONNECT_FAILED,

@@ -2,6 +2,7 @@ package dev.toolgate.policy.decision;
 
 import dev.toolgate.policy.state.Effect;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's answer about one message. It changes nothing by itself: the enforcer acts on it. */
 public sealed interface Verdict extends TunnelPlan {
@@ -17,16 +18,18 @@ public sealed interface Verdict extends TunnelPlan {
      *
      * @param changes to the request's headers, in order
      * @param effects to be committed before it is sent
+     * @param amendment null unless a callout changed the message, or must see its reply
      */
     record Allow(
             Decision decision,
             List<PendingAudit> audits,
             List<HeaderChange> changes,
             List<Effect> effects,
-            ReplyPlan reply)
+            ReplyPlan reply,
+            @Nullable Amendment amendment)
             implements Verdict {
         public static Allow of(Decision decision) {
-            return new Allow(decision, List.of(), List.of(), List.of(), ReplyPlan.UNREAD);
+            return new Allow(decision, List.of(), List.of(), List.of(), ReplyPlan.UNREAD, null);
         }
 
         public static Allow of(Reason reason) {
@@ -35,24 +38,28 @@ public sealed interface Verdict extends TunnelPlan {
 
         @Override
         public Allow withDecision(Decision other) {
-            return new Allow(other, audits, changes, effects, reply);
+            return new Allow(other, audits, changes, effects, reply, amendment);
         }
 
         public Allow withAudits(List<PendingAudit> others) {
-            return new Allow(decision, others, changes, effects, reply);
+            return new Allow(decision, others, changes, effects, reply, amendment);
         }
 
         public Allow withChanges(List<HeaderChange> others) {
             Decision changed = others.isEmpty() ? decision : decision.withResult(Result.MUTATED);
-            return new Allow(changed, audits, List.copyOf(others), effects, reply);
+            return new Allow(changed, audits, List.copyOf(others), effects, reply, amendment);
         }
 
         public Allow withEffects(List<Effect> others) {
-            return new Allow(decision, audits, changes, others, reply);
+            return new Allow(decision, audits, changes, others, reply, amendment);
         }
 
         public Allow withReply(ReplyPlan other) {
-            return new Allow(decision, audits, changes, effects, other);
+            return new Allow(decision, audits, changes, effects, other, amendment);
+        }
+
+        public Allow withAmendment(Amendment other) {
+            return new Allow(decision, audits, changes, effects, reply, other);
         }
     }
 

@@ -19,6 +19,7 @@ import dev.toolgate.policy.index.Inventory;
 import dev.toolgate.policy.input.Destination;
 import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -38,6 +39,10 @@ public final class EgressRules {
     private final Inventory inventory;
 
     private final @Nullable SearchList podSearch;
+    private final boolean rejectsByName;
+
+    /** The rules without those that are inherited, if any are. These must allow a destination too. */
+    private final @Nullable EgressRules own;
 
     /** With the Pod's own search list, a name stands for what it is completed to, and only the cluster's names for Pods. */
     public EgressRules(
@@ -52,28 +57,75 @@ public final class EgressRules {
                 }
             }
         }
+        rejectsByName = entries.stream()
+                .anyMatch(entry -> rejectedNames(entry.rule()).findAny().isPresent());
+        List<TrafficPolicy> declared =
+                policies.stream().filter(policy -> !policy.isInherited()).toList();
+        own = declared.size() == policies.size() ? null : new EgressRules(declared, source, inventory, podSearch);
     }
 
-    /** With no address, only peers that go by name can match. */
-    public EgressVerdict judge(Destination destination, @Nullable InetAddress address) {
-        Entry first = first(destination, podSearch != null, at(address));
+    /** The exact names whose addresses a rule rejects, ahead of any rule that decides on the destination's own name. */
+    public Set<Host> rejectedNames(Destination destination) {
+        if (!rejectsByName) {
+            return Set.of();
+        }
+        Set<Host> names = new HashSet<>(own == null ? Set.of() : own.rejectedNames(destination));
+        for (Entry entry : entries) {
+            TrafficRule rule = entry.rule();
+            if (rule.covers(TrafficRule.Protocol.TCP, destination.port())) {
+                if (leadsTo(rule, destination, false, (any, peer) -> false)) {
+                    break;
+                }
+                rejectedNames(rule).forEach(names::add);
+            }
+        }
+        return Set.copyOf(names);
+    }
+
+    private static Stream<Host> rejectedNames(TrafficRule rule) {
+        return rule.allow()
+                ? Stream.empty()
+                : rule.to().stream()
+                        .flatMap(peer ->
+                                peer instanceof Peer.Fqdn fqdn ? fqdn.domain().exactName().stream() : Stream.empty());
+    }
+
+    /**
+     * With no address, only peers that go by name can match.
+     *
+     * @param sharing those of the {@link #rejectedNames} that resolve to the address
+     */
+    public EgressVerdict judge(Destination destination, @Nullable InetAddress address, Set<Host> sharing) {
+        Entry first = first(destination, podSearch != null, at(address, sharing));
         // Another way to write the same destination can lose what this way is allowed, but gains nothing.
         if (first != null && first.rule().allow()) {
             InetAddress inner = address == null ? null : Addresses.unwrap(address);
             if (!destination.aliases().isEmpty() || !Objects.equals(inner, address)) {
-                Entry other = first(destination, true, at(inner));
-                first = other != null
-                                && !other.rule().allow()
-                                && !other.rule().to().isEmpty()
-                        ? other
-                        : first;
+                Entry other = entries.stream()
+                        .filter(entry ->
+                                entry.rule().allow() || !entry.rule().to().isEmpty())
+                        .filter(entry -> matches(entry.rule(), destination, true, at(inner, sharing)))
+                        .findFirst()
+                        .orElse(first);
+                first = other.rule().allow() ? first : other;
             }
         }
-        return verdict(first, destination);
+        EgressVerdict verdict = verdict(first, destination);
+        return own == null ? verdict : stricter(verdict, own.judge(destination, address, sharing));
     }
 
-    private BiPredicate<TrafficRule, Peer> at(@Nullable InetAddress address) {
-        return (rule, peer) -> address != null && inventory.isAt(peer, address);
+    private static EgressVerdict stricter(EgressVerdict first, EgressVerdict second) {
+        return first.allowed() && !second.allowed() ? second : first;
+    }
+
+    private BiPredicate<TrafficRule, Peer> at(@Nullable InetAddress address, Set<Host> sharing) {
+        return (rule, peer) -> peer instanceof Peer.Fqdn fqdn
+                ? !sharing.isEmpty()
+                        && !rule.allow()
+                        && sharing.stream()
+                                .anyMatch(
+                                        name -> name.text().equals(fqdn.domain().text()))
+                : address != null && inventory.isAt(peer, address);
     }
 
     /** The best that the name could get, whichever address it has. */
@@ -83,11 +135,15 @@ public final class EgressRules {
             Entry entry = first(spelt(full, destination.port()), true, hopeful(full));
             best = best == null || (entry != null && entry.rule().allow()) ? entry : best;
         }
-        return verdict(best, destination);
+        EgressVerdict verdict = verdict(best, destination);
+        return own == null ? verdict : stricter(verdict, own.atBest(destination));
     }
 
     /** Whether some address of that full name could be allowed, on any port of any protocol. */
     public boolean couldAllow(Host full) {
+        if (own != null && !own.couldAllow(full)) {
+            return false;
+        }
         Destination destination = spelt(full, 0);
         RangeSet<Integer> rejected = TreeRangeSet.create();
         for (Entry entry : entries) {
@@ -110,7 +166,8 @@ public final class EgressRules {
     /** Takes the name to have whichever address would help it. */
     private BiPredicate<TrafficRule, Peer> hopeful(Host full) {
         boolean mayBeInCluster = podSearch == null || podSearch.covers(full);
-        return (rule, peer) -> rule.allow() && (mayBeInCluster || peer instanceof Peer.Range);
+        return (rule, peer) ->
+                rule.allow() && !(peer instanceof Peer.Fqdn) && (mayBeInCluster || peer instanceof Peer.Range);
     }
 
     public Stream<Domain> domains() {
@@ -122,13 +179,17 @@ public final class EgressRules {
     private @Nullable Entry first(
             Destination destination, boolean spellings, BiPredicate<TrafficRule, Peer> byAddress) {
         for (Entry entry : entries) {
-            TrafficRule rule = entry.rule();
-            if (rule.covers(TrafficRule.Protocol.TCP, destination.port())
-                    && leadsTo(rule, destination, spellings, byAddress)) {
+            if (matches(entry.rule(), destination, spellings, byAddress)) {
                 return entry;
             }
         }
         return null;
+    }
+
+    private static boolean matches(
+            TrafficRule rule, Destination destination, boolean spellings, BiPredicate<TrafficRule, Peer> byAddress) {
+        return rule.covers(TrafficRule.Protocol.TCP, destination.port())
+                && leadsTo(rule, destination, spellings, byAddress);
     }
 
     private EgressVerdict verdict(@Nullable Entry entry, Destination destination) {
@@ -145,9 +206,8 @@ public final class EgressRules {
     private static boolean leadsTo(
             TrafficRule rule, Destination destination, boolean spellings, BiPredicate<TrafficRule, Peer> byAddress) {
         for (Peer peer : rule.to()) {
-            if (peer instanceof Peer.Fqdn fqdn
-                    ? names(fqdn.domain(), destination, spellings)
-                    : byAddress.test(rule, peer)) {
+            if ((peer instanceof Peer.Fqdn fqdn && names(fqdn.domain(), destination, spellings))
+                    || byAddress.test(rule, peer)) {
                 return true;
             }
         }

@@ -102,6 +102,9 @@ public final class Inventory {
     }
 
     private static List<ObjectId> serviceOf(ServiceAddresses part) {
-        return part.service() == null ? List.of() : List.of(part.service());
+        ObjectId service = part.service();
+        return service == null
+                ? List.of()
+                : List.of(service, new ObjectId(Kind.SERVICE, service.namespace(), Peer.Service.EVERY));
     }
 }

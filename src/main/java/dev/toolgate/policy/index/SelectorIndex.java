@@ -36,13 +36,18 @@ public final class SelectorIndex<T> {
 
     /** The id must be free. */
     public SelectorIndex<T> with(ObjectId id, LabelSelector selector, T policy) {
+        return with(id, id.namespace(), selector, policy);
+    }
+
+    /** For a policy that governs the Pods of that namespace, or of all if it is empty. */
+    public SelectorIndex<T> with(ObjectId id, String namespace, LabelSelector selector, T policy) {
         List<Key> keys = selector.requirements().stream()
                 .filter(requirement -> requirement.operator() == LabelSelector.Operator.IN)
                 .map(requirement -> requirement.values().stream()
-                        .map(value -> new Key(id.namespace(), requirement.key(), value))
+                        .map(value -> new Key(namespace, requirement.key(), value))
                         .toList())
                 .min(Comparator.comparingInt(this::crowding))
-                .orElse(List.of(new Key(id.namespace(), "", id.kind() == Kind.SANDBOX ? id.name() : "")));
+                .orElse(List.of(new Key(namespace, "", id.kind() == Kind.SANDBOX ? id.name() : "")));
         return new SelectorIndex<>(entries.with(keys, id, new Entry<>(selector, policy)), keysById.plus(id, keys));
     }
 

@@ -39,12 +39,11 @@ public record CallerContext(Pod pod, InetAddress source, Inventory inventory, En
     public Facts facts(
             Facts.Request request, ObjectId profile, String rule, @Nullable Map<String, Map<String, String>> inputs) {
         return new Facts(
-                request,
-                new Facts.Pod(pod.name(), pod.namespace(), Addresses.text(source), pod.labels()),
-                new Facts.Origin(profile.name(), profile.namespace(), rule),
-                inputs,
-                null,
-                null);
+                request, podFacts(), new Facts.Origin(profile.name(), profile.namespace(), rule), inputs, null, null);
+    }
+
+    public Facts.Pod podFacts() {
+        return new Facts.Pod(pod.name(), pod.namespace(), Addresses.text(source), pod.labels());
     }
 
     public static Facts.Request describe(Request request) {

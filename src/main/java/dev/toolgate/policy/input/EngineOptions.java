@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param sharedNamespaces those whose Secrets and ConfigMaps every profile may read
  * @param clusterDomain set if callers are captured on their node, where names mean what they mean inside a Pod
  * @param secretNamespaces the only ones whose Secrets and ConfigMaps are read at all; empty for no limit
+ * @param systemNamespace that of upstream's control plane
  */
 public record EngineOptions(
         boolean allowUnknownCallers,
@@ -25,9 +26,40 @@ public record EngineOptions(
         @Nullable String assumedMcpVersion,
         BodyLimits bodyLimits,
         Set<String> sharedNamespaces,
-        @Nullable String clusterDomain, Set<String> secretNamespaces) {
+        @Nullable String clusterDomain, Set<String> secretNamespaces, String systemNamespace) {
+    public static final String SYSTEM_NAMESPACE = "agentio-system";
+
     public static final EngineOptions DEFAULTS =
             new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of(), null, Set.of());
+
+    public EngineOptions(
+            boolean allowUnknownCallers,
+            boolean inspectAll,
+            boolean denyUnreadable,
+            @Nullable String assumedMcpVersion,
+            BodyLimits bodyLimits,
+            Set<String> sharedNamespaces,
+            @Nullable String clusterDomain, Set<String> secretNamespaces) {
+        this(
+                allowUnknownCallers,
+                inspectAll,
+                denyUnreadable,
+                assumedMcpVersion,
+                bodyLimits,
+                sharedNamespaces,
+                clusterDomain, secretNamespaces, SYSTEM_NAMESPACE);
+    }
+
+    public EngineOptions withSystemNamespace(String namespace) {
+        return new EngineOptions(
+                allowUnknownCallers,
+                inspectAll,
+                denyUnreadable,
+                assumedMcpVersion,
+                bodyLimits,
+                sharedNamespaces,
+                clusterDomain, secretNamespaces, namespace);
+    }
 
     /** Null unless names are completed as the Pod itself would. */
     public @Nullable SearchList searchListOf(Pod pod) {

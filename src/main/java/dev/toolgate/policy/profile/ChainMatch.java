@@ -1,6 +1,7 @@
 package dev.toolgate.policy.profile;
 
 import com.google.common.collect.Iterables;
+import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.Audit;
 import dev.toolgate.mcp.ParsedBody;
@@ -20,6 +21,7 @@ import dev.toolgate.policy.match.MatchStrength;
 import dev.toolgate.policy.match.RequestMatcher;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +37,13 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
         return new ChainMatch(List.of(), List.of(), verdict);
     }
 
-    /** {@code entries} are the matchers that name the request's host, in the order of the chain. */
+    /** {@code entries} are the matchers that name the request's host, in the order of the chain, up to {@code end}. */
     public static ChainMatch of(
-            List<RuleIndex.Entry> entries, CallerContext context, Request request, RequestTarget target) {
+            List<RuleIndex.Entry> entries,
+            @Nullable TcpEntry end,
+            CallerContext context,
+            Request request,
+            RequestTarget target) {
         List<MatchedRule> reached = new ArrayList<>(2);
         List<HeaderChange> changes = new ArrayList<>(0);
         RuleRef explaining = null;
@@ -56,7 +62,7 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
                 toGrant = entry.byAlias() ? toGrant : toGrant.or(strength);
             }
             Denial block = toRefuse.atLeast(MatchStrength.CANONICAL) ? rule.block() : null;
-            boolean judges = rule.tools() != null && toRefuse.atLeast(MatchStrength.LOOSE);
+            boolean judges = (rule.tools() != null || rule.callout() != null) && toRefuse.atLeast(MatchStrength.LOOSE);
             if (rule.tls() != null || !(block != null || judges || toGrant.atLeast(MatchStrength.CANONICAL))) {
                 continue;
             }
@@ -74,6 +80,20 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
                 return ended(reached, new Verdict.Deny(blocked, audits(reached, context, request), block));
             }
             if (toGrant.atLeast(MatchStrength.CANONICAL)) {
+                if (!rule.templates().isEmpty()) {
+                    try {
+                        rule = rule.rendered(context, request);
+                        reached.set(reached.size() - 1, new MatchedRule(rule, best, toGrant));
+                    } catch (ExpressionException e) {
+                        Decision failed = Decision.of(Result.ERROR, Reason.HEADER_FAILED, e.getMessage())
+                                .withRule(rule.ref());
+                        return new ChainMatch(
+                                reached,
+                                reached,
+                                new Verdict.Deny(
+                                        failed, audits(reached, context, request), new Denial.Verbatim(500, "")));
+                    }
+                }
                 // The last rule to change a header explains the outcome, else the first to match.
                 if (explaining == null || !rule.changes().isEmpty() || rule.credential() != null) {
                     explaining = rule.ref();
@@ -81,8 +101,13 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
                 changes.addAll(rule.changes());
             }
         }
+        if (end != null && !end.rule().allow()) {
+            return new ChainMatch(reached, reached, end.denial().withAudits(audits(reached, context, request)));
+        }
         Reason reason = reached.isEmpty() ? Reason.NO_RULE_MATCHED : Reason.RULES_PASSED;
-        Decision passed = Decision.of(Result.PASSTHROUGH, reason, null).withRule(explaining);
+        Decision passed = end != null
+                ? end.verdict().decision()
+                : Decision.of(Result.PASSTHROUGH, reason, null).withRule(explaining);
         return new ChainMatch(
                 reached,
                 reached,
@@ -101,6 +126,32 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
             }
         }
         return false;
+    }
+
+    public boolean callsOut() {
+        for (MatchedRule matched : acting) {
+            if (matched.rule().callout() != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** This chain, with those changes after each rule's own. */
+    public ChainMatch withChanges(Map<RuleRef, List<HeaderChange>> added) {
+        List<MatchedRule> changed = reached.stream()
+                .map(matched ->
+                        matched.withChanges(added.getOrDefault(matched.rule().ref(), List.of())))
+                .toList();
+        return new ChainMatch(changed, changed.subList(0, acting.size()), ending);
+    }
+
+    /** The changes to headers, in order, without credentials. */
+    public List<HeaderChange> changes() {
+        return acting.stream()
+                .filter(MatchedRule::changesHeaders)
+                .flatMap(matched -> matched.rule().changes().stream())
+                .toList();
     }
 
     /** Runs the tool policies. Under a guard, a missing or unknown MCP version excuses no call from them. */

@@ -1,15 +1,19 @@
 package dev.toolgate.policy.profile;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.match.RequestMatcher;
+import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +32,10 @@ public final class RuleIndex {
     private final List<Entry> anyHost = new ArrayList<>();
     private final Supplier<Set<Host>> restrainedNames = Suppliers.memoize(this::findRestrainedNames);
 
-    public RuleIndex(List<CompiledRule> chain) {
+    private final List<TcpEntry> tcp;
+
+    public RuleIndex(List<CompiledRule> chain, List<TcpEntry> tcp) {
+        this.tcp = tcp;
         for (int position = 0; position < chain.size(); position++) {
             CompiledRule rule = chain.get(position);
             for (RequestMatcher matcher : rule.matchers()) {
@@ -57,6 +64,44 @@ public final class RuleIndex {
             found = merge(found, restraints(alias));
         }
         return found;
+    }
+
+    /** The first TCP rule that matches, which ends the chain. */
+    public @Nullable TcpEntry end(@Nullable InetAddress address, int port) {
+        for (int i = 0; i < tcp.size(); i++) {
+            if (tcp.get(i).rule().matches(address, port)) {
+                return tcp.get(i);
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Chooses among a name's addresses, so that one verdict holds for whichever is dialled. The first of the result
+     * stands for all.
+     */
+    public List<InetAddress> alike(List<InetAddress> addresses, int port, boolean viaProxy) {
+        if (tcp.isEmpty() || addresses.size() < 2) {
+            return addresses;
+        }
+        if (viaProxy) {
+            // The company proxy picks its own address, so the one that fares worst decides.
+            return ImmutableList.sortedCopyOf(
+                    Comparator.comparingLong(address -> leniency(end(address, port))), addresses);
+        }
+        InetAddress chosen = addresses.stream()
+                .filter(address -> leniency(end(address, port)) >= 0)
+                .findFirst()
+                .orElse(addresses.get(0));
+        TcpEntry end = end(chosen, port);
+        return addresses.stream()
+                .filter(address -> Objects.equals(end(address, port), end))
+                .toList();
+    }
+
+    /** Negative for a Deny, and positive for an Allow. The earlier either comes, the further it is from zero. */
+    private static long leniency(@Nullable TcpEntry end) {
+        return end == null ? 0 : (end.rule().allow() ? 1L : -1L) * (Integer.MAX_VALUE - end.position());
     }
 
     /** The exact names in the chain that some rule could refuse. */

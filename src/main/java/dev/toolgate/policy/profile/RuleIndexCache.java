@@ -3,6 +3,9 @@ package dev.toolgate.policy.profile;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.MapMaker;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.manifest.TcpRule;
+import dev.toolgate.policy.decision.RuleRef;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.ConcurrentMap;
@@ -33,8 +36,19 @@ public final class RuleIndexCache {
         return indexes.computeIfAbsent(
                 ImmutableList.sortedCopyOf(
                         Comparator.comparing(compiled -> compiled.profile, SecurityProfile.ORDER), selecting),
-                chain -> new RuleIndex(chain.stream()
-                        .flatMap(compiled -> compiled.rules.stream())
-                        .toList()));
+                RuleIndexCache::index);
+    }
+
+    private static RuleIndex index(List<CompiledProfile> chain) {
+        List<CompiledRule> rules = new ArrayList<>();
+        List<TcpEntry> tcp = new ArrayList<>();
+        for (CompiledProfile compiled : chain) {
+            rules.addAll(compiled.rules);
+            for (TcpRule rule : compiled.profile.tcpRules()) {
+                tcp.add(new TcpEntry(
+                        rules.size(), rule, new RuleRef(compiled.profile.id().qualifiedName(), rule.name())));
+            }
+        }
+        return new RuleIndex(rules, List.copyOf(tcp));
     }
 }

@@ -147,6 +147,11 @@ public final class Exchange implements HttpStream.Listener, Front {
     }
 
     @Override
+    public boolean amends() {
+        return true;
+    }
+
+    @Override
     public void allow(Permit permit) {
         PendingRequest allowed = requireNonNull(call);
         Forwarding started = new Forwarding(allowed, permit, () -> {

@@ -3,6 +3,7 @@ package dev.toolgate.proxy.http;
 import dev.toolgate.enforce.Permit;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.enforce.ReplyGate;
+import dev.toolgate.enforce.ReplyReview;
 import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.net.Headers;
 import dev.toolgate.net.HopByHop;
@@ -14,6 +15,7 @@ import dev.toolgate.policy.decision.Result;
 import dev.toolgate.proxy.client.Relay;
 import dev.toolgate.proxy.limit.Backpressure;
 import dev.toolgate.proxy.origin.OriginPool;
+import dev.toolgate.proxy.reply.ReplyCalloutHandler;
 import dev.toolgate.proxy.reply.ReplyFilterHandler;
 import dev.toolgate.proxy.wire.Deadline;
 import dev.toolgate.proxy.wire.Futures;
@@ -60,6 +62,7 @@ final class Forwarding {
     private @Nullable Runnable recheck;
     private @Nullable ReplyGate gate;
     private @Nullable ReplyFilterHandler guarded;
+    private @Nullable ReplyCalloutHandler reviewed;
     private boolean unfilteredEvents;
     private @Nullable Attempt attempt;
     private int attempts;
@@ -77,7 +80,7 @@ final class Forwarding {
         this.renew = renew;
         this.route = permit.route();
         this.request = OriginRequest.of(call, permit);
-        this.upload = new Upload(call, permit.changes());
+        this.upload = new Upload(call, permit.changes(), permit.body());
         this.deadline = new Deadline(call.caller().executor());
     }
 
@@ -102,7 +105,9 @@ final class Forwarding {
 
     /** Whether it is harmless to send the request again if it crosses the closing of that stream's connection. */
     private boolean mayRepeat(OriginStream origin) {
-        return origin.reused() && IDEMPOTENT.contains(call.head().method()) && (call.bodiless() || !permit.isMcpCall());
+        return origin.reused()
+                && IDEMPOTENT.contains(call.head().method())
+                && ((call.bodiless() && permit.body() == null) || !permit.isMcpCall());
     }
 
     private void connected(OriginConnection connection) {
@@ -126,7 +131,12 @@ final class Forwarding {
             guarded = new ReplyFilterHandler(
                     call.caller(), gate, permit.replyMode() == ReplyMode.FILTER, attempt, attempt.download);
         }
-        origin.listen(guarded == null ? attempt : guarded);
+        HttpStream.Listener toCaller = guarded == null ? attempt : guarded;
+        ReplyReview review = permit.openReplyReview(call.request());
+        reviewed = review == null
+                ? null
+                : new ReplyCalloutHandler(call.caller(), review, call.head().method(), toCaller, attempt.download);
+        origin.listen(reviewed == null ? toCaller : reviewed);
         upload.start(
                 origin,
                 request.head(),
@@ -250,6 +260,9 @@ final class Forwarding {
         closed = true;
         deadline.cancel();
         unwatch();
+        if (reviewed != null) {
+            reviewed.close();
+        }
         if (guarded != null) {
             guarded.close();
         }

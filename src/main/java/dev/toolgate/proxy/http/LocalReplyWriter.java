@@ -86,13 +86,12 @@ public final class LocalReplyWriter {
 
     private static HttpResponse head(LocalReply answer, byte[] body, String id) {
         HttpResponse head = new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(answer.status()));
+        answer.headers().forEach(head.headers()::add);
         head.headers().set(DECISION_HEADER, id);
         if (Statuses.hasBody(HttpMethod.GET, head.status())) {
             head.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, body.length);
             if (body.length > 0) {
-                head.headers()
-                        .set(HttpHeaderNames.CONTENT_TYPE, answer.contentType())
-                        .set("x-content-type-options", "nosniff");
+                head.headers().set("x-content-type-options", "nosniff");
             }
         }
         return head;

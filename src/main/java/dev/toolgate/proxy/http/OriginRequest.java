@@ -11,6 +11,7 @@ import dev.toolgate.proxy.reply.GuardedHeaders;
 import dev.toolgate.proxy.wire.HttpStream;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
@@ -27,12 +28,17 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
         for (HeaderChange change : permit.changes()) {
             if (change.value() == null) {
                 headers.remove(change.name());
+            } else if (change.append()) {
+                headers.add(change.name(), change.value());
             } else {
                 headers.set(change.name(), change.value());
             }
         }
         if (permit.replyMode() == ReplyMode.FILTER) {
             GuardedHeaders.askForReadable(headers);
+        }
+        if (permit.readsReplyBody()) {
+            headers.set(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY);
         }
         if (call.body().complete()) {
             headers.remove(HttpHeaderNames.EXPECT); // there is nothing left to wait for

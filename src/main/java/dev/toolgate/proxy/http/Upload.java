@@ -1,12 +1,15 @@
 package dev.toolgate.proxy.http;
 
 import dev.toolgate.enforce.RejectedException;
+import dev.toolgate.net.Body;
 import dev.toolgate.net.HopByHop;
 import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.proxy.limit.Backpressure;
 import dev.toolgate.proxy.wire.HeaderView;
 import dev.toolgate.proxy.wire.OriginStream;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpRequest;
@@ -24,13 +27,16 @@ final class Upload {
 
     private final PendingRequest call;
     private final List<HeaderChange> changes;
+    private final @Nullable Body replacement;
     private @Nullable Sink sink;
     private boolean kept = true;
     private boolean ended;
 
     private record Sink(OriginStream stream, Backpressure backpressure) {}
 
-    Upload(PendingRequest call, List<HeaderChange> changes) {
+    /** @param replacement is sent in place of the body that is held, unless it is null */
+    Upload(PendingRequest call, List<HeaderChange> changes, @Nullable Body replacement) {
+        this.replacement = replacement;
         this.call = call;
         this.changes = changes;
     }
@@ -47,9 +53,11 @@ final class Upload {
                         call.caller().quota(),
                         refused));
         sink = started;
-        ended = call.bodiless();
+        ended = replacement == null ? call.bodiless() : replacement.size() == 0;
         origin.send(head, ended);
-        if (!ended) {
+        if (!ended && replacement != null) {
+            write(started, new DefaultLastHttpContent(Unpooled.wrappedBuffer(replacement.bytes())));
+        } else if (!ended) {
             call.body().parts().forEach(part -> write(started, part));
         }
         if (!keep || call.body().size() > MAX_KEPT) {

@@ -160,7 +160,8 @@ public final class Resolver implements NameResolver {
                                     Reason.DNS_FAILED,
                                     502,
                                     "DNS failed for a name in the policy, so it is not known whether "
-                                            + Addresses.text(address) + " is that host; ask for the host by name"));
+                                            + Addresses.text(address)
+                                            + " is that host; ask for the host by name, or mend DNS for " + name));
                         }
                         if (lookup.addresses().contains(address)) {
                             found.add(name);

@@ -15,6 +15,7 @@ import dev.toolgate.proxy.origin.Resolver;
 import dev.toolgate.proxy.wire.Futures;
 import dev.toolgate.proxy.wire.Limits;
 import dev.toolgate.proxy.wire.Transport;
+import dev.toolgate.tls.OriginContexts;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -30,12 +31,17 @@ import org.jspecify.annotations.Nullable;
  * which starts with the first request, so no webhook can delay a sandbox.
  */
 public final class Outbound implements Closeable {
+    private static final int MAX_REPLY = 64 * 1024;
     private static final InetAddress SELF = InetAddress.getLoopbackAddress();
+
+    /** How some requests are sent, and how much of a reply is read. */
+    record Client(OriginPool pool, OriginPool.Protocol secure, OriginPool.Protocol plain, int maxReply) {}
 
     private final EventLoopGroup group;
     private final EventLoop loop;
     private final Resolver resolver;
-    private final OriginPool pool;
+    private final Client usual;
+    private final GatewaySettings settings;
     private final Dialer dialer;
 
     public Outbound(GatewaySettings settings) {
@@ -45,28 +51,43 @@ public final class Outbound implements Closeable {
         loop = group.next();
         resolver = settings.newResolver(transport, loop);
         dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout(), null);
-        pool = new OriginPool(loop, dialer, settings.originTls(), limits);
+        this.settings = settings;
+        usual = new Client(
+                new OriginPool(loop, dialer, settings.originTls(), limits),
+                OriginPool.Protocol.TLS,
+                OriginPool.Protocol.PLAIN,
+                MAX_REPLY);
     }
 
     /** For URLs that a policy gives. */
     public OutboundHttp behind(BlockedAddresses guard) {
-        return request -> send(request, guard);
+        return request -> send(request, usual, guard);
     }
 
     /** For URLs that the operator gives in a flag. */
     public OutboundHttp unguarded() {
-        return request -> send(request, null);
+        return request -> send(request, usual, null);
+    }
+
+    /** As {@link #unguarded()}, with connections and TLS of its own. A reply is cut soon after {@code maxReply} bytes. */
+    public OutboundHttp unguarded(OriginContexts tls, boolean http2, int maxReply) {
+        Client client = new Client(
+                new OriginPool(loop, dialer, tls, settings.limits()),
+                http2 ? OriginPool.Protocol.TLS : OriginPool.Protocol.TLS_HTTP1,
+                http2 ? OriginPool.Protocol.PLAIN_HTTP2 : OriginPool.Protocol.PLAIN,
+                maxReply);
+        return request -> send(request, client, null);
     }
 
     private CompletableFuture<OutboundHttp.Outcome> send(
-            OutboundHttp.Request request, @Nullable BlockedAddresses guard) {
-        OutboundCall call = new OutboundCall(request, loop);
+            OutboundHttp.Request request, Client client, @Nullable BlockedAddresses guard) {
+        OutboundCall call = new OutboundCall(request, client, loop);
         loop.execute(() -> {
             try {
                 Authority to = call.begin();
                 Futures.then(
                         Futures.on(loop, resolver.resolve(to.host())),
-                        found -> dial(call, route(to, found, guard)),
+                        found -> dial(client.pool(), call, route(to, found, guard)),
                         call::onError);
             } catch (IllegalArgumentException e) {
                 call.onError(RejectedException.badRequest("the URL does not name a host and port"));
@@ -86,7 +107,7 @@ public final class Outbound implements Closeable {
         return new Route(Destination.of(to), found.addresses(), found.viaProxy(), EgressVerdict.UNRESTRICTED);
     }
 
-    private void dial(OutboundCall call, Route route) {
+    private void dial(OriginPool pool, OutboundCall call, Route route) {
         Futures.then(
                 pool.take(SELF, route, call.protocol(), call.outcome()::isDone),
                 connection -> call.run(connection.open(), route.authority(), dialer.proxyOf(route)),

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One request of the gateway's own, from its start to its reply, failure or timeout. */
 final class OutboundCall implements HttpStream.Listener {
-    private static final int MAX_REPLY = 64 * 1024;
+    private final Outbound.Client client;
 
     private final OutboundHttp.Request request;
     private final Deadline deadline;
@@ -45,7 +45,8 @@ final class OutboundCall implements HttpStream.Listener {
     private @Nullable OriginStream stream;
     private int status;
 
-    OutboundCall(OutboundHttp.Request request, EventLoop loop) {
+    OutboundCall(OutboundHttp.Request request, Outbound.Client client, EventLoop loop) {
+        this.client = client;
         this.request = request;
         this.deadline = new Deadline(loop);
     }
@@ -65,9 +66,7 @@ final class OutboundCall implements HttpStream.Listener {
     }
 
     OriginPool.Protocol protocol() {
-        return Ascii.equalsIgnoreCase(request.url().getScheme(), "https")
-                ? OriginPool.Protocol.TLS
-                : OriginPool.Protocol.PLAIN;
+        return Ascii.equalsIgnoreCase(request.url().getScheme(), "https") ? client.secure() : client.plain();
     }
 
     void run(OriginStream opened, Authority to, @Nullable UpstreamProxy proxy) {
@@ -120,7 +119,7 @@ final class OutboundCall implements HttpStream.Listener {
     public void content(HttpContent content) {
         reply.writeBytes(ByteBufUtil.getBytes(content.content()));
         content.release();
-        if (content instanceof LastHttpContent || reply.size() >= MAX_REPLY) {
+        if (content instanceof LastHttpContent || reply.size() > client.maxReply()) {
             replied();
         }
     }

@@ -42,9 +42,14 @@ public final class GuardedHeaders {
         }
     }
 
+    /** For a body that is not the origin's. */
+    static void dropOutdated(HttpHeaders reply) {
+        OUTDATED.forEach(reply::remove);
+    }
+
     /** For a body that is sent decoded, and holds what only this caller is to see. */
     static void markFiltered(HttpHeaders reply) {
-        OUTDATED.forEach(reply::remove);
+        dropOutdated(reply);
         reply.set(
                 HttpHeaderNames.CACHE_CONTROL,
                 Stream.concat(

@@ -55,7 +55,8 @@ public record PodGroup(String namespace, Map<String, String> labels) {
 
     /** Whether the policy could select one of these Pods, which may have other labels too. */
     boolean mayBeSelectedBy(TrafficPolicy policy) {
-        return (policy.id().kind().isGlobal() || policy.id().namespace().equals(namespace))
+        return (policy.governedNamespace().isEmpty()
+                        || policy.governedNamespace().equals(namespace))
                 && policy.selector().requirements().stream()
                         .allMatch(needed -> !labels.containsKey(needed.key()) || needed.holdsFor(labels));
     }

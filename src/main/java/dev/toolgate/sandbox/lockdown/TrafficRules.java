@@ -1,5 +1,6 @@
 package dev.toolgate.sandbox.lockdown;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,18 +59,36 @@ final class TrafficRules {
     }
 
     List<String> lines(List<TrafficPolicy> policies, Direction direction, Sources sources) {
+        Map<Boolean, List<TrafficPolicy>> byInherited = policies.stream()
+                .filter(policy -> direction.rules(policy) != null)
+                .collect(Collectors.partitioningBy(TrafficPolicy::isInherited));
+        List<TrafficPolicy> own = requireNonNull(byInherited.get(false));
+        if (own.isEmpty() || requireNonNull(byInherited.get(true)).isEmpty()) {
+            return lines(policies, direction, sources, "accept");
+        }
+        // An inherited policy only takes away: what all the rules let pass must pass the Pod's own too.
+        List<String> together = lines(policies, direction, sources, "return");
+        List<String> lines = new ArrayList<>();
+        if (!together.isEmpty()) {
+            lines.add("jump { " + String.join("; ", together) + "; }");
+        }
+        lines.addAll(lines(own, direction, sources, "accept"));
+        return lines;
+    }
+
+    private List<String> lines(List<TrafficPolicy> policies, Direction direction, Sources sources, String onAllow) {
         List<String> lines = new ArrayList<>();
         for (TrafficPolicy policy : policies) {
             for (TrafficRule rule : requireNonNullElse(direction.rules(policy), List.<TrafficRule>of())) {
                 if (!direction.protocols(rule).isEmpty()) {
-                    lines.addAll(lines(rule, policy.id() + " " + rule.name(), direction, sources));
+                    lines.addAll(lines(rule, policy.id() + " " + rule.name(), direction, sources, onAllow));
                 }
             }
         }
         return lines;
     }
 
-    private List<String> lines(TrafficRule rule, String name, Direction direction, Sources senders) {
+    private List<String> lines(TrafficRule rule, String name, Direction direction, Sources senders, String onAllow) {
         Consumer<String> report = gap -> gaps.accept(rule.location() + ": " + name + ": " + gap);
         reportLimits(rule, direction, report);
         List<Cidr> from = addresses(rule.from(), rule, direction, report);
@@ -76,7 +96,7 @@ final class TrafficRules {
         // Another table may rewrite the destination. Egress rules match the address that was dialled, and ingress rules
         // the Pod's own.
         String dialled = direction == Direction.EGRESS ? "ct original " : "";
-        String verdict = " counter " + (rule.allow() ? "accept" : "goto refuse") + " comment \""
+        String verdict = " counter " + (rule.allow() ? onAllow : "goto refuse") + " comment \""
                 + Ascii.truncate(RenderedLockdown.sanitize(name), MAX_COMMENT, "...") + "\"";
         List<String> lines = new ArrayList<>();
         for (Family family : Family.values()) {

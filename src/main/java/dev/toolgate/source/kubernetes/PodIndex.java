@@ -7,7 +7,6 @@ import com.google.common.collect.MultimapBuilder;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Table;
 import dev.toolgate.manifest.LabelSelector;
-import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
 import java.util.Comparator;
@@ -36,8 +35,8 @@ final class PodIndex {
 
     /** The namespaces in which the policy selects a Pod. */
     Stream<String> namespacesOf(Policy policy) {
-        ObjectId id = policy.id();
-        return (id.kind().isGlobal() ? pods.rowKeySet().stream() : Stream.of(id.namespace()))
+        String governed = policy.governedNamespace();
+        return (governed.isEmpty() ? pods.rowKeySet().stream() : Stream.of(governed))
                 .filter(namespace -> selectsAny(policy.selector(), namespace));
     }
 

@@ -45,7 +45,9 @@ record Query(Kind kind, String namespace, String name) {
         if (object instanceof TrafficPolicy policy && policy.egress() != null) {
             return policy.egress().stream()
                     .flatMap(rule -> Stream.concat(rule.from().stream(), rule.to().stream()))
-                    .flatMap(peer -> peer instanceof Peer.Service service ? Stream.of(service.id()) : Stream.empty())
+                    .flatMap(peer -> peer instanceof Peer.Service service && !service.isWildcard()
+                            ? Stream.of(service.id())
+                            : Stream.empty())
                     .map(id -> new Query(id.kind(), id.namespace(), id.name()))
                     .distinct();
         }

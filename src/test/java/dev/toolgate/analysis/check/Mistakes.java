@@ -60,7 +60,7 @@ final class Mistakes {
     }
 
     static Stream<Mistake> mistakes() {
-        return Stream.of(selectors(), toolRules(), skips(), credentials(), notes())
+        return Stream.of(selectors(), toolRules(), skips(), tcpAndCallouts(), credentials(), notes())
                 .flatMap(List::stream);
     }
 
@@ -319,5 +319,35 @@ final class Mistakes {
                         open,
                         open + traffic("first", FIRST, ALLOW, "{action: reject}"),
                         agent(TOOLS) + traffic("t", AGENT, "{action: allow, ports: [{port: 53}]}")));
+    }
+
+    private static List<Mistake> tcpAndCallouts() {
+        String tcp = FIRST + ", tcpRules: [{name: t, action: %s, match: [{cidrs: [10.0.0.0/8], ports: [443]}]}]";
+        String allow = profile("first", tcp.formatted("Allow"));
+        String callout = "httpCallout: {provider: {name: dlp}, %s}";
+        return List.of(
+                new Mistake(
+                        Code.RULE_SKIPPED,
+                        "by a TCP Allow",
+                        allow + agent(TOOLS),
+                        profile("first", tcp.formatted("Deny")) + agent(TOOLS),
+                        profile("first", tcp.formatted("Allow"), TOOLS),
+                        allow + toolsOn("ports: [8443]"),
+                        allow + agent(rule("tools", "domains: [192.0.2.1]", ALLOW_LIST))),
+                new Mistake(
+                        Code.GLOBAL_OUTRANKED,
+                        "by a TCP Allow",
+                        allow + Manifests.global("g", AGENT, TOOLS),
+                        allow + agent(TOOLS)),
+                new Mistake(
+                        Code.CALLOUT_FAILS_OPEN,
+                        "Ignore",
+                        agent(rule("c", MCP, callout.formatted("request: {}, failStrategy: Ignore"))),
+                        agent(rule("c", MCP, callout.formatted("request: {}")))),
+                new Mistake(
+                        Code.CALLOUT_HOLDS_REPLY,
+                        "a body",
+                        agent(rule("c", MCP, callout.formatted("response: {body: {enabled: true}}"))),
+                        agent(rule("c", MCP, callout.formatted("response: {}")))));
     }
 }

@@ -94,7 +94,7 @@ class ManifestErrorsTest {
             ports: [1] | block: null                        | write {} for an empty one
             ports: [1] | block: {statusCode: 101}           | from 200 to 599
             ports: [1] | mcpToolPolicy: {rules: []}         | needs at least 1 entry
-            ports: [1] | httpCallout: {}                    | not supported by this version
+            ports: [1] | httpCallout: {request: {}}         | provider: required field
             ports: [1] | headerManipulation: {remove: [host]}     | managed by the gateway
             ports: [1] | headerManipulation: {remove: [Cookie]}   | in lower case
             ports: [1] | headerManipulation: {remove: [a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a]} | the limit is 16

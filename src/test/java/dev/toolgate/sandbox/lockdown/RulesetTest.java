@@ -61,10 +61,27 @@ class RulesetTest {
                     - {action: allow, from: [{workload: {namespace: agents, selector: {app: builder}}}]}
                 """));
 
-        assertThat(arrivals(V4, 399, 400, 443, 500, 600, 700)).containsOnly("udp 400", "udp 600");
+        assertThat(arrivals(V4, 399, 400, 443, 500, 600, 700)).containsOnly("udp 600");
         assertThat(arrivals(V6, 399, 400, 443, 500, 600, 700)).containsOnly("udp 500", "udp 600", "ping");
         network.sandbox.attempt("echo >/dev/tcp/fd00:2::2/700");
         assertThat(network.directArrivals()).isEmpty();
+    }
+
+    @Test
+    void aPolicyOfTheSystemNamespaceOnlyTakesAway() throws Exception {
+        lockDown(trafficPolicy("baseline", """
+                priority: 1
+                egress:
+                  rules:
+                    - {action: allow, ports: [{protocol: UDP, port: 5, endPort: 6}]}
+                    - {action: reject, to: [{cidr: 10.0.2.2}], ports: [{port: 5, endPort: 7}]}
+                """)
+                        .replace("namespace: agents", "namespace: agentio-system")
+                        .replaceFirst("selector: .*", "selector: {}")
+                + trafficPolicy(
+                        "own", "egress: {rules: [{action: allow, ports: [{protocol: UDP, port: 6, endPort: 8}]}]}"));
+
+        assertThat(arrivals(V4, 5, 6, 7, 8, 9)).containsOnly("udp 6", "udp 8");
     }
 
     @Test
