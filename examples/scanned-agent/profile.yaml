@@ -2,7 +2,10 @@
 #   toolgate serve --policy examples/scanned-agent --callout scanner=http://127.0.0.1:9000/scan
 apiVersion: agents.kruise.io/v1alpha1
 kind: SecurityProfile
-metadata: {name: scanned, namespace: agent-workloads}
+metadata:
+  name: scanned
+  namespace: agent-workloads
+  annotations: {toolgate.dev/ignore: "no-paths, open-route, other-hosts-open, callout-holds-reply"}
 spec:
   selector: {matchLabels: {app: research-agent}}
   rules:

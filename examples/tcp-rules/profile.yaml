@@ -1,12 +1,15 @@
 # The agent may call one tool on its MCP server, and reach its cache. No other private address is open to it.
 apiVersion: agents.kruise.io/v1alpha1
 kind: SecurityProfile
-metadata: {name: private-network, namespace: agent-workloads}
+metadata:
+  name: private-network
+  namespace: agent-workloads
+  annotations: {toolgate.dev/ignore: "no-paths, other-hosts-open"}
 spec:
   selector: {matchLabels: {app: research-agent}}
   rules:
     - name: read-only-tools
-      match: [{domains: [mcp.example.com], paths: [{value: /}]}]
+      match: [{domains: [mcp.example.com]}]
       actions:
         mcpToolPolicy:
           rules: [{method: tools/call, toolNames: [read_file], action: allow}]

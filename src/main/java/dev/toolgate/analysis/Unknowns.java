@@ -4,6 +4,7 @@ import dev.toolgate.enforce.Forecast;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.TcpRule;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
@@ -101,7 +102,25 @@ final class Unknowns {
                         .reachAtBest(Destination.of(question.destination()))
                         .allowed()) {
             found.add("a TrafficPolicy allows some addresses, so it matters what " + host + " resolves to");
+        } else if (known.address() == null && tcpRulesCouldAllow()) {
+            found.add("a TCP rule allows some addresses, so it matters what " + host + " resolves to");
         }
+    }
+
+    /** Whether a denied call would pass if its name had an address in a range that a TCP rule allows. */
+    private boolean tcpRulesCouldAllow() {
+        Pod pod = question.caller().pod();
+        return pod != null
+                && Prediction.of(known) == Prediction.DENIED
+                && snapshot.profiles(pod).stream()
+                        .flatMap(profile -> profile.tcpRules().stream())
+                        .filter(TcpRule::allow)
+                        .flatMap(rule -> rule.match().stream())
+                        .flatMap(target -> target.cidrs().stream())
+                        .anyMatch(range -> differs(simulation.run(
+                                Map.of(question.destination().host(), List.of(range.base())),
+                                question.tls(),
+                                question.body())));
     }
 
     private void rules(Pod pod, Request request, Decision decision) {

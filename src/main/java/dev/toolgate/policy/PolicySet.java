@@ -150,7 +150,8 @@ final class PolicySet {
         if (end != null && !end.rule().allow()) {
             return end.denial();
         }
-        boolean selected = rules != null || !guards.isEmpty();
+        // A TCP rule with no rule ahead of it leaves none that a hidden name could match.
+        boolean selected = (rules != null && (end == null || end.position() > 0)) || !guards.isEmpty();
         return inspectAll || (selected && destination.host().isAddress())
                 ? TunnelPlan.INSPECT
                 : end == null ? NO_RULE_MATCHED : end.verdict();

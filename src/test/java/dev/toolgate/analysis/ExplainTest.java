@@ -37,6 +37,28 @@ class ExplainTest {
     }
 
     @Test
+    void tcpRulesAndCalloutsTakeTheirPlaceInTheChain() throws IOException {
+        desk.policy(Stage.profile(
+                        "- {name: scan, match: [{domains: ['*']}], actions: {httpCallout: {provider: {name: p}, request: {}}}}")
+                + """
+          tcpRules:
+            - {name: near, action: Allow, match: [{cidrs: [10.0.0.0/8]}]}
+            - {name: rest, action: Deny, match: [{}]}
+        """);
+
+        assertThat(explain(Desk.URL, "--resolve=mcp.example.com=10.0.0.1").out())
+                .containsSubsequence(
+                        "rule scan [callout]",
+                        "decides    agents/profile, rule near [tcp allow]",
+                        "skipped    agents/profile, rule rest",
+                        "no callout's provider was asked",
+                        "ALLOWED: tcp_allowed");
+        assertThat(explain(Desk.URL, "--resolve=mcp.example.com=203.0.113.7").out())
+                .contains("no match   agents/profile, rule near", "DENIED with 403: tcp_denied");
+        assertThat(explain(Desk.URL).out()).contains("UNKNOWN", "a TCP rule allows some addresses");
+    }
+
+    @Test
     void theSandboxOfAnotherPodDoesNotSelectTheCaller() throws IOException {
         desk.policy(Stage.ALLOW_LIST, Stage.OTHER_SANDBOX);
 

@@ -18,6 +18,8 @@ import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Policies;
+import dev.toolgate.policy.callout.CalloutAnswer;
+import dev.toolgate.policy.callout.CalloutQuestion;
 import dev.toolgate.policy.credential.Token;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
@@ -102,6 +104,24 @@ class EnforcerTest {
         assertThat(runWork()).isOne();
 
         assertThat(call.denied()).isEqualTo(Reason.TOOL_DENIED);
+        assertThat(sink.opened()).isEmpty();
+    }
+
+    @Test
+    void aPreviewAsksNoCalloutAndAFrontThatCannotAmendIsRefused() {
+        List<CalloutQuestion> asked = new ArrayList<>();
+        CalloutSource rewrites = (question, ordinal) -> {
+            asked.add(question);
+            return CompletableFuture.completedFuture(new CalloutAnswer.Continue(List.of(), Body.EMPTY, 0));
+        };
+        enforcer = new Enforcer(names, CredentialSource.ASSUMED, rewrites, store, new WaitLimits(100, LONG, LONG));
+        caller.policy = policy(profile(rule("scan", ON_MCP, "httpCallout: {provider: {name: p}, request: {}}")));
+
+        enforcer.preview(caller, new Message.Http(Policies.request("GET", "mcp.test", "/"), true), outcome -> {});
+        assertThat(asked).isEmpty();
+
+        assertThat(new Call("read", "{}").denied()).isEqualTo(Reason.CALLOUT_FAILED);
+        assertThat(asked).hasSize(1);
         assertThat(sink.opened()).isEmpty();
     }
 

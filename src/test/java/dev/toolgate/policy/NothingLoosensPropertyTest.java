@@ -110,4 +110,16 @@ class NothingLoosensPropertyTest {
         assertThat(Policies.get(policy, "a.test", "/?q=b").changes()).containsExactly(new HeaderChange("x-a", "b"));
         assertThat(Policies.get(policy, "a.test", "/?q=b%0D%0Ac").reason()).isEqualTo(Reason.HEADER_FAILED);
     }
+
+    @Test
+    void aSandboxCannotReadThroughATemplate() {
+        CallerPolicy policy = policy("""
+        --- {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: caller, namespace: team, annotations: {
+          agents.kruise.io/security-rules: '[{"name": "r", "match": [{"domains": ["*"]}],
+            "actions": {"headerManipulation": {"set": [{"name": "x-a", "value": "{{ .Pod.IP }}"}]}}}]'}}}
+        """);
+
+        assertThat(Policies.get(policy, "a.test", "/").changes())
+                .containsExactly(new HeaderChange("x-a", "{{ .Pod.IP }}"));
+    }
 }

@@ -70,6 +70,23 @@ class TcpRulesTest {
     }
 
     @Test
+    void tlsWithNoNameIsInspectedOnlyIfSomeRuleComesFirst() {
+        Authority bare = Authority.parse("10.1.1.1:443");
+        Known known = Known.NOTHING.with(
+                new Need.Addresses(bare.host()),
+                new Resolution(List.of(bare.host().address()), false));
+        String rule = "headerManipulation: {}";
+
+        assertThat(Engine.evaluate(
+                        policy(profile(1, null, "Allow") + profile(2, rule, null)),
+                        new Message.Tunnel(bare, true),
+                        known))
+                .isInstanceOf(Progress.Done.class);
+        assertThat(Engine.evaluate(policy(profile(1, rule, "Allow")), new Message.Tunnel(bare, true), known))
+                .isInstanceOf(Progress.Inspect.class);
+    }
+
+    @Test
     void anAllowSkipsNoGuardAndNoTrafficPolicy() {
         String allow = profile(1, null, "Allow");
         String guard = object("ToolGuard", "name: g, namespace: team", "selector: {}, match: [{domains: [a.test]}]");

@@ -16,6 +16,9 @@ import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -121,6 +124,44 @@ class CalloutTest {
         assertThat(question(1).path("request").propertyNames()).doesNotContain("headers", "body");
         assertThat(question(1).at("/response/body").asString()).isEqualTo("ok");
         assertThat(stage.decision("tool_allowed").toString()).contains("search_docs", "mutated");
+    }
+
+    @Test
+    void bothPhasesWorkForAnHttp2Caller() throws Exception {
+        provider.handles((request, wire) ->
+                wire.send(replacing(request.text().contains("statusCode") ? "response" : "request", "")));
+        start(profile(callout("request: " + BODY + ", response: " + BODY)));
+        URI url = URI.create("https://" + Stage.MCP + ":" + origin.port() + "/");
+
+        var reply = stage.client()
+                .build()
+                .send(
+                        java.net.http.HttpRequest.newBuilder(url)
+                                .POST(BodyPublishers.ofString("secret"))
+                                .build(),
+                        BodyHandlers.ofString());
+
+        assertThat(reply.version()).isEqualTo(java.net.http.HttpClient.Version.HTTP_2);
+        assertThat(List.of(
+                        reply.statusCode(), reply.body(), origin.onlyRequest().text()))
+                .containsExactly(200, "", "");
+    }
+
+    @Test
+    void anUpgradeCannotGetPastACalloutOnTheReply() throws Exception {
+        origin.runs(wire -> {
+            wire.head();
+            wire.send("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\nhello")
+                    .untilClosed();
+        });
+        String upgrade = head("GET /", "Connection: Upgrade", "Upgrade: websocket");
+        assertThat(start(profile(callout("response: {}"))).ask(upgrade).status())
+                .isEqualTo(500);
+
+        stage.change(profile(callout("response: {}, failStrategy: Allow")));
+        Wire wire = stage.inspected(origin.port()).send(upgrade);
+        assertThat(wire.head().status()).isEqualTo(101);
+        assertThat(wire.read(5)).isEqualTo("hello");
     }
 
     @Test
