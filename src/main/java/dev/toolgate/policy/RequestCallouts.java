@@ -46,9 +46,11 @@ record RequestCallouts(CallerPolicy policy, Destination destination, BodyCheck a
         }
         if (run instanceof CalloutRun.Ended ended) {
             Verdict.Deny denial = ended.denial();
-            MatchedRule by = Iterables.find(
-                    alone.chain().acting(),
-                    matched -> matched.rule().ref().equals(denial.decision().rule()));
+            MatchedRule by = alone.chain().acting().stream()
+                    .filter(matched ->
+                            matched.rule().ref().equals(denial.decision().rule()))
+                    .findFirst()
+                    .orElseThrow();
             Decision decision =
                     denial.decision().withCall(alone.verdict().decision().mcp());
             return new Step.Judged(
