@@ -83,7 +83,7 @@ spec:
                               fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
                               service:
                                 type: object
-                                description: The addresses of a Service.
+                                description: The addresses of a Service, or with the name * of all in a namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
@@ -108,7 +108,7 @@ spec:
                               fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
                               service:
                                 type: object
-                                description: The addresses of a Service.
+                                description: The addresses of a Service, or with the name * of all in a namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
@@ -132,7 +132,7 @@ spec:
                               protocol:
                                 type: string
                                 enum: [TCP, UDP, ICMP, SCTP]
-                                description: TCP by default.
+                                description: By default, TCP in an allow and every protocol in a reject.
                               port: {type: integer, minimum: 1, maximum: 65535, description: 'One port, or the first of a range.'}
                               endPort: {type: integer, minimum: 1, maximum: 65535, description: The last of the range.}
               ingress:
@@ -160,7 +160,7 @@ spec:
                               fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
                               service:
                                 type: object
-                                description: The addresses of a Service.
+                                description: The addresses of a Service, or with the name * of all in a namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
@@ -185,7 +185,7 @@ spec:
                               fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
                               service:
                                 type: object
-                                description: The addresses of a Service.
+                                description: The addresses of a Service, or with the name * of all in a namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
@@ -209,7 +209,7 @@ spec:
                               protocol:
                                 type: string
                                 enum: [TCP, UDP, ICMP, SCTP]
-                                description: TCP by default.
+                                description: By default, TCP in an allow and every protocol in a reject.
                               port: {type: integer, minimum: 1, maximum: 65535, description: 'One port, or the first of a range.'}
                               endPort: {type: integer, minimum: 1, maximum: 65535, description: The last of the range.}
           status:

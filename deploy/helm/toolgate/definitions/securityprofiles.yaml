@@ -181,7 +181,7 @@ spec:
                           properties:
                             set:
                               type: array
-                              description: Headers to add or replace, named in lower case.
+                              description: Headers to add or replace, named in lower case. Values are Go templates.
                               items:
                                 type: object
                                 required: [name, value]
@@ -315,7 +315,75 @@ spec:
                                           json: {x-kubernetes-preserve-unknown-fields: true, type: object, description: A JSON object whose strings are Go templates.}
                                           text: {type: string, description: A Go template.}
                                   timeout: {type: string, description: 'For one attempt, from 500ms to 30s. 2s by default.'}
-                        httpCallout: {x-kubernetes-preserve-unknown-fields: true, description: Not supported. It is kept so that the gateway can refuse the policy.}
+                        httpCallout:
+                          type: object
+                          description: Has a provider judge the request, its reply, or both.
+                          required: [provider]
+                          properties:
+                            provider:
+                              type: object
+                              description: Whom to ask.
+                              required: [name]
+                              properties:
+                                name: {type: string, description: As the gateway's --callout names it.}
+                            request:
+                              type: object
+                              description: Asks before the request is sent. {} sends only metadata.
+                              properties:
+                                headers:
+                                  type: object
+                                  description: Whether the provider sees the headers.
+                                  properties:
+                                    enabled: {type: boolean, description: 'Without a filter, this sends credentials too.'}
+                                    filter:
+                                      type: object
+                                      description: Exactly one of its lists.
+                                      properties:
+                                        allowList:
+                                          type: array
+                                          description: Only these headers.
+                                          items: {type: string}
+                                        denyList:
+                                          type: array
+                                          description: All headers but these.
+                                          items: {type: string}
+                                body:
+                                  type: object
+                                  description: Whether the provider sees the body.
+                                  properties:
+                                    enabled: {type: boolean, description: 'Holds the whole body, which must be UTF-8.'}
+                                    maxBytes: {type: integer, minimum: 1, maximum: 8388608, description: A longer body is a failure. 1 MiB by default.}
+                            response:
+                              type: object
+                              description: Asks before the reply is passed on. {} sends only metadata.
+                              properties:
+                                headers:
+                                  type: object
+                                  description: Whether the provider sees the headers.
+                                  properties:
+                                    enabled: {type: boolean, description: 'Without a filter, this sends credentials too.'}
+                                    filter:
+                                      type: object
+                                      description: Exactly one of its lists.
+                                      properties:
+                                        allowList:
+                                          type: array
+                                          description: Only these headers.
+                                          items: {type: string}
+                                        denyList:
+                                          type: array
+                                          description: All headers but these.
+                                          items: {type: string}
+                                body:
+                                  type: object
+                                  description: Whether the provider sees the body.
+                                  properties:
+                                    enabled: {type: boolean, description: 'Holds the whole body, which must be UTF-8.'}
+                                    maxBytes: {type: integer, minimum: 1, maximum: 8388608, description: A longer body is a failure. 1 MiB by default.}
+                            failStrategy:
+                              type: string
+                              enum: [Block, Allow, Ignore]
+                              description: When the callout fails. Block by default.
               inputs:
                 type: array
                 description: Data for CEL and templates.
@@ -374,7 +442,32 @@ spec:
                                 json: {x-kubernetes-preserve-unknown-fields: true, type: object, description: A JSON object whose strings are Go templates.}
                                 text: {type: string, description: A Go template.}
                         timeout: {type: string, description: 'For one attempt, from 500ms to 30s. 2s by default.'}
-              tcpRules: {x-kubernetes-preserve-unknown-fields: true, description: Not supported. It is kept so that the gateway can refuse the policy.}
+              tcpRules:
+                type: array
+                description: Tried after the rules. The first match ends the chain of profiles.
+                items:
+                  type: object
+                  required: [name, match, action]
+                  properties:
+                    name: {type: string, description: Unique in its list. Decisions cite it.}
+                    match:
+                      type: array
+                      description: The rule applies if any entry matches.
+                      items:
+                        type: object
+                        properties:
+                          cidrs:
+                            type: array
+                            description: Ranges or bare addresses. One must match.
+                            items: {type: string}
+                          ports:
+                            type: array
+                            description: One must match.
+                            items: {type: integer, minimum: 1, maximum: 65535}
+                    action:
+                      type: string
+                      enum: [Allow, Deny]
+                      description: Allow skips later profiles, with their tool policies.
           status:
             type: object
             description: Whether the policy is in force.
