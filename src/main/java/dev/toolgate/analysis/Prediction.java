@@ -2,10 +2,12 @@ package dev.toolgate.analysis;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.enforce.Forecast;
+import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 
 /** Whether a call gets through. */
 public enum Prediction {
+    /** To its origin, or to the gateway where that stands in for it. */
     ALLOWED,
     DENIED,
     /** It turns on something that was not given or not recorded. */
@@ -13,7 +15,10 @@ public enum Prediction {
 
     static Prediction of(Forecast forecast) {
         Verdict verdict = forecast.verdict();
-        return verdict == null ? UNKNOWN : verdict instanceof Verdict.Allow ? ALLOWED : DENIED;
+        if (verdict == null) {
+            return UNKNOWN;
+        }
+        return verdict instanceof Verdict.Allow || verdict.decision().result() == Result.ANSWERED ? ALLOWED : DENIED;
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.TcpRule;
+import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Host;
@@ -126,6 +127,9 @@ final class Unknowns {
     private void rules(Pod pod, Request request, Decision decision) {
         for (ChainRule link : ChainRule.of(snapshot, pod, decision)) {
             Actions actions = link.rule().actions();
+            if (link.named() && actions.token() != null) {
+                credential(actions.token(), decision);
+            }
             if (link.reached()
                     && !link.profile().annotations().observing()
                     && (actions.refuses() || actions.bypass())) {
@@ -153,6 +157,17 @@ final class Unknowns {
                 && decision.result().isForwarded()
                 && differs(simulation.run(question.addresses(), question.tls(), TOO_LARGE))) {
             found.add("a tool policy or guard reads the body, which was not recorded");
+        }
+    }
+
+    /** Without its signature or its form, a request that was good at the time is refused. */
+    private void credential(TokenTransformation action, Decision decision) {
+        if (action.type() instanceof TokenTransformation.AliyunSts
+                && decision.reason() == Reason.CREDENTIAL_FAILED
+                && lacks(MissingInput.HEADERS_AND_QUERY)) {
+            found.add("it matters how the request was signed, which was not recorded");
+        } else if (action.answersLocally() && decision.reason() == Reason.OAUTH_REFUSED && lacks(MissingInput.BODY)) {
+            found.add("an OAuth endpoint reads the body, which was not recorded");
         }
     }
 

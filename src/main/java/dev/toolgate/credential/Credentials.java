@@ -18,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 public final class Credentials implements CredentialSource {
     private static final int MAX_CACHED = 10_000;
 
+    /** The steps of an OAuth flow, which are neither cached nor shared. */
+    private static final Set<ProviderQuery.Kind> ANSWERED_LOCALLY =
+            Set.of(ProviderQuery.Kind.OAUTH_SESSION, ProviderQuery.Kind.OAUTH_POLL, ProviderQuery.Kind.OAUTH_REFRESH);
+
     private final @Nullable Provider provider;
     private final AsyncCache<ProviderQuery, Provider.Lease> cache = Caffeine.newBuilder()
             .maximumSize(MAX_CACHED)
@@ -42,6 +46,14 @@ public final class Credentials implements CredentialSource {
         if (service == null) {
             return CompletableFuture.completedFuture(
                     Provider.Lease.missing("the gateway has no --credential-provider"));
+        }
+        if (ANSWERED_LOCALLY.contains(query.kind())) {
+            // Each of these may change which token the provider hands out, even if its reply is lost.
+            ProviderQuery bearer =
+                    new ProviderQuery(ProviderQuery.Kind.OAUTH_BEARER, query.provider(), query.resourceId(), Map.of());
+            return CompletableFuture.completedFuture(query)
+                    .thenComposeAsync(service::fetch)
+                    .whenComplete((lease, failure) -> cache.synchronous().invalidate(bearer));
         }
         return cache.get(
                 query,

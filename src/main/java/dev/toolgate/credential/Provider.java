@@ -1,9 +1,7 @@
 package dev.toolgate.credential;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.primitives.Longs;
 import dev.toolgate.net.OutboundHttp;
 import dev.toolgate.policy.credential.ProviderQuery;
 import dev.toolgate.policy.credential.Token;
@@ -12,17 +10,16 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The credential provider's HTTP service. No message here quotes its reply, which may hold a key. */
+/** The credential provider's HTTP service.  */
 public final class Provider {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
-    private static final Duration USUAL_LIFETIME = Duration.ofMinutes(15);
-    private static final long LONGEST_LIFETIME_SECONDS = Duration.ofDays(365).toSeconds();
 
     /** A token, and how long it may be used again. */
     record Lease(Token token, Duration lifetime) {
@@ -47,19 +44,14 @@ public final class Provider {
 
     /** Blocks only to read the token file, which is read each time because Kubernetes rotates it. */
     CompletableFuture<Lease> fetch(ProviderQuery query) {
-        String body = JsonMapper.shared()
-                .writeValueAsString(ImmutableMap.of(
-                        "resourceId", query.resourceId(),
-                        "credentialProviderName", query.provider(),
-                        "credentialType", "apiKey",
-                        "extraMetadata", query.metadata()));
+        String body = JsonMapper.shared().writeValueAsString(body(query));
         try {
             List<OutboundHttp.Header> headers = List.of(
                     new OutboundHttp.Header("content-type", "application/json"),
-                    new OutboundHttp.Header("x-api-action-name", "GetResourceCredential"),
+                    new OutboundHttp.Header("x-api-action-name", action(query.kind())),
                     new OutboundHttp.Header("authorization", "Bearer " + bearerToken()));
             return http.send(new OutboundHttp.Request("POST", url, headers, body, TIMEOUT))
-                    .thenApply(Provider::read);
+                    .thenApply(outcome -> ProviderReply.read(query.kind(), outcome, Instant.now()));
         } catch (IOException e) {
             return CompletableFuture.completedFuture(
                     Lease.missing("the provider's token cannot be read from " + tokenFile));
@@ -68,28 +60,32 @@ public final class Provider {
 
     private String bearerToken() throws IOException {
         String token = Files.readString(tokenFile).strip();
-        if (token.isEmpty() || !CharMatcher.inRange('!', '~').matchesAllOf(token)) {
+        if (!Token.isVisibleAscii(token)) {
             throw new IOException(tokenFile + " must hold one bearer token, in visible ASCII");
         }
         return token;
     }
 
-    private static Lease read(OutboundHttp.Outcome outcome) {
-        if (!(outcome instanceof OutboundHttp.Reply reply) || reply.status() != 200) {
-            return Lease.missing("the credential provider failed: " + outcome);
+    private static String action(ProviderQuery.Kind kind) {
+        return switch (kind) {
+            case API_KEY, STS -> "GetResourceCredential";
+            case OAUTH_SESSION -> "CreateOAuth2DeviceSession";
+            case OAUTH_POLL -> "PollOAuth2DeviceSession";
+            case OAUTH_REFRESH, OAUTH_BEARER -> "GetOAuth2DeviceAccessToken";
+        };
+    }
+
+    private static Map<String, Object> body(ProviderQuery query) {
+        ImmutableMap.Builder<String, Object> body = ImmutableMap.builder();
+        body.put("resourceId", query.resourceId()).put("credentialProviderName", query.provider());
+        switch (query.kind()) {
+            case API_KEY -> body.put("credentialType", "apiKey").put("extraMetadata", query.fields());
+            case STS -> body.put("credentialType", "stsToken").put("extraMetadata", query.fields());
+            case OAUTH_SESSION ->
+                body.putAll(query.fields())
+                        .put("idempotencyKey", UUID.randomUUID().toString());
+            case OAUTH_POLL, OAUTH_REFRESH, OAUTH_BEARER -> body.putAll(query.fields());
         }
-        try {
-            JsonNode json = JsonMapper.shared().readTree(reply.body());
-            JsonNode key = json.path("apiKey");
-            if (!key.isString() || key.asString().isBlank()) {
-                return Lease.missing("the credential provider's reply has no apiKey");
-            }
-            long seconds = json.path("cacheExpiresInSeconds").longValueOpt().orElse(USUAL_LIFETIME.toSeconds());
-            return new Lease(
-                    new Token.Value(key.asString().strip()),
-                    Duration.ofSeconds(Longs.constrainToRange(seconds, 0, LONGEST_LIFETIME_SECONDS)));
-        } catch (JacksonException e) {
-            return Lease.missing("the credential provider's reply is not JSON");
-        }
+        return body.buildOrThrow();
     }
 }

@@ -11,8 +11,17 @@ import java.util.concurrent.CompletableFuture;
 public interface CredentialSource {
     /** For a message that will not be sent: the provider is not asked, and is taken to answer. */
     CredentialSource ASSUMED =
-            queries -> CompletableFuture.completedFuture(Maps.toMap(queries, query -> new Token.Value("credential")));
+            queries -> CompletableFuture.completedFuture(Maps.toMap(queries, CredentialSource::assumed));
 
     /** Never blocks. The future may be cancelled. */
     CompletableFuture<Map<ProviderQuery, Token>> fetch(Set<ProviderQuery> queries);
+
+    private static Token assumed(ProviderQuery query) {
+        return switch (query.kind()) {
+            case API_KEY, OAUTH_BEARER -> new Token.Value("credential");
+            case STS -> Token.Sts.of(key -> "credential");
+            case OAUTH_SESSION -> new Token.Session(Map.of());
+            case OAUTH_POLL, OAUTH_REFRESH -> new Token.Granted(Map.of());
+        };
+    }
 }

@@ -57,6 +57,7 @@ public final class Permit {
         return route;
     }
 
+    /** To be made in order. One may be to the {@linkplain HeaderChange#isTarget target}. */
     public List<HeaderChange> changes() {
         return verdict.changes();
     }

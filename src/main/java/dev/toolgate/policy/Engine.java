@@ -11,7 +11,6 @@ import dev.toolgate.policy.decision.ReplyMode;
 import dev.toolgate.policy.decision.ReplyPlan;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
-import dev.toolgate.policy.input.CallerContext;
 import dev.toolgate.policy.input.Destination;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.profile.ChainMatch;
@@ -101,11 +100,12 @@ public final class Engine {
         if (!CredentialPlan.isNeededFor(chain)) {
             return new Progress.Done(verdict, known);
         }
-        CallerContext context = requireNonNull(policy.context());
-        if (verdict instanceof Verdict.Deny deny) {
-            return new Progress.Done(CredentialPlan.firstFailure(deny, chain, context, head.request()), known);
+        Body body = CredentialPlan.needsBody(verdict, chain, head.request()) ? known.answer(Need.BODY) : Body.EMPTY;
+        if (body == null) {
+            return new Progress.Needs(Need.BODY, known);
         }
-        CredentialPlan plan = new CredentialPlan((Verdict.Allow) verdict, chain, context, head.request());
+        CredentialPlan plan =
+                new CredentialPlan(verdict, chain, requireNonNull(policy.context()), head.request(), body);
         return credentials(plan, known.withCredentials(plan));
     }
 

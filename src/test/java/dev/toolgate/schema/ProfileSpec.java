@@ -91,12 +91,32 @@ final class ProfileSpec {
             optional("targetHeaders", TARGETS, "Several headers to set, in place of targetHeader."),
             optional("value", VALUE, "The value for each of targetHeaders."));
 
+    private static final Schema FIELDS = ANYTHING.with("type", "object");
+
+    private static final Schema GRANTS =
+            object(optional("allowedGrantTypes", listOf(TEXT), "The grant_type values to accept. Any by default."));
+
+    private static final Schema OPERATION = object(
+            optional("deviceAuthorization", FIELDS, "Answers for the device authorization endpoint. Write {}."),
+            optional("token", GRANTS, "Answers for the token endpoint, with placeholders."),
+            optional("resource", FIELDS, "Puts the access token into the request. Write {}."));
+
+    private static final Schema CUSTOM_RESPONSE = object(
+            optional("success", FIELDS, "Added when the operation token succeeds."),
+            optional("error", FIELDS, "Added to each error."),
+            optional("authorizationRequired", FIELDS, "Added over those when the user must authorize again."));
+
+    private static final Schema OAUTH = object(
+            required("operation", OPERATION, "Exactly one part of the device flow."),
+            optional("customResponse", CUSTOM_RESPONSE, "Fields to add to the gateway's replies."));
+
     private static final Schema TOKEN = object(
-            optional("type", oneOf("ApiKey", "AliyunSTS", "OAuth2"), "Only ApiKey, the default, is supported."),
+            optional("type", oneOf("ApiKey", "AliyunSTS", "OAuth2"), "How the credential is used. ApiKey by default."),
             optional("disabled", FLAG, "Turns this action off."),
             optional("failStrategy", oneOf("Block", "Allow", "Ignore"), "With no credential. Block by default."),
             optional("credentialRef", CREDENTIAL, "Where the credential comes from."),
-            optional("apiKey", API_KEY, "Where it goes in the request."));
+            optional("apiKey", API_KEY, "For ApiKey: where it goes in the request."),
+            optional("oauth2", OAUTH, "For OAuth2: what this rule does."));
 
     private static final Schema BODY = object(
             optional("json", ANYTHING.with("type", "object"), "A JSON object whose strings are Go templates."),

@@ -156,6 +156,11 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
         return keep(new Origin(LOOPBACK, ORIGIN_LEAF.serverContext()));
     }
 
+    /** One with a certificate for that host, which the test must resolve to loopback. */
+    public Origin tlsOrigin(String host) throws IOException {
+        return keep(new Origin(LOOPBACK, ORIGIN_CA.issue(Host.parse(host)).serverContext()));
+    }
+
     public Origin plainOrigin() throws IOException {
         return keep(new Origin(LOOPBACK, null));
     }

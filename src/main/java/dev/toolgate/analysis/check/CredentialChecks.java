@@ -1,6 +1,5 @@
 package dev.toolgate.analysis.check;
 
-import com.google.common.base.Strings;
 import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.Input;
 import dev.toolgate.manifest.Manifest;
@@ -39,9 +38,11 @@ final class CredentialChecks {
     void run() {
         for (List<RuleTarget> targets : context.rules) {
             TokenTransformation token = targets.get(0).actions().token();
-            if (token != null) {
+            if (token != null && !token.answersLocally()) {
                 wildcards(targets);
-                plainHttp(targets);
+                if (!(token.type() instanceof TokenTransformation.OAuth2)) { // which refuses plain HTTP itself
+                    plainHttp(targets);
+                }
                 secret(targets.get(0), token);
             }
         }
@@ -99,7 +100,7 @@ final class CredentialChecks {
 
     private void secret(RuleTarget rule, TokenTransformation token) {
         if (token.source() instanceof TokenTransformation.FromSecret from) {
-            fault(rule.profile(), from.secret())
+            fault(rule.profile(), from.secret(), token.secretKeys())
                     .ifPresent(fault -> rule.report(
                             findings,
                             Code.MISSING_SECRET,
@@ -114,7 +115,7 @@ final class CredentialChecks {
     private void inputs(SecurityProfile profile) {
         for (Input input : profile.inputs()) {
             if (input.configMap() != null) {
-                fault(profile, input.configMap())
+                fault(profile, input.configMap(), List.of())
                         .ifPresent(fault -> findings.add(
                                 Code.MISSING_CONFIG_MAP,
                                 profile,
@@ -126,9 +127,10 @@ final class CredentialChecks {
         }
     }
 
-    private Optional<Fault> fault(SecurityProfile profile, Reference reference) {
+    /** {@code keys} are the entries that a Secret must have. */
+    private Optional<Fault> fault(SecurityProfile profile, Reference reference, List<String> keys) {
         if (!reference.namespace().isEmpty()) {
-            return fault(profile, new ObjectId(reference.kind(), reference.namespace(), reference.name()));
+            return fault(profile, new ObjectId(reference.kind(), reference.namespace(), reference.name()), keys);
         }
         List<String> callers = namespaces.computeIfAbsent(
                 Callers.of(profile),
@@ -140,11 +142,11 @@ final class CredentialChecks {
         }
         return callers.stream()
                 .flatMap(namespace ->
-                        fault(profile, new ObjectId(reference.kind(), namespace, reference.name())).stream())
+                        fault(profile, new ObjectId(reference.kind(), namespace, reference.name()), keys).stream())
                 .findFirst();
     }
 
-    private Optional<Fault> fault(SecurityProfile profile, ObjectId id) {
+    private Optional<Fault> fault(SecurityProfile profile, ObjectId id, List<String> keys) {
         if (!context.options.readsSecretsIn(id.namespace())) {
             return Optional.of(new Fault(
                     id + ", in a namespace that the gateway does not read",
@@ -161,9 +163,12 @@ final class CredentialChecks {
             return Optional.of(
                     new Fault(id + ", which does not exist", "Create it, or correct the name and namespace."));
         }
-        return object instanceof Secret secret && Strings.isNullOrEmpty(secret.apiKey())
-                ? Optional.of(
-                        new Fault(id + ", which has no apiKey", "Put the credential in the Secret's entry apiKey."))
-                : Optional.empty();
+        String missing = object instanceof Secret secret ? String.join(", ", secret.missing(keys)) : "";
+        return missing.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Fault(
+                        id + ", which has no " + missing,
+                        "Put the credential in the Secret's " + (keys.size() == 1 ? "entry " : "entries ")
+                                + String.join(", ", keys) + "."));
     }
 }

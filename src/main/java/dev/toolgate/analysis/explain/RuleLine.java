@@ -9,6 +9,7 @@ import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TcpRule;
+import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.policy.RuleFit;
@@ -158,9 +159,18 @@ public record RuleLine(
                 "headers",
                 !actions.setHeaders().isEmpty() || !actions.removeHeaders().isEmpty());
         add(names, "callout", actions.callout() != null);
-        add(names, "credential", actions.token() != null);
+        if (actions.token() != null) {
+            names.add(name(actions.token().type()));
+        }
         add(names, "audit", !actions.audit().isEmpty());
         return names;
+    }
+
+    private static String name(TokenTransformation.Type type) {
+        if (type instanceof TokenTransformation.OAuth2 oauth) {
+            return "OAuth2 " + Ascii.toLowerCase(oauth.operation().name()).replace('_', ' ');
+        }
+        return type instanceof TokenTransformation.AliyunSts ? "AliyunSTS" : "credential";
     }
 
     private static void add(List<String> names, String name, boolean present) {

@@ -18,12 +18,14 @@ final class DataReader {
     private DataReader() {}
 
     static Secret secret(ObjectId id, Field root) {
-        Field plain = root.get("stringData").nullable().unquotable().mapping().get("apiKey");
-        Field encoded = root.get("data").nullable().unquotable().mapping().get("apiKey");
-        String apiKey = plain.isPresent()
-                ? plain.text()
-                : encoded.parsed(DataReader::decode).orElse(null);
-        return new Secret(id, root.location(), apiKey == null ? null : apiKey.strip());
+        Field plain = root.get("stringData").nullable().unquotable().mapping();
+        Field encoded = root.get("data").nullable().unquotable().mapping();
+        Map<String, String> entries = Maps.toMap(
+                Secret.KEYS,
+                key -> plain.get(key).isPresent()
+                        ? plain.get(key).text().strip()
+                        : encoded.get(key).parsed(DataReader::decode).orElse("").strip());
+        return new Secret(id, root.location(), Map.copyOf(Maps.filterValues(entries, value -> !value.isEmpty())));
     }
 
     static ConfigMap configMap(ObjectId id, Field root) {

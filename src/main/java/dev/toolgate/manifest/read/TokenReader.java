@@ -10,6 +10,7 @@ import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.TextMatch;
 import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.manifest.TokenTransformation.ApiKey;
 import dev.toolgate.manifest.TokenTransformation.FromProvider;
 import dev.toolgate.manifest.TokenTransformation.FromSecret;
 import dev.toolgate.manifest.TokenTransformation.Source;
@@ -33,37 +34,46 @@ final class TokenReader {
         if (!field.isPresent()) {
             return null;
         }
-        field.only("type", "disabled", "failStrategy", "credentialRef", "apiKey");
+        field.only("type", "disabled", "failStrategy", "credentialRef", "apiKey", "oauth2");
         boolean disabled = field.get("disabled").flag();
-        if (!field.get("type").oneOf("ApiKey", "AliyunSTS", "OAuth2").equals("ApiKey")) {
-            field.get("type").unsupported();
+        Field named = field.get("type");
+        String name = named.oneOf("ApiKey", "AliyunSTS", "OAuth2");
+        if (named.failed()) {
             return null;
         }
         Source source = source(field.require("credentialRef"), profile);
         boolean blocks =
                 field.get("failStrategy").oneOf("Block", "Allow", "Ignore").equals("Block");
-        Field apiKey = field.require("apiKey").only("when", "targetHeader", "valueTemplate", "targetHeaders", "value");
-        TokenTransformation transformation =
-                apiKey.get("targetHeaders").isPresent() || apiKey.get("value").isPresent()
-                        ? new TokenTransformation(
-                                source,
-                                blocks,
-                                null,
-                                names(apiKey.require("targetHeaders")),
-                                value(apiKey.require("value"), Place.CREDENTIAL, Cel::text, text -> text))
-                        : singleHeader(source, blocks, apiKey);
-        return disabled ? null : transformation;
+        if (!name.equals("OAuth2") && field.get("oauth2").isPresent()) {
+            OAuth2Reader.settings(field.get("oauth2"));
+            field.get("oauth2").fail("needs type: OAuth2");
+            return null;
+        }
+        TokenTransformation.Type type = switch (name) {
+            case "OAuth2" -> OAuth2Reader.read(field, source, blocks);
+            case "AliyunSTS" -> new TokenTransformation.AliyunSts(); // OpenKruise ignores apiKey here
+            default -> apiKey(field.require("apiKey"));
+        };
+        return disabled ? null : new TokenTransformation(source, blocks, type);
     }
 
-    private static TokenTransformation singleHeader(Source source, boolean blocks, Field apiKey) {
+    private static ApiKey apiKey(Field apiKey) {
+        apiKey.only("when", "targetHeader", "valueTemplate", "targetHeaders", "value");
+        return apiKey.get("targetHeaders").isPresent() || apiKey.get("value").isPresent()
+                ? new ApiKey(
+                        null,
+                        names(apiKey.require("targetHeaders")),
+                        value(apiKey.require("value"), Place.CREDENTIAL, Cel::text, text -> text))
+                : singleHeader(apiKey);
+    }
+
+    private static ApiKey singleHeader(Field apiKey) {
         Field header = apiKey.get("targetHeader");
         List<String> names =
                 List.of(header.isPresent() ? HeaderNameReader.read(header, Format.HEADER) : "authorization");
         Field when = apiKey.get("when").only("header", "pattern");
         String inspected = Ascii.toLowerCase(when.require("header").text(Format.HEADER));
-        return new TokenTransformation(
-                source,
-                blocks,
+        return new ApiKey(
                 when.require("pattern")
                         .compiled(TextMatch.Regex::compile)
                         .map(pattern -> new Match.Named(inspected, pattern))

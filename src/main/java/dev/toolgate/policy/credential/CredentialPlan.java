@@ -3,17 +3,15 @@ package dev.toolgate.policy.credential;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
-import com.google.common.collect.Lists;
+import com.google.common.base.Functions;
+import com.google.common.collect.Iterables;
 import dev.toolgate.expression.ExpressionException;
 import dev.toolgate.expression.Facts;
-import dev.toolgate.manifest.HeaderNames;
-import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.Value;
-import dev.toolgate.net.WireText;
+import dev.toolgate.net.Body;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Denial;
 import dev.toolgate.policy.decision.HeaderChange;
@@ -36,43 +34,47 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The credentials that an allowed request's rules put in, worked out as far as they can be without the provider. */
+/** What the {@code tokenTransformation}s of a request's rules do, worked out as far as it can be without the provider. */
 public final class CredentialPlan {
     private static final String SANDBOX_ID = "agents.kruise.io/sandbox-id";
     private static final Denial REVEALS_NOTHING = new Denial.Notice(403, "the request was refused");
-    private static final CharMatcher CONTROL = CharMatcher.javaIsoControl();
 
-    /** One transformation, with all worked out that needs no provider. It has a {@code token} or a {@code query}. */
-    private record Injection(
-            TokenTransformation action,
-            Facts facts,
-            List<String> headers,
-            @Nullable Token token,
-            @Nullable ProviderQuery query) {}
+    /** One rule's step. One that is a {@link Step.Fetch} has a Secret's {@code token}, or else a {@code query}. */
+    private record Planned(
+            Step step, @Nullable Token token, @Nullable ProviderQuery query) {
+        Planned(Step step) {
+            this(step, null, null);
+        }
 
-    private final Verdict.Allow allow;
-    private final ChainMatch chain;
-    private final CallerContext context;
-    private final Map<MatchedRule, Injection> injections;
-
-    public CredentialPlan(Verdict.Allow allow, ChainMatch chain, CallerContext context, Request request) {
-        this(allow, chain, chain.acting(), context, request);
+        Step resolve(Map<ProviderQuery, Token> provided, List<HeaderChange> earlier) {
+            return step instanceof Step.Fetch fetch
+                    ? fetch.use().apply(token != null ? token : requireNonNull(provided.get(query)), earlier)
+                    : step;
+        }
     }
 
-    private CredentialPlan(
-            Verdict.Allow allow, ChainMatch chain, List<MatchedRule> rules, CallerContext context, Request request) {
-        this.allow = allow;
+    private final Verdict verdict;
+    private final ChainMatch chain;
+    private final CallerContext context;
+    private final Map<MatchedRule, Planned> steps = new IdentityHashMap<>();
+
+    /** @param body any, unless the plan {@link #needsBody} */
+    public CredentialPlan(Verdict verdict, ChainMatch chain, CallerContext context, Request request, Body body) {
+        this.verdict = verdict;
         this.chain = chain;
         this.context = context;
         Facts.Request described = CallerContext.describe(request);
-        Map<MatchedRule, Injection> prepared = new IdentityHashMap<>();
-        for (MatchedRule matched : rules) {
-            TokenTransformation action = matched.credential();
-            if (action != null && holds(action.when(), described)) {
-                prepared.put(matched, prepare(action, matched.rule().facts(context, described), matched.rule()));
+        for (MatchedRule matched : running(verdict, chain)) {
+            TokenTransformation action = requireNonNull(matched.credential());
+            Planned planned = plan(action, matched.rule(), request, described, body);
+            steps.put(matched, planned);
+            if (planned.step() instanceof Step.Answer
+                    || (planned.step() instanceof Step.Fail && action.blocksOnFailure())) {
+                steps.values()
+                        .removeIf(earlier -> earlier.query() != null); // the call is denied, so it fetches nothing
+                break;
             }
         }
-        injections = prepared;
     }
 
     public static boolean isNeededFor(ChainMatch chain) {
@@ -84,27 +86,49 @@ public final class CredentialPlan {
         return false;
     }
 
-    /** A Secret that fails ends the chain before a later rule denies. The provider is never asked about a denied call. */
-    public static Verdict.Deny firstFailure(
-            Verdict.Deny deny, ChainMatch chain, CallerContext context, Request request) {
-        List<MatchedRule> earlier = chain.before(deny.decision().rule()).stream()
-                .filter(matched -> matched.credential() != null
-                        && matched.credential().source() instanceof TokenTransformation.FromSecret)
-                .toList();
-        return new CredentialPlan(Verdict.Allow.of(deny.decision()), chain, earlier, context, request).finish(Map.of())
-                        instanceof Verdict.Deny failed
-                ? failed
-                : deny;
+    public static boolean needsBody(Verdict verdict, ChainMatch chain, Request request) {
+        if (verdict instanceof Verdict.Deny) {
+            return isToBeAnswered(verdict) && OAuthBroker.needsBody(request);
+        }
+        for (MatchedRule matched : chain.acting()) {
+            TokenTransformation action = matched.credential();
+            if (action != null && action.type() instanceof TokenTransformation.AliyunSts) {
+                return AliyunSts.needsBody(request);
+            }
+        }
+        return false;
     }
 
-    /** The verdict before any credential is put in. */
-    public Verdict.Allow verdict() {
-        return allow;
+    /** A chain that ends at an OAuth endpoint is a denial, until this plan puts an answer in its place. */
+    private static boolean isToBeAnswered(Verdict verdict) {
+        return verdict.decision().reason() == Reason.OAUTH_REFUSED;
+    }
+
+    /** A Secret that fails ends the chain before a later rule does. No key is fetched for a call that is not sent. */
+    private static List<MatchedRule> running(Verdict verdict, ChainMatch chain) {
+        boolean sent = verdict instanceof Verdict.Allow;
+        List<MatchedRule> rules = new ArrayList<>(1);
+        for (MatchedRule matched :
+                sent ? chain.acting() : chain.before(verdict.decision().rule())) {
+            TokenTransformation action = matched.credential();
+            if (action != null && (sent || action.source() instanceof TokenTransformation.FromSecret)) {
+                rules.add(matched);
+            }
+        }
+        if (isToBeAnswered(verdict)) {
+            rules.add(Iterables.getLast(chain.acting()));
+        }
+        return rules;
+    }
+
+    /** The verdict before any credential is used. */
+    public Verdict verdict() {
+        return verdict;
     }
 
     public Set<ProviderQuery> queries() {
-        return injections.values().stream()
-                .map(Injection::query)
+        return steps.values().stream()
+                .map(Planned::query)
                 .filter(Objects::nonNull)
                 .collect(Collectors.toSet());
     }
@@ -112,102 +136,102 @@ public final class CredentialPlan {
     /** {@code provided} answers each of the {@link #queries}. */
     public Verdict finish(Map<ProviderQuery, Token> provided) {
         List<HeaderChange> changes = new ArrayList<>();
-        Decision decision = allow.decision();
+        Decision decision = verdict.decision();
         for (MatchedRule matched : chain.acting()) {
             if (matched.changesHeaders()) {
                 changes.addAll(matched.rule().changes());
             }
-            Injection injection = injections.get(matched);
-            String failure = injection == null ? null : inject(injection, provided, changes);
-            if (failure != null && requireNonNull(injection).action().blocksOnFailure()) {
-                Decision failed = Decision.of(Result.ERROR, Reason.CREDENTIAL_FAILED, failure)
-                        .withCall(decision.mcp());
-                return chain.endedBy(matched, new Verdict.Deny(failed, List.of(), REVEALS_NOTHING));
+            Planned planned = steps.get(matched);
+            Step step = planned == null ? null : planned.resolve(provided, changes);
+            if (step instanceof Step.Change change) {
+                changes.addAll(change.changes());
+            } else if (step instanceof Step.Answer answer) {
+                return endedBy(matched, answer.decision(), answer.reply());
+            } else if (step instanceof Step.Fail failure) {
+                if (requireNonNull(matched.credential()).blocksOnFailure()) {
+                    return endedBy(
+                            matched,
+                            Decision.of(Result.ERROR, Reason.CREDENTIAL_FAILED, failure.why()),
+                            REVEALS_NOTHING);
+                }
+                decision = decision.withDetail("went on without a credential: " + failure.why());
             }
-            decision = failure == null ? decision : decision.withDetail("went on without a credential: " + failure);
         }
-        return allow.withDecision(decision).withChanges(changes);
+        return verdict instanceof Verdict.Allow allow
+                ? allow.withDecision(decision).withChanges(changes)
+                : verdict;
     }
 
-    private static boolean holds(Match.@Nullable Named when, Facts.Request request) {
-        String value = when == null ? null : request.headers().get(when.name());
-        return when == null || (value != null && when.value().matches(value));
+    private Verdict endedBy(MatchedRule rule, Decision decision, Denial reply) {
+        return chain.endedBy(
+                rule, new Verdict.Deny(decision.withCall(verdict.decision().mcp()), List.of(), reply));
     }
 
-    private Injection prepare(TokenTransformation action, Facts facts, CompiledRule rule) {
-        Function<String, Injection> failed =
-                why -> new Injection(action, facts, List.of(), new Token.Missing(why), null);
+    private Planned plan(
+            TokenTransformation action, CompiledRule rule, Request request, Facts.Request described, Body body) {
+        Facts facts = rule.facts(context, described);
         try {
-            List<String> headers = Lists.transform(action.headers().of(facts), Ascii::toLowerCase);
-            if (headers.isEmpty()) {
-                return new Injection(action, facts, headers, new Token.Value(""), null);
+            Step step = prepare(action.type(), facts, request, body);
+            if (!(step instanceof Step.Fetch fetch)) {
+                return new Planned(step);
             }
-            if (!headers.stream().allMatch(HeaderNames::isChangeable)) {
-                return failed.apply("targetHeaders chose a name that is no header, or one that the gateway manages");
+            if (Ascii.equalsIgnoreCase(request.method(), "TRACE")) {
+                return failed(fetch, new Token.Missing("the reply to TRACE would show the credential to the caller"));
             }
-            if (Ascii.equalsIgnoreCase(facts.request().method(), "TRACE")) {
-                return failed.apply("the reply to TRACE would show the credential to the caller");
+            if (action.source() instanceof TokenTransformation.FromSecret from) {
+                Token token = secret(from.secret(), action, rule);
+                return token instanceof Token.Missing missing
+                        ? failed(fetch, missing)
+                        : new Planned(fetch, token, null);
             }
-            return action.source() instanceof TokenTransformation.FromSecret from
-                    ? new Injection(action, facts, headers, secret(from.secret(), rule), null)
-                    : new Injection(
-                            action,
-                            facts,
-                            headers,
-                            null,
-                            query((TokenTransformation.FromProvider) action.source(), facts));
+            return new Planned(fetch, null, query((TokenTransformation.FromProvider) action.source(), fetch, facts));
         } catch (ExpressionException e) {
-            return failed.apply(String.valueOf(e.getMessage()));
+            return new Planned(new Step.Fail(String.valueOf(e.getMessage())));
         }
     }
 
-    private Token secret(Reference reference, CompiledRule rule) {
+    private Step prepare(TokenTransformation.Type type, Facts facts, Request request, Body body)
+            throws ExpressionException {
+        if (type instanceof TokenTransformation.ApiKey apiKey) {
+            return ApiKeyHeaders.prepare(apiKey, facts);
+        }
+        long maxBodyBytes = context.options().bodyLimits().maxBytes();
+        return type instanceof TokenTransformation.OAuth2 oauth
+                ? new OAuthBroker(oauth).prepare(request, body, maxBodyBytes)
+                : AliyunSts.prepare(request, body, maxBodyBytes);
+    }
 
+    private static Planned failed(Step.Fetch fetch, Token.Missing cause) {
+        return new Planned(fetch.use().apply(cause, List.of()));
+    }
+
+    private Token secret(Reference reference, TokenTransformation action, CompiledRule rule) {
         Secret secret = context.read(Secret.class, reference, rule.profile().id());
         if (secret == null) {
             return new Token.Missing(reference.from(context.pod())
                     + " is missing, or in a namespace that the profile cannot read (--shared-namespace)");
         }
-        String key = secret.apiKey();
-        return key == null || key.isEmpty() ? new Token.Missing(secret + " has no apiKey") : new Token.Value(key);
+        List<String> missing = secret.missing(action.secretKeys());
+        if (!missing.isEmpty()) {
+            return new Token.Missing(secret + " has no " + String.join(", ", missing));
+        }
+        Function<String, String> entries = Functions.forMap(secret.entries());
+        return action.type() instanceof TokenTransformation.AliyunSts
+                ? Token.Sts.of(entries)
+                : new Token.Value(entries.apply(Secret.API_KEY));
     }
 
-    private static ProviderQuery query(TokenTransformation.FromProvider provider, Facts facts)
+    private static ProviderQuery query(TokenTransformation.FromProvider provider, Step.Fetch fetch, Facts facts)
             throws ExpressionException {
-        Map<String, Object> metadata = new TreeMap<>();
+        Map<String, Object> fields = new TreeMap<>(fetch.fields());
         for (Map.Entry<String, Value<Object>> parameter : provider.parameters().entrySet()) {
-            metadata.put(parameter.getKey(), parameter.getValue().of(facts));
+            fields.put(parameter.getKey(), parameter.getValue().of(facts));
         }
         Facts.Pod pod = facts.pod();
         return new ProviderQuery(
-                provider.name(), pod.labels().getOrDefault(SANDBOX_ID, pod.namespace() + "--" + pod.name()), metadata);
-    }
-
-    /** Adds every header or none, and returns the failure if there is one. */
-    private static @Nullable String inject(
-            Injection injection, Map<ProviderQuery, Token> provided, List<HeaderChange> changes) {
-        Token token = injection.token() != null ? injection.token() : requireNonNull(provided.get(injection.query()));
-        if (!(token instanceof Token.Value credential)) {
-            return ((Token.Missing) token).why();
-        }
-        List<HeaderChange> own = new ArrayList<>();
-        Facts facts = injection.facts();
-        try {
-            for (String name : injection.headers()) {
-                String arrived = facts.request().headers().getOrDefault(name, "");
-                String value = injection
-                        .action()
-                        .value()
-                        .of(facts.withCredential(new Facts.Credential(credential.secret(), name, arrived)));
-                if (CONTROL.matchesAnyOf(value)) {
-                    return "the value for " + name + " holds a line break or another control character";
-                }
-                own.add(new HeaderChange(name, WireText.toBytes(value.strip())));
-            }
-        } catch (ExpressionException e) {
-            return String.valueOf(e.getMessage());
-        }
-        changes.addAll(own);
-        return null;
+                fetch.kind(),
+                provider.name(),
+                pod.labels().getOrDefault(SANDBOX_ID, pod.namespace() + "--" + pod.name()),
+                fields);
     }
 }

@@ -14,6 +14,17 @@ public record HeaderChange(String name, @Nullable String value, boolean append) 
         this(name, value, false);
     }
 
+    private static final String TARGET = ":path";
+
+    /** Replaces the path and query. HTTP/2 has them as a header, whose name no policy can write. */
+    public static HeaderChange target(String pathAndQuery) {
+        return new HeaderChange(TARGET, pathAndQuery);
+    }
+
+    public boolean isTarget() {
+        return name.equals(TARGET);
+    }
+
     /** The value may be a credential. */
     @Override
     public String toString() {

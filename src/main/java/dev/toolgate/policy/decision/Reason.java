@@ -16,6 +16,7 @@ public enum Reason {
 
     // Answered
     CHECKUP,
+    OAUTH_ANSWERED,
 
     // Who is calling
     NOT_READY,
@@ -52,6 +53,7 @@ public enum Reason {
     AMBIGUOUS_CALL,
     MCP_HEADER_MISMATCH,
     UNSUPPORTED_MCP_VERSION,
+    OAUTH_REFUSED,
 
     // What the guards say
     ARGUMENT_DENIED,

@@ -14,7 +14,7 @@ public enum Result {
     BYPASSED,
     /** Forwarded as it came. */
     PASSTHROUGH,
-    /** A question to the gateway itself, which it answered. */
+    /** The gateway answered: a question to itself, or to an OAuth endpoint that it stands in for. */
     ANSWERED;
 
     private final String code = name().toLowerCase(Locale.ROOT);

@@ -23,6 +23,12 @@ public record Request(
         return query < 0 ? target : target.substring(0, query);
     }
 
+    /** What follows the {@code ?}, as sent. */
+    public String query() {
+        int query = target.indexOf('?');
+        return query < 0 ? "" : target.substring(query + 1);
+    }
+
     /** Whether the client opens an event stream for itself, on which the server may answer any call. */
     public boolean opensStream() {
         return method.equals("GET") && ReplyFormat.namesEvents(headers.all("accept"));

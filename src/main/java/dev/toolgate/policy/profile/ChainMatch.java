@@ -79,6 +79,14 @@ public record ChainMatch(List<MatchedRule> reached, List<MatchedRule> acting, Ve
                         Decision.of(Result.BLOCKED, Reason.BLOCK, null).withRule(rule.ref());
                 return ended(reached, new Verdict.Deny(blocked, audits(reached, context, request), block));
             }
+            if (rule.credential() != null
+                    && rule.credential().answersLocally()
+                    && toGrant.atLeast(MatchStrength.AS_SENT)) {
+                Verdict.Deny unsent = Verdict.Deny.blocked(
+                        Reason.OAUTH_REFUSED, 403, "the gateway stands in for this OAuth endpoint");
+                return new ChainMatch(
+                        reached, reached, unsent.withRule(rule.ref()).withAudits(audits(reached, context, request)));
+            }
             if (toGrant.atLeast(MatchStrength.CANONICAL)) {
                 if (!rule.templates().isEmpty()) {
                     try {

@@ -25,11 +25,14 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
     static OriginRequest of(PendingRequest call, Permit permit) {
         HttpRequest judged = call.head();
         HttpHeaders headers = judged.headers().copy();
+        String target = judged.uri();
         for (HeaderChange change : permit.changes()) {
             if (change.value() == null) {
                 headers.remove(change.name());
             } else if (change.append()) {
                 headers.add(change.name(), change.value());
+            } else if (change.isTarget()) {
+                target = change.value();
             } else {
                 headers.set(change.name(), change.value());
             }
@@ -49,7 +52,7 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
         return new OriginRequest(
                 head(
                         judged.method(),
-                        judged.uri(),
+                        target,
                         headers,
                         route.authority(),
                         call.caller().loop().dialer().proxyOf(route),

@@ -84,6 +84,21 @@ record Query(Kind kind, String namespace, String name) {
                 : Stream.of(this);
     }
 
+    /** The entries that a profile's rules read from that Secret. */
+    static List<String> keysRead(SecurityProfile profile, ObjectId secret) {
+        return profile.rules().stream()
+                .flatMap(rule -> Stream.ofNullable(rule.actions().token()))
+                .filter(token -> token.source() instanceof TokenTransformation.FromSecret from
+                        && finding(secret)
+                                .contains(new Query(
+                                        Kind.SECRET,
+                                        from.secret().namespace(),
+                                        from.secret().name())))
+                .flatMap(token -> token.secretKeys().stream())
+                .distinct()
+                .toList();
+    }
+
     boolean isOnDemand() {
         return kind == Kind.SECRET || kind == Kind.CONFIG_MAP;
     }

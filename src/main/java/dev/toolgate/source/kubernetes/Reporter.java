@@ -6,7 +6,6 @@ import static dev.toolgate.source.kubernetes.Condition.RESOLVED_REFS;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.Strings;
 import com.google.common.collect.Lists;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Manifest;
@@ -241,16 +240,17 @@ final class Reporter {
         }
         return (query.namespace().isEmpty() ? pods.namespacesOf(policy).sorted() : Stream.of(query.namespace()))
                 .map(namespace -> new ObjectId(query.kind(), namespace, query.name()))
-                .flatMap(id -> Stream.ofNullable(fault(id, inventory.get(id))));
+                .flatMap(id -> Stream.ofNullable(fault(policy, id, inventory.get(id))));
     }
 
-    private static @Nullable Fault fault(ObjectId id, @Nullable Manifest found) {
+    private static @Nullable Fault fault(Policy policy, ObjectId id, @Nullable Manifest found) {
         if (found == null) {
             return new Fault("RefNotFound", id + " does not exist");
         }
-        return found instanceof Secret secret && Strings.isNullOrEmpty(secret.apiKey())
-                ? new Fault("RefIncomplete", id + " has no apiKey")
-                : null;
+        List<String> missing = found instanceof Secret secret && policy instanceof SecurityProfile profile
+                ? secret.missing(Query.keysRead(profile, id))
+                : List.of();
+        return missing.isEmpty() ? null : new Fault("RefIncomplete", id + " has no " + String.join(", ", missing));
     }
 
     /** A sentence of bounded length, since the API server refuses a long message. */

@@ -12,6 +12,7 @@ import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Scope;
+import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.read.ManifestFile;
 import dev.toolgate.manifest.read.SandboxReader;
 import dev.toolgate.manifest.syntax.Location;
@@ -53,7 +54,7 @@ final class TrimmedObject {
                     kept.put("endpoints", Lists.transform(endpoints, endpoint -> only(endpoint, "addresses")));
                 }
             }
-            case SECRET -> kept.put("data", only(content.get("data"), "apiKey"));
+            case SECRET -> kept.put("data", only(content.get("data"), Secret.KEYS.toArray(String[]::new)));
             case CONFIG_MAP -> kept.putAll(only(content, "data"));
             case SANDBOX -> metadata.put("annotations", only(source.getAnnotations(), SandboxReader.ANNOTATION));
             default -> {

@@ -29,7 +29,11 @@ class AuditAndCredentialErrorsTest {
             audit: [{name: a, webhook: {url: 'https://a.test', request: {body: {json: {k: '{{ .Token }}'}}}}}] | json.k:
             audit: [{name: a, webhook: {url: 'https://a.test', request: {body: {json: {}, text: x}}}}]    | exactly one of json, text
             audit: [{name: a, webhook: {url: 'https://a.test', request: {headers: [{name: Host, value: x}]}}}] | managed by the gateway
-            tokenTransformation: {type: AliyunSTS, credentialRef: {secret: {name: s}}}                    | not supported
+            tokenTransformation: {type: AliyunSts, credentialRef: {secret: {name: s}}}                    | AliyunSTS
+            tokenTransformation: {type: AliyunSTS}                                                        | credentialRef: required
+            tokenTransformation: {credentialRef: {secret: {name: s}}, oauth2: {operation: {resource: {}}}} | oauth2: needs type: OAuth2
+            tokenTransformation: {type: OAuth2, credentialRef: {secret: {name: s}}, oauth2: {operation: {token: {}}}} | credentialRef: must be a credentialProvider
+            tokenTransformation: {type: OAuth2, credentialRef: {credentialProvider: {name: p, parameters: {a: {value: b}}}}, oauth2: {operation: {token: {}}}} | parameters: cannot be used
             tokenTransformation: {credentialRef: {secret: {name: s}}}                                     | apiKey: required
             tokenTransformation: {credentialRef: {}, apiKey: {valueTemplate: x}}                          | exactly one of
             tokenTransformation: {credentialRef: {secret: {name: s}}, apiKey: {valueTemplate: '{{ .Tokn }}'}} | Token
@@ -44,9 +48,31 @@ class AuditAndCredentialErrorsTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            disabled: true                                                          | oauth2: required
+            oauth2: {}                                                              | operation: required
+            oauth2: {operation: {}}                                                 | exactly one of
+            oauth2: {operation: {token: {}, resource: {}}}                          | exactly one of
+            oauth2: {operation: {resource: }}                                       | write {}
+            oauth2: {operation: {resource: {scope: read}}}                          | resource.scope: unknown field
+            oauth2: {operation: {token: {allowedGrantTypes: [""]}}}                 | allowedGrantTypes[0]: must not be empty
+            oauth2: {operation: {token: {}}}, failStrategy: Allow                   | failStrategy: must be Block
+            oauth2: {operation: {token: {}}}, apiKey: {valueTemplate: x}            | apiKey: cannot be used
+            oauth2: {operation: {resource: {}}, customResponse: {success: {a: 1}}}  | success: is only for
+            oauth2: {operation: {token: {}}, customResponse: {error: {scope: all}}} | error.scope: is a standard OAuth field
+            oauth2: {operation: {token: {}}, customResponse: {error: [a]}}          | error: must be a mapping
+            """)
+    void aSlipInOAuthIsOneErrorWithItsLine(String fields, String error) {
+        aSlipIsOneErrorWithItsLine(
+                "tokenTransformation: {type: OAuth2, credentialRef: {credentialProvider: {name: p}}, " + fields + "}",
+                error);
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "data: {apiKey: sk-hush!}",
+                "data: {accessKeySecret: sk-hush!}",
                 "data: sk-hush",
                 "stringData: sk-hush",
                 "stringData: {apiKey: [sk-hush]}"

@@ -1,0 +1,12 @@
+# Toolgate knows a caller by its source address. This Pod makes every program on
+# this machine a wiki agent; `kubectl get pods -o yaml` prints the real thing.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: wiki-agent
+  namespace: agent-workloads
+  labels:
+    app: wiki-agent
+status:
+  phase: Running
+  podIP: 127.0.0.1
