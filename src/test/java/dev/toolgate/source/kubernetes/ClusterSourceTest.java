@@ -194,6 +194,32 @@ class ClusterSourceTest {
     }
 
     @Test
+    void stsKeysAreKeptAndAnOAuthRuleIsStoredWhole() throws Exception {
+        Tenant tenant = Tenant.create(cluster, "cloud", stage);
+        cluster.runPod("cloud", "a", "app: a", "127.77.0.1");
+        tenant.profile("sts", "app: a", """
+        [{name: token, match: [{domains: [mcp.example.com], paths: [{value: /token}]}], actions: {tokenTransformation: {
+           type: OAuth2, credentialRef: {credentialProvider: {name: wiki}},
+           oauth2: {operation: {deviceAuthorization: {}}, customResponse: {error: {code: [7]}}}}}},
+         {name: sign, match: [{domains: [mcp.example.com]}], actions: {tokenTransformation: {
+           type: AliyunSTS, credentialRef: {secret: {name: keys}}}}}]""");
+        tenant.secret("keys", "other");
+        serve(tenant);
+        assertThat(tenant.awaitCondition(PROFILE, "sts", "ResolvedRefs=False RefIncomplete"))
+                .contains("has no accessKeyId, accessKeySecret, securityToken");
+
+        cluster.apply("""
+        {apiVersion: v1, kind: Secret, metadata: {name: keys, namespace: cloud},
+         stringData: {accessKeyId: id, accessKeySecret: hush, securityToken: token}}""");
+        tenant.awaitCondition(PROFILE, "sts", "ResolvedRefs=False NoCredentialProvider");
+        Wire wire = tenant.connect("127.77.0.1");
+        wire.ask(tenant.request().replace("Host:", "Authorization: acs dummy:x\r\nHost:"));
+        assertThat(tenant.origin().onlyRequest().header("authorization")).startsWith("acs id:");
+        assertThat(wire.ask(tenant.request().replace("/ HTTP", "/token HTTP")).text())
+                .contains("\"code\":[7]");
+    }
+
+    @Test
     void anInvalidPolicyQuarantinesFromTheStartAndOnlyPermittedSecretsAreRead() throws Exception {
         Tenant tenant = Tenant.create(cluster, "start", stage);
         cluster.runPod("start", "a", "app: a", "127.3.0.1");
