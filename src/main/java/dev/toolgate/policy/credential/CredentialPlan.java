@@ -56,7 +56,7 @@ public final class CredentialPlan {
     private final Verdict verdict;
     private final ChainMatch chain;
     private final CallerContext context;
-    private final Map<MatchedRule, Planned> steps = new IdentityHashMap<>();
+    private final IdentityHashMap<MatchedRule, Planned> steps = new IdentityHashMap<>();
 
     /** @param body any, unless the plan {@link #needsBody} */
     public CredentialPlan(Verdict verdict, ChainMatch chain, CallerContext context, Request request, Body body) {
