@@ -208,7 +208,7 @@ spec:
                             type:
                               type: string
                               enum: [ApiKey, AliyunSTS, OAuth2]
-                              description: Only ApiKey, the default, is supported.
+                              description: How the credential is used. ApiKey by default.
                             disabled: {type: boolean, description: Turns this action off.}
                             failStrategy:
                               type: string
@@ -249,7 +249,7 @@ spec:
                                 namespace: {type: string, description: Goes with kind.}
                             apiKey:
                               type: object
-                              description: Where it goes in the request.
+                              description: 'For ApiKey: where it goes in the request.'
                               properties:
                                 when:
                                   type: object
@@ -276,6 +276,32 @@ spec:
                                     value: {type: string, description: 'Text, taken as it is.'}
                                     template: {type: string, description: A Go template.}
                                     cel: {type: string, description: A CEL expression.}
+                            oauth2:
+                              type: object
+                              description: 'For OAuth2: what this rule does.'
+                              required: [operation]
+                              properties:
+                                operation:
+                                  type: object
+                                  description: Exactly one part of the device flow.
+                                  properties:
+                                    deviceAuthorization: {x-kubernetes-preserve-unknown-fields: true, type: object, description: 'Answers for the device authorization endpoint. Write {}.'}
+                                    token:
+                                      type: object
+                                      description: Answers for the token endpoint, with placeholders.
+                                      properties:
+                                        allowedGrantTypes:
+                                          type: array
+                                          description: The grant_type values to accept. Any by default.
+                                          items: {type: string}
+                                    resource: {x-kubernetes-preserve-unknown-fields: true, type: object, description: 'Puts the access token into the request. Write {}.'}
+                                customResponse:
+                                  type: object
+                                  description: Fields to add to the gateway's replies.
+                                  properties:
+                                    success: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added when the operation token succeeds.}
+                                    error: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added to each error.}
+                                    authorizationRequired: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added over those when the user must authorize again.}
                         audit:
                           type: array
                           description: Webhooks for this rule.
