@@ -104,6 +104,8 @@ final class EngineFlags {
                 denyUnreadable,
                 assumedMcpVersion,
                 new BodyLimits(maxBodySize.bytes(), maxJsonDepth),
-                Set.copyOf(sharedNamespaces), clusterDomain, Set.copyOf(secretNamespaces)));
+                Set.copyOf(sharedNamespaces),
+                clusterDomain,
+                Set.copyOf(secretNamespaces)));
     }
 }

@@ -3,6 +3,7 @@ package dev.toolgate.policy;
 import static java.util.Objects.requireNonNull;
 
 import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.net.Body;
 import dev.toolgate.policy.credential.CredentialPlan;
 import dev.toolgate.policy.credential.ProviderQuery;
 import dev.toolgate.policy.credential.Token;
@@ -100,7 +101,12 @@ public final class Engine {
         if (!CredentialPlan.isNeededFor(chain)) {
             return new Progress.Done(verdict, known);
         }
-        Body body = CredentialPlan.needsBody(verdict, chain, head.request()) ? known.answer(Need.BODY) : Body.EMPTY;
+        Body body = Body.EMPTY;
+        if (CredentialPlan.needsBody(verdict, chain, head.request())) {
+            Body replaced =
+                    verdict instanceof Verdict.Allow allow ? allow.amendment().body() : null;
+            body = replaced == null ? known.answer(Need.BODY) : replaced;
+        }
         if (body == null) {
             return new Progress.Needs(Need.BODY, known);
         }

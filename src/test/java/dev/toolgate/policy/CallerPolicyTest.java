@@ -64,8 +64,8 @@ class CallerPolicyTest {
 
     @Test
     void anAllowedUnknownCallerHasNoRulesButStillTheGuard() {
-        EngineOptions options =
-                new EngineOptions(true, false, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of(), null, Set.of());
+        EngineOptions options = new EngineOptions(
+                true, false, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of(), null, Set.of());
         CallerPolicy policy = snapshot(
                         object("GlobalSecurityProfile", "name: g", "selector: {}, " + BLOCK_ALL), options)
                 .policyFor(CALLER);
@@ -114,8 +114,8 @@ class CallerPolicyTest {
 
     @Test
     void inspectingAllYieldsOnlyToATlsRule() {
-        EngineOptions options =
-                new EngineOptions(false, true, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of(), null, Set.of());
+        EngineOptions options = new EngineOptions(
+                false, true, false, null, EngineOptions.DEFAULTS.bodyLimits(), Set.of(), null, Set.of());
         CallerPolicy policy = snapshot(POD + TUNNEL_RULES, options).policyFor(CALLER);
 
         assertThat(plans(policy, "other.example:443")).startsWith("inspect");

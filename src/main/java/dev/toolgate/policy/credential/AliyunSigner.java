@@ -46,7 +46,9 @@ final class AliyunSigner {
         this.request = request;
         this.keys = keys;
         request.headers().forEach("", (name, value) -> headers.merge(name, value, (a, b) -> a + "," + b));
-        earlier.forEach(change -> headers.compute(change.name(), (name, old) -> change.value()));
+        earlier.forEach(change -> headers.compute(
+                change.name(),
+                (name, old) -> change.append() && old != null ? old + "," + change.value() : change.value()));
     }
 
     List<HeaderChange> acs3() {

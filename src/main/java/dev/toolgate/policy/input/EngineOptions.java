@@ -26,7 +26,9 @@ public record EngineOptions(
         @Nullable String assumedMcpVersion,
         BodyLimits bodyLimits,
         Set<String> sharedNamespaces,
-        @Nullable String clusterDomain, Set<String> secretNamespaces, String systemNamespace) {
+        @Nullable String clusterDomain,
+        Set<String> secretNamespaces,
+        String systemNamespace) {
     public static final String SYSTEM_NAMESPACE = "agentio-system";
 
     public static final EngineOptions DEFAULTS =
@@ -39,7 +41,8 @@ public record EngineOptions(
             @Nullable String assumedMcpVersion,
             BodyLimits bodyLimits,
             Set<String> sharedNamespaces,
-            @Nullable String clusterDomain, Set<String> secretNamespaces) {
+            @Nullable String clusterDomain,
+            Set<String> secretNamespaces) {
         this(
                 allowUnknownCallers,
                 inspectAll,
@@ -47,7 +50,9 @@ public record EngineOptions(
                 assumedMcpVersion,
                 bodyLimits,
                 sharedNamespaces,
-                clusterDomain, secretNamespaces, SYSTEM_NAMESPACE);
+                clusterDomain,
+                secretNamespaces,
+                SYSTEM_NAMESPACE);
     }
 
     public EngineOptions withSystemNamespace(String namespace) {
@@ -58,7 +63,9 @@ public record EngineOptions(
                 assumedMcpVersion,
                 bodyLimits,
                 sharedNamespaces,
-                clusterDomain, secretNamespaces, namespace);
+                clusterDomain,
+                secretNamespaces,
+                namespace);
     }
 
     /** Null unless names are completed as the Pod itself would. */

@@ -58,7 +58,8 @@ class MistakesTest {
         String yaml = DENY_LIST
                 + profile("k", AGENT, rule("key", MCP, KEY.replace("name: key", "name: key, namespace: far")))
                 + secret("far", "apiKey");
-        EngineOptions flags = new EngineOptions(false, false, true, null, BodyLimits.DEFAULTS, Set.of("far"), null, Set.of());
+        EngineOptions flags =
+                new EngineOptions(false, false, true, null, BodyLimits.DEFAULTS, Set.of("far"), null, Set.of());
 
         assertThat(codes(yaml)).contains("deny-list", "missing-secret").doesNotContain("no-paths");
         assertThat(codes(yaml, flags))

@@ -1,5 +1,4 @@
 package dev.toolgate.source.kubernetes;
-import org.junit.jupiter.api.AfterEach;
 
 import static dev.toolgate.source.kubernetes.Tenant.blocking;
 import static dev.toolgate.source.kubernetes.Tenant.eventually;
@@ -25,6 +24,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
