@@ -1,5 +1,7 @@
 package dev.toolgate.analysis;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
@@ -161,6 +163,10 @@ public final class Recorded {
         String name = record.pod();
         if (namespace == null || name == null) {
             return SimulatedCaller.at(record.source(), snapshot);
+        }
+        if (record.labels() != null) {
+            return SimulatedCaller.imagined(
+                    namespace, name, requireNonNullElse(labels, record.labels()), record.source());
         }
         Pod pod = SimulatedCaller.find(namespace, name, snapshot);
         if (pod != null) {

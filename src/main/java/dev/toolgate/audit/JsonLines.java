@@ -18,6 +18,8 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
@@ -26,7 +28,7 @@ import tools.jackson.core.io.CharacterEscapes;
 import tools.jackson.core.io.SerializedString;
 import tools.jackson.core.json.JsonFactory;
 
-/** The format of the decision log: one flat JSON object on each line. Its field names are public. */
+/** The format of the decision log: one JSON object on each line. Its field names are public. */
 final class JsonLines {
     private static final JsonFactory JSON =
             JsonFactory.builder().characterEscapes(new InvisibleEscapes()).build();
@@ -70,7 +72,8 @@ final class JsonLines {
                     other.reach(),
                     other.decision(),
                     of.status(),
-                    of.duration()));
+                    of.duration(),
+                    other.labels()));
         }
 
         byte[] line(DecisionRecord record) {
@@ -90,6 +93,12 @@ final class JsonLines {
         text("source", Addresses.text(record.source()));
         text("namespace", record.namespace());
         text("pod", record.pod());
+        if (record.labels() != null) {
+            json.append(new TreeMap<>(record.labels())
+                    .entrySet().stream()
+                            .map(label -> quoted(label.getKey()) + ":" + quoted(label.getValue()))
+                            .collect(Collectors.joining(",", ",\"labels\":{", "}")));
+        }
         text("scheme", record.scheme());
         Authority destination = record.destination();
         if (destination != null) {

@@ -31,7 +31,8 @@ public record LogEntry(DecisionRecord record) {
                 reach == null ? null : new EgressVerdict(reach.reason(), reach.rule(), ""),
                 cut(whole.decision()),
                 whole.status(),
-                whole.duration()));
+                whole.duration(),
+                whole.labels()));
     }
 
     /** The answer and the header changes go too: they may hold credentials, and are never logged. */

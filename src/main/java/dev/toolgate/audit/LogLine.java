@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
+import com.google.common.collect.Maps;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
@@ -16,6 +17,7 @@ import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.RuleRef;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -54,7 +56,19 @@ final class LogLine {
                 reach(decision),
                 decision,
                 number("status"),
-                Duration.ofNanos(Math.round(fields.path("durationMs").asDouble(0) * NANOS_PER_MILLI)));
+                Duration.ofNanos(Math.round(fields.path("durationMs").asDouble(0) * NANOS_PER_MILLI)),
+                labels());
+    }
+
+    private @Nullable Map<String, String> labels() {
+        JsonNode labels = fields.get("labels");
+        if (labels == null) {
+            return null;
+        }
+        checkArgument(
+                labels.isObject() && labels.valueStream().allMatch(JsonNode::isString),
+                "labels must map names to text");
+        return Maps.toMap(labels.propertyNames(), name -> labels.get(name).stringValue());
     }
 
     private Decision decision() {

@@ -10,7 +10,9 @@ import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.source.InvalidPolicyException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,9 +51,8 @@ final class LearnCommand implements Callable<Integer> {
     @Option(
             names = "--pod",
             paramLabel = "NAMESPACE/NAME",
-            required = true,
-            description = "A Pod to learn from. The name may end in *. Repeatable.")
-    List<String> pods;
+            description = "A Pod to learn from. The name may end in *. Repeatable. Default: those of toolgate run")
+    List<String> pods = new ArrayList<>();
 
     @Option(
             names = "--label",
@@ -82,7 +83,13 @@ final class LearnCommand implements Callable<Integer> {
                 Authoring.require("--name", name, Format.NAME).length() <= MAX_NAME,
                 "--name is limited to %s characters",
                 MAX_NAME);
-        Snapshot known = PolicyFlags.load(policy, cluster, EngineOptions.DEFAULTS, List.of());
+        // The log of a run describes its own Pods, so it needs no ./policy.
+        boolean given = spec.commandLine().getParseResult().hasMatchedOption("--policy");
+        Snapshot known = PolicyFlags.load(
+                policy.stream().filter(path -> given || Files.exists(path)).toList(),
+                cluster,
+                EngineOptions.DEFAULTS,
+                List.of());
         Learner learner = new Learner(new PodSelection(pods, Authoring.labels(labels), known));
         Authoring.readLogs(logs, learner, spec);
         LearnedPolicy lesson = learner.lesson(name);

@@ -6,12 +6,14 @@ import com.google.common.io.Closer;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.cli.EngineFlags.Inspect;
+import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.os.NativeLibraries;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.sandbox.run.Access;
 import dev.toolgate.sandbox.run.Denials;
 import dev.toolgate.sandbox.run.Identity;
 import dev.toolgate.sandbox.run.Sandbox;
@@ -23,6 +25,7 @@ import dev.toolgate.state.StateStore;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.Inet4Address;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -71,6 +74,21 @@ final class RunCommand implements Callable<Integer> {
     @Nullable
     String namespace;
 
+    @Option(names = "--name", paramLabel = "NAME", description = "The Pod's name. Default: " + Identity.USUAL_NAME)
+    String name = Identity.USUAL_NAME;
+
+    @Option(
+            names = "--write",
+            paramLabel = "PATH",
+            description =
+                    "A file or folder that the command may change. All else is then read-only, and the sockets of Docker, D-Bus and ssh-agent are hidden. Repeatable.")
+    List<Path> write = new ArrayList<>();
+
+    @Option(
+            names = "--allow-nested-sandbox",
+            description = "Lets the command make user namespaces, as the sandboxes of Codex and Chromium do.")
+    boolean allowNestedSandbox;
+
     @Option(
             names = "--hide",
             paramLabel = "PATH",
@@ -87,6 +105,9 @@ final class RunCommand implements Callable<Integer> {
 
     @Mixin
     EngineFlags engine;
+
+    @Mixin
+    SecretFlags secrets;
 
     @Mixin
     OriginFlags origins;
@@ -112,31 +133,42 @@ final class RunCommand implements Callable<Integer> {
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
         NativeLibraries.chooseFolder(state);
         Denials denials = new Denials();
+        Access access = new Access(realPaths(write), allowNestedSandbox, secrets.variables());
+        int code;
         try (Closer parts = Closer.create()) {
-            return run(parts, denials);
+            code = run(parts, denials, access);
         } finally {
             denials.print(spec.commandLine().getErr());
         }
+        access.hint(command, code).ifPresent(hint -> spec.commandLine().getErr().println("toolgate: " + hint));
+        return code;
     }
 
-    private int run(Closer parts, Denials denials) throws IOException, InvalidPolicyException, InterruptedException {
+    private int run(Closer parts, Denials denials, Access access)
+            throws IOException, InvalidPolicyException, InterruptedException {
         engine.inspect = requireNonNullElse(engine.inspect, Inspect.ALL);
         EngineOptions options = engine.options();
         // The gateway listens only inside the sandbox, where it never dials.
         BlockedAddresses guard = new BlockedAddresses(engine.allowedDestinations, destination -> false);
         // A link is followed once, as the command could point it elsewhere.
         List<Path> paths = realPaths(engine.policy);
-        FileSource source = parts.register(FileSource.open(paths, options, guard));
-        Identity identity = Identity.choose(namespace, labels, source.objects());
+        FileSource source = parts.register(FileSource.open(paths, secrets.read(namespace), options, guard));
+        Identity identity =
+                Identity.choose(namespace, Authoring.require("--name", name, Format.NAME), labels, source.objects());
         SandboxPolicy policy = new SandboxPolicy(identity, source.objects(), options, guard);
+
+        policy.idlePolicies()
+                .forEach(idle -> Authoring.warn(idle + " selects nothing; check its selector and its namespace", spec));
 
         // A key that is never written cannot be read, by this sandbox or by any other.
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
         DecisionLog log =
                 parts.register(state == null ? DecisionLog.toStream(OutputStream.nullOutputStream()) : openLog(state));
-        boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0).allowed();
-        Sandbox sandbox = parts.register(new Sandbox(
-                new Sandbox.Plan(command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback)));
+        boolean proxyLoopback = guard.check(Addresses.parse("127.0.0.1"), 0).allowed()
+                || engine.allowedDestinations.stream()
+                        .anyMatch(range -> range.base() instanceof Inet4Address first && first.isLoopbackAddress());
+        Sandbox sandbox = parts.register(new Sandbox(new Sandbox.Plan(
+                command, paths, hidden(), ca.certificate(), origins.upstreamCas, proxyLoopback, access)));
         GatewaySettings settings = origins.settings(engine, limits, ca, null);
         Path folder = state == null ? null : state.toRealPath();
         ServiceFlags.Services started = services.start(settings, guard, folder, parts);
@@ -161,6 +193,7 @@ final class RunCommand implements Callable<Integer> {
 
     private List<Path> hidden() throws IOException {
         List<Path> hidden = new ArrayList<>(hide);
+        hidden.addAll(secrets.files());
         if (state != null) {
             hidden.add(state);
         }

@@ -107,6 +107,9 @@ final class ServeCommand implements Callable<Integer> {
     EngineFlags engine;
 
     @Mixin
+    SecretFlags secrets;
+
+    @Mixin
     ClusterFlags cluster;
 
     @Mixin

@@ -1,5 +1,7 @@
 package dev.toolgate.cli;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.io.Closer;
 import dev.toolgate.admin.AdminAccess;
 import dev.toolgate.admin.AdminServer;
@@ -63,6 +65,9 @@ public final class Server implements Demo.Running {
         NodeAddresses nodeAddresses = new NodeAddresses();
         BlockedAddresses guard =
                 new BlockedAddresses(flags.engine.allowedDestinations, listeners::include, nodeAddresses);
+        checkArgument(
+                flags.secrets.given.isEmpty() || !flags.cluster.isChosen(),
+                "--secret goes with --policy; on a cluster, use a Secret");
         NodeSettings nodeSettings = flags.node.settings(flags);
         source = parts.register(
                 flags.cluster.isChosen()
@@ -70,7 +75,8 @@ public final class Server implements Demo.Running {
                                 flags.engine.options(flags.node.clusterDomain()),
                                 guard,
                                 flags.replica.status(flags.services, nodeSettings != null))
-                        : FileSource.open(flags.engine.policy, flags.engine.options(), guard));
+                        : FileSource.open(
+                                flags.engine.policy, flags.secrets.read(null), flags.engine.options(), guard));
         NodeAgent agent =
                 nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, source, nodeAddresses));
         node = agent;

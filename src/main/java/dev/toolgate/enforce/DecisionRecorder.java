@@ -153,7 +153,8 @@ public final class DecisionRecorder {
                 egress,
                 decision,
                 status,
-                Duration.ofNanos(System.nanoTime() - began));
+                Duration.ofNanos(System.nanoTime() - began),
+                pod != null && pod.location().equals(Pod.COMMAND_LINE) ? pod.labels() : null);
     }
 
     private static List<AuditTrigger> triggers(Verdict verdict, DecisionRecord record) {

@@ -19,6 +19,8 @@ public record Pod(
         Set<InetAddress> addresses,
         Location location)
         implements Manifest {
+    /** The location of a Pod that flags describe, and that is gone when its command ends. */
+    public static final Location COMMAND_LINE = new Location("--label", 0);
 
     public Pod(
             String namespace, String name, Map<String, String> labels, Set<InetAddress> addresses, Location location) {

@@ -21,6 +21,7 @@ import dev.toolgate.proxy.client.LegacySessions;
 import dev.toolgate.proxy.client.LoopContext;
 import dev.toolgate.proxy.dns.DnsHandler;
 import dev.toolgate.proxy.dns.DnsResponder;
+import dev.toolgate.proxy.dns.StandIns;
 import dev.toolgate.proxy.http.Exchange;
 import dev.toolgate.proxy.http.LocalReplyWriter;
 import dev.toolgate.proxy.limit.Quota;
@@ -206,8 +207,27 @@ public final class Gateway implements Closeable {
 
     /** Serves the forward proxy on a socket that already listens. Whoever connects to it is {@code caller}. */
     public void adopt(ServerChannel listener, InetAddress caller) {
+        adopt(listener, caller, Gateway::serveProxy);
+    }
+
+    /** Serves a sandbox's redirected connections and its lookups, on sockets that are already bound in its network. */
+    public void adoptCapture(
+            ServerChannel captured, ServerChannel dnsStreams, Channel dnsDatagrams, InetAddress caller) {
+        StandIns standIns = new StandIns();
+        DnsResponder responder = dns.answeringWith(standIns);
+        adopt(
+                captured,
+                caller,
+                one -> Tunnel.captured(one, standIns.named(OriginalDestination.of((SocketChannel) one.channel()))));
+        adopt(dnsStreams, caller, one -> DnsHandler.serveTcp(one.channel(), responder, one));
+        DnsHandler.serveUdp(
+                dnsDatagrams, responder, from -> caller, source -> policy.get().policyFor(source));
+        group.register(dnsDatagrams).syncUninterruptibly();
+    }
+
+    private void adopt(ServerChannel listener, InetAddress caller, Consumer<ClientConnection> service) {
         listeners.add(bootstrap(
-                        () -> listener, from -> caller, one -> one.identify(Duration.ZERO, () -> serveProxy(one)))
+                        () -> listener, from -> caller, one -> one.identify(Duration.ZERO, () -> service.accept(one)))
                 .register()
                 .syncUninterruptibly()
                 .channel());

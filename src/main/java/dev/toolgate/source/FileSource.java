@@ -32,14 +32,17 @@ public final class FileSource implements PolicySource {
     private record Published(Snapshot snapshot, PolicyHealth health, Faults faults, List<Problem> problems) {}
 
     private final PolicyFiles files;
+    private final List<GivenSecret> secrets;
     private final ObjectStore store;
     private final Worker worker = new Worker("toolgate-policy");
     private volatile Published published;
     private Runnable onChange = () -> {};
     private boolean reloadDue;
 
-    private FileSource(PolicyFiles files, EngineOptions options, BlockedAddresses blockedAddresses) {
+    private FileSource(
+            PolicyFiles files, List<GivenSecret> secrets, EngineOptions options, BlockedAddresses blockedAddresses) {
         this.files = files;
+        this.secrets = secrets;
         this.store = new ObjectStore(options, blockedAddresses);
         published = compile();
     }
@@ -47,7 +50,13 @@ public final class FileSource implements PolicySource {
     /** Loads the files once. Nothing is watched until {@link #watch}. */
     public static FileSource open(List<Path> paths, EngineOptions options, BlockedAddresses blockedAddresses)
             throws InvalidPolicyException {
-        FileSource source = new FileSource(new PolicyFiles(paths, FileScan::read), options, blockedAddresses);
+        return open(paths, List.of(), options, blockedAddresses);
+    }
+
+    public static FileSource open(
+            List<Path> paths, List<GivenSecret> secrets, EngineOptions options, BlockedAddresses blockedAddresses)
+            throws InvalidPolicyException {
+        FileSource source = new FileSource(new PolicyFiles(paths, FileScan::read), secrets, options, blockedAddresses);
         List<Problem> problems = source.published.problems();
         if (!problems.isEmpty()) {
             source.close();
@@ -155,6 +164,10 @@ public final class FileSource implements PolicySource {
             problems.addAll(file.content().problems());
             invalidFiles += file.content().parses() ? 0 : 1;
         }
+        List<Manifest> read = copies.values().stream().flatMap(List::stream).toList();
+        secrets.stream()
+                .flatMap(secret -> secret.among(read))
+                .forEach(secret -> copies.put(secret.id(), List.of(secret)));
         List<Problem> inFiles = List.copyOf(problems);
         for (ObjectId missing : Sets.difference(store.ids(), copies.keySet())) {
             List<Problem> why = held.get(missing);

@@ -19,7 +19,7 @@ public final class SystemCas {
     private static final Logger LOG = LoggerFactory.getLogger(SystemCas.class);
 
     /** Debian and Alpine, Fedora, SUSE, and macOS. */
-    private static final List<String> BUNDLES = List.of(
+    public static final List<String> BUNDLES = List.of(
             "/etc/ssl/certs/ca-certificates.crt",
             "/etc/pki/tls/certs/ca-bundle.crt",
             "/etc/ssl/ca-bundle.pem",

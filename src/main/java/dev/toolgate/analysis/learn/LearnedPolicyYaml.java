@@ -150,7 +150,7 @@ final class LearnedPolicyYaml {
     private void head(Kind kind, String name) {
         line("---\napiVersion: " + kind.apiVersion() + "\nkind: " + kind);
         line("metadata:\n  name: " + quote(name) + "\n  namespace: " + quote(learned.namespace));
-        line("spec:\n  selector:\n    matchLabels:");
+        line(learned.selector.isEmpty() ? "spec:\n  selector: {}" : "spec:\n  selector:\n    matchLabels:");
         learned.selector.forEach((key, value) -> line("      " + quote(key) + ": " + quote(value)));
     }
 

@@ -6,6 +6,7 @@ import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
 import dev.toolgate.analysis.Prediction;
 import dev.toolgate.analysis.Recorded;
+import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.decision.Decision;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -42,10 +44,17 @@ public final class Learner implements Consumer<DecisionRecord> {
     public void accept(DecisionRecord record) {
         String pod = record.pod();
         Authority destination = record.destination();
-        if (pod == null || destination == null || !selection.namespace().equals(record.namespace())) {
+        String namespace = record.namespace();
+        if (namespace == null || pod == null || destination == null) {
             return;
         }
-        if (!selection.includes(pod)) {
+        if (record.labels() != null) {
+            if (!selection.includes(new Pod(namespace, pod, record.labels(), Set.of(), Pod.COMMAND_LINE))) {
+                return;
+            }
+        } else if (!selection.namespace().equals(namespace)) {
+            return;
+        } else if (!selection.includes(pod)) {
             if (selection.misses(pod)) {
                 missed.add(pod);
             }
@@ -69,6 +78,9 @@ public final class Learner implements Consumer<DecisionRecord> {
     }
 
     public LearnedPolicy lesson(String name) {
+        checkArgument(
+                selection.isNamed() || !pods.isEmpty(),
+                "the log has no call from toolgate run; name the Pods to learn from with --pod");
         checkArgument(
                 !pods.isEmpty(),
                 "the log has no call from the chosen Pods%s",

@@ -6,6 +6,7 @@ import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.policy.Snapshot;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,14 +30,23 @@ public final class PodSelection {
             "apps.kubernetes.io/pod-index",
             "agents.kruise.io/sandbox-id");
 
-    private final String namespace;
+    private final boolean named;
     private final List<String> names;
     private final Map<String, String> labels;
-    private final Snapshot snapshot;
 
-    /** Each pattern is {@code namespace/name}, where the name may end in {@code *}. */
+    /** Those that only the log describes. Runs can use one name with different labels. */
+    private final Set<Pod> logged = new HashSet<>();
+
+    private final Snapshot snapshot;
+    private String namespace;
+
+    /**
+     * Each pattern is {@code namespace/name}, where the name may end in {@code *}. With none, the choice is the Pods whose
+     * labels are in the log.
+     */
     public PodSelection(List<String> patterns, Map<String, String> labels, Snapshot snapshot) {
-        this.namespace = patterns.get(0).split("/", -1)[0];
+        this.named = !patterns.isEmpty();
+        this.namespace = named ? patterns.get(0).split("/", -1)[0] : "";
         for (String pattern : patterns) {
             checkArgument(
                     pattern.matches("[^/]+/([^/*]+\\*?|\\*)") && Format.NAMESPACE.accepts(namespace),
@@ -53,6 +63,28 @@ public final class PodSelection {
 
     String namespace() {
         return namespace;
+    }
+
+    boolean isNamed() {
+        return named;
+    }
+
+    /** Whether a Pod that the log describes is chosen. */
+    boolean includes(Pod pod) {
+        if (!has(pod, labels)
+                || (named
+                        && !(pod.namespace().equals(namespace)
+                                && names.stream().anyMatch(pattern -> fits(pattern, pod.name()))))) {
+            return false;
+        }
+        checkArgument(
+                namespace.isEmpty() || namespace.equals(pod.namespace()),
+                "the log has runs in the namespaces %s and %s; choose one with --pod 'NAMESPACE/*'",
+                namespace,
+                pod.namespace());
+        namespace = pod.namespace();
+        logged.add(pod);
+        return true;
     }
 
     /** A Pod that is gone has no labels to check, so a bare {@code *} is not enough to choose it. */
@@ -73,13 +105,16 @@ public final class PodSelection {
         if (!labels.isEmpty()) {
             return new TreeMap<>(labels);
         }
-        List<Pod> chosen = known().filter(pod -> includes(pod.name())).toList();
+        List<Pod> chosen = Stream.concat(logged.stream(), known().filter(pod -> includes(pod.name())))
+                .toList();
         SortedMap<String, String> shared =
                 new TreeMap<>(chosen.isEmpty() ? Map.of() : chosen.get(0).labels());
         chosen.forEach(pod -> shared.entrySet().retainAll(pod.labels().entrySet()));
         shared.keySet().removeAll(TRANSIENT_LABELS);
         checkArgument(
-                !shared.isEmpty(),
+                !shared.isEmpty()
+                        || (!logged.isEmpty()
+                                && chosen.stream().allMatch(pod -> pod.labels().isEmpty())),
                 "%s; give the selector as --label KEY=VALUE",
                 chosen.isEmpty() ? "the chosen Pods are no longer known" : "the chosen Pods share no lasting label");
         return shared;

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time when the request or tunnel began
  * @param pod the caller's name, in {@code namespace}
+ * @param labels those of a Pod that no manifest describes
  * @param address the address judged or dialled
  * @param path without its query
  * @param reach whether the destination could be reached, if it came to that
@@ -33,7 +35,42 @@ public record DecisionRecord(
         @Nullable EgressVerdict reach,
         Decision decision,
         int status,
-        Duration duration) {
+        Duration duration,
+        @Nullable Map<String, String> labels) {
+    public DecisionRecord(
+            String id,
+            Instant time,
+            Kind kind,
+            InetAddress source,
+            @Nullable String namespace,
+            @Nullable String pod,
+            @Nullable Authority destination,
+            @Nullable InetAddress address,
+            @Nullable String scheme,
+            @Nullable String method,
+            @Nullable String path,
+            @Nullable EgressVerdict reach,
+            Decision decision,
+            int status,
+            Duration duration) {
+        this(
+                id,
+                time,
+                kind,
+                source,
+                namespace,
+                pod,
+                destination,
+                address,
+                scheme,
+                method,
+                path,
+                reach,
+                decision,
+                status,
+                duration,
+                null);
+    }
 
     public enum Kind {
         REQUEST,

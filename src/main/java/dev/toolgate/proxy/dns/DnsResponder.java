@@ -28,6 +28,7 @@ import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,12 +51,31 @@ public final class DnsResponder {
     private final Enforcer enforcer;
     private final Resolver resolver;
     private final DecisionSink records;
+    private final Function<Host, CompletableFuture<List<InetAddress>>> addresses;
     private final Multiset<InetAddress> waiting = ConcurrentHashMultiset.create();
 
     public DnsResponder(Enforcer enforcer, Resolver resolver, DecisionSink records) {
+        this(enforcer, resolver, records, resolver::addressesOrNone);
+    }
+
+    private DnsResponder(
+            Enforcer enforcer,
+            Resolver resolver,
+            DecisionSink records,
+            Function<Host, CompletableFuture<List<InetAddress>>> addresses) {
+        this.addresses = addresses;
         this.enforcer = enforcer;
         this.resolver = resolver;
         this.records = records;
+    }
+
+    /** A responder that gives a stand-in for each name that exists, or that only the company proxy can know of. */
+    public DnsResponder answeringWith(StandIns standIns) {
+        return new DnsResponder(
+                enforcer,
+                resolver,
+                records,
+                name -> resolver.mayExist(name).thenApply(exists -> exists ? List.of(standIns.of(name)) : List.of()));
     }
 
     /** The future never fails. The query is not used once this has returned. */
@@ -95,7 +115,7 @@ public final class DnsResponder {
         waiting.add(caller);
         CompletableFuture<DnsAnswer> answer = RELAYED.contains(question.type())
                 ? resolver.ask(name, question.type())
-                : resolver.addressesOrNone(name).thenApply(addresses -> ofAddresses(question, addresses));
+                : addresses.apply(name).thenApply(found -> ofAddresses(question, found));
         return answer.handle((found, failure) -> {
             waiting.remove(caller);
             return failure == null && found.isDefinite() ? found : new DnsAnswer(DnsResponseCode.SERVFAIL, List.of());

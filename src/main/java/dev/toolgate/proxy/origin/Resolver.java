@@ -180,6 +180,13 @@ public final class Resolver implements NameResolver {
                                 : CompletableFuture.completedFuture(lookup.addresses()));
     }
 
+    /** Whether the name has an address, or is the company proxy's to resolve. It fails if DNS cannot say. */
+    public CompletableFuture<Boolean> mayExist(Host name) {
+        return upstreamProxy != null && upstreamProxy.carries(name, List.of())
+                ? CompletableFuture.completedFuture(true)
+                : addressesOrNone(name).thenApply(addresses -> !addresses.isEmpty());
+    }
+
     /** For records other than addresses, which are not cached. */
     public CompletableFuture<DnsAnswer> ask(Host name, DnsRecordType type) {
         return dns.get().ask(name.text(), type);

@@ -3,9 +3,12 @@ package dev.toolgate.sandbox.run;
 import com.google.common.base.Ascii;
 import com.google.common.collect.LinkedHashMultiset;
 import com.google.common.collect.Multiset;
+import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.McpCall;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.RuleRef;
 import java.io.PrintWriter;
@@ -21,35 +24,44 @@ public final class Denials implements Consumer<DecisionRecord> {
     private static final int MAX_TEXT = 160;
 
     private final Tally denied = new Tally("denied");
+    private final Tally observed = new Tally("would be denied (observe mode)");
     private final Tally failed = new Tally("failed");
 
     @Override
     public synchronized void accept(DecisionRecord record) {
-        Result result = record.decision().result();
-        if (result == Result.BLOCKED) {
-            denied.add(describe(record, false));
-        } else if (result == Result.ERROR) {
-            failed.add(describe(record, true));
+        Decision decision = record.decision();
+        if (decision.result() == Result.BLOCKED) {
+            denied.add(describe(record, decision.reason(), decision.rule()));
+        } else if (decision.result() == Result.ERROR) {
+            failed.add(describe(record, decision.reason(), null));
+        }
+        Decision.WouldDeny wouldDeny = decision.wouldDeny();
+        if (wouldDeny != null && decision.result() != Result.BLOCKED) {
+            observed.add(describe(record, wouldDeny.reason(), wouldDeny.rule()));
         }
     }
 
     /** Prints nothing if all went through. */
     public synchronized void print(PrintWriter out) {
         denied.print(out);
+        observed.print(out);
         failed.print(out);
     }
 
-    private static String describe(DecisionRecord record, boolean inDetail) {
+    /** Without a rule to name, it gives the detail. */
+    private static String describe(DecisionRecord record, Reason reason, @Nullable RuleRef rule) {
         McpCall call = record.decision().mcp();
-        RuleRef rule = record.decision().rule();
-        String destination = Objects.toString(record.destination(), null);
+        Authority to = record.destination();
+        String destination = to == null
+                ? null
+                : record.kind() == DecisionRecord.Kind.DNS ? to.host().text() : to.toString();
         String what = call == null
                 ? words(record.method(), destination, record.path())
                 : words(call.method(), call.tool(), "at", destination);
-        String why = rule == null || inDetail
+        String why = rule == null
                 ? words(record.decision().detail())
                 : words("by", rule.profile(), rule.rule() == null ? null : "rule", rule.rule());
-        return record.decision().reason().code() + ": " + what + (why.isEmpty() ? "" : " (" + why + ")");
+        return reason.code() + ": " + what + (why.isEmpty() ? "" : " (" + why + ")");
     }
 
     private static String words(@Nullable String... words) {

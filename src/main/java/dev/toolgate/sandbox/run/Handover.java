@@ -2,14 +2,16 @@ package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Splitter;
 import dev.toolgate.net.Addresses;
-import io.netty.channel.ServerChannel;
+import dev.toolgate.proxy.Gateway;
 import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.Socket;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,13 +21,21 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes a listening socket from the sandbox to the gateway over a Unix socket. A socket stays in the network namespace
+ * Passes listening sockets from the sandbox to the gateway over a Unix socket. A socket stays in the network namespace
  * where it was made, so the gateway then accepts on the sandbox's loopback. No relay is needed, and no program outside
  * the sandbox can connect.
  */
 public final class Handover implements Closeable {
     static final String HOST = "127.0.0.1";
     static final int PORT = 3128;
+
+    // These are above the ports that Linux hands out, and no server's usual one.
+    static final int CAPTURE_PORT = 61001;
+    static final int DNS_PORT = 61053;
+
+    private static final int SOCKETS = 4;
+    private static final int SOL_IP = 0;
+    private static final int IP_TRANSPARENT = 19;
 
     private static final int BACKLOG = 4096;
     private static final int ADDRESS_BYTES = 26;
@@ -35,6 +45,7 @@ public final class Handover implements Closeable {
 
     private final Path path;
     private final Socket server;
+    private final List<Integer> received = new ArrayList<>();
     private @Nullable Socket connection;
 
     /** Waits at a Unix socket, which should be in a private folder. */
@@ -50,23 +61,37 @@ public final class Handover implements Closeable {
     }
 
     /**
-     * Runs in the sandbox before the command: sends the listener, and exits when the gateway closes the Unix socket.
+     * Runs in the sandbox before the command: sends the sockets, and exits when the gateway closes the Unix socket.
      */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Epoll.ensureAvailability();
-        Socket listener = Socket.newSocketStream();
-        listener.bind(new InetSocketAddress(Addresses.parse(HOST), PORT));
-        listener.listen(BACKLOG);
+        InetAddress loopback = Addresses.parse(HOST);
+        Socket datagrams = Socket.newSocketDgram();
+        datagrams.bind(new InetSocketAddress(loopback, DNS_PORT));
+        List<Socket> sockets = List.of(
+                listening(new InetSocketAddress(loopback, PORT)),
+                listening(new InetSocketAddress(CAPTURE_PORT)),
+                listening(new InetSocketAddress(loopback, DNS_PORT)),
+                datagrams);
         Socket gateway = Socket.newSocketDomain();
         gateway.connect(new DomainSocketAddress(arguments[0]));
-        gateway.sendFd(listener.intValue());
+        for (Socket socket : sockets) {
+            gateway.sendFd(socket.intValue());
+        }
         while (gateway.recvFd() == 0) {
             Thread.sleep(POLL_MILLIS);
         }
     }
 
-    /** The command that runs {@link #main}. */
-    List<String> insideCommand() {
+    private static Socket listening(InetSocketAddress address) throws IOException {
+        Socket listener = Socket.newSocketStream();
+        listener.bind(address);
+        listener.listen(BACKLOG);
+        return listener;
+    }
+
+    /** The command that runs {@link #main}, given a folder that it may write to. */
+    List<String> insideCommand(Path scratch) {
         return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -74,8 +99,7 @@ public final class Handover implements Closeable {
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED",
                 "-Dio.netty.noUnsafe=true",
-                "-Djava.net.preferIPv4Stack=true",
-                "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"),
+                "-Djava.io.tmpdir=" + scratch,
                 "-cp",
                 System.getProperty("java.class.path"),
                 Handover.class.getName(),
@@ -94,21 +118,36 @@ public final class Handover implements Closeable {
         return code;
     }
 
-    /** The sandbox's listener, or null if the sandbox ended first. The command starts on {@link #close}. */
-    @Nullable
-    ServerChannel receive(Process sandbox) throws IOException, InterruptedException {
+    /** Waits for the sockets, and returns false if the sandbox ended first. The command starts on {@link #close}. */
+    boolean receive(Process sandbox) throws IOException, InterruptedException {
         while (!sandbox.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
             if (connection == null) {
                 int accepted = server.accept(new byte[ADDRESS_BYTES]);
                 connection = accepted < 0 ? null : new Socket(accepted);
             } else {
-                int listener = connection.recvFd();
-                if (listener > 0) {
-                    return new EpollServerSocketChannel(listener);
+                for (int socket = connection.recvFd(); socket > 0; socket = connection.recvFd()) {
+                    received.add(socket);
+                }
+                if (received.size() == SOCKETS) {
+                    return true;
                 }
             }
         }
-        return null;
+        return false;
+    }
+
+    /** @param transparent whether the capture socket must take connections that keep their own destination */
+    void giveTo(Gateway gateway, InetAddress caller, boolean transparent) throws IOException {
+        if (transparent) {
+            // Nothing inside may set this, but the user who made a namespace has every capability over it.
+            new Socket(received.get(1)).setIntOpt(SOL_IP, IP_TRANSPARENT, 1);
+        }
+        gateway.adopt(new EpollServerSocketChannel(received.get(0)), caller);
+        gateway.adoptCapture(
+                new EpollServerSocketChannel(received.get(1)),
+                new EpollServerSocketChannel(received.get(2)),
+                new EpollDatagramChannel(received.get(3)),
+                caller);
     }
 
     @Override

@@ -4,7 +4,6 @@ import com.google.common.base.Joiner;
 import com.google.common.collect.Sets;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Pod;
-import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.net.Addresses;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -17,27 +16,33 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The Pod that represents the command in policy decisions. */
-public record Identity(String namespace, Map<String, String> labels) {
+public record Identity(String namespace, String name, Map<String, String> labels) {
     /** The dummy address of RFC 7600. No real host has it, so no destination can be mistaken for this Pod. */
     static final InetAddress ADDRESS = Addresses.parse("192.0.0.8");
 
-    private static final String NAME = "toolgate-run";
+    public static final String USUAL_NAME = "toolgate-run";
+
     private static final String GLOBAL = "";
+
+    public static Identity choose(@Nullable String namespace, Map<String, String> labels, List<Manifest> objects) {
+        return choose(namespace, USUAL_NAME, labels, objects);
+    }
 
     /**
      * An identity that some policy selects: a misspelt label must not leave a command unrestricted.
      *
      * @param namespace null for the one whose policies select the labels
      */
-    public static Identity choose(@Nullable String namespace, Map<String, String> labels, List<Manifest> objects) {
-        SortedSet<String> selecting = namespacesSelecting(labels, objects);
+    public static Identity choose(
+            @Nullable String namespace, String name, Map<String, String> labels, List<Manifest> objects) {
+        SortedSet<String> selecting = namespacesSelecting(name, labels, objects);
         selecting.remove(GLOBAL);
         if (namespace == null && selecting.size() > 1) {
             throw new IllegalArgumentException("policies in several namespaces select these labels; choose one of "
                     + String.join(", ", selecting) + " with --namespace");
         }
         String inferred = selecting.isEmpty() ? "default" : selecting.first();
-        Identity identity = new Identity(namespace == null ? inferred : namespace, Map.copyOf(labels));
+        Identity identity = new Identity(namespace == null ? inferred : namespace, name, Map.copyOf(labels));
         if (identity.isSelectedBy(objects)) {
             return identity;
         }
@@ -53,13 +58,13 @@ public record Identity(String namespace, Map<String, String> labels) {
     }
 
     boolean isSelectedBy(List<Manifest> objects) {
-        Set<String> selecting = namespacesSelecting(labels, objects);
+        Set<String> selecting = namespacesSelecting(name, labels, objects);
         return selecting.contains(GLOBAL) || selecting.contains(namespace);
     }
 
     /** Adds this Pod to the objects. A Pod of the same name is dropped, and any other Pod loses this address. */
     List<Manifest> among(List<Manifest> objects) {
-        Pod self = new Pod(namespace, NAME, labels, Set.of(ADDRESS), new Location("--label", 0));
+        Pod self = new Pod(namespace, name, labels, Set.of(ADDRESS), Pod.COMMAND_LINE);
         List<Manifest> all = new ArrayList<>(List.of(self));
         for (Manifest object : objects) {
             if (!object.id().equals(self.id())) {
@@ -74,9 +79,10 @@ public record Identity(String namespace, Map<String, String> labels) {
         return new Pod(pod.namespace(), pod.name(), pod.labels(), Set.copyOf(rest), pod.location());
     }
 
-    private static SortedSet<String> namespacesSelecting(Map<String, String> labels, List<Manifest> objects) {
+    private static SortedSet<String> namespacesSelecting(
+            String name, Map<String, String> labels, List<Manifest> objects) {
         return objects.stream()
-                .filter(object -> !object.id().isSandboxOfAnother(NAME))
+                .filter(object -> !object.id().isSandboxOfAnother(name))
                 .filter(object -> object.scopes().stream()
                         .anyMatch(scope -> scope.selector().selects(labels)))
                 .map(object -> object.id().namespace())

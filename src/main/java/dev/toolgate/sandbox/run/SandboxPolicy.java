@@ -1,9 +1,13 @@
 package dev.toolgate.sandbox.run;
 
 import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Policy;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
+import java.util.Comparator;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,13 +32,31 @@ public final class SandboxPolicy {
         snapshot = Snapshot.of(identity.among(objects), options, blockedAddresses);
     }
 
+    /** The policies that select no Pod, whether of this run or of the files: most often a misspelt label or namespace. */
+    public List<ObjectId> idlePolicies() {
+        List<Pod> pods = snapshot.inventory().all(Pod.class).toList();
+        return snapshot.inventory()
+                .all(Policy.class)
+                .filter(policy -> pods.stream().noneMatch(pod -> selects(policy, pod)))
+                .map(Policy::id)
+                .sorted(Comparator.comparing(ObjectId::toString))
+                .toList();
+    }
+
+    private static boolean selects(Policy policy, Pod pod) {
+        ObjectId id = policy.id();
+        return (id.kind().isGlobal() || id.namespace().equals(pod.namespace()))
+                && !id.isSandboxOfAnother(pod.name())
+                && policy.selector().selects(pod.labels());
+    }
+
     public Snapshot snapshot() {
         return snapshot;
     }
 
     /** Applies the reloaded objects, unless their files are no longer hidden from the sandbox. */
     public void reload(List<Manifest> objects, Sandbox sandbox) {
-        if (!sandbox.stillHidesPolicy()) {
+        if (!sandbox.mayReload()) {
             return;
         }
         if (!identity.isSelectedBy(objects)) {
