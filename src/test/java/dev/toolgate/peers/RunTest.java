@@ -63,20 +63,20 @@ class RunTest {
     }
 
     @Test
-    void aProgramThatIgnoresTheProxyIsCutOff() throws Exception {
+    void aProgramThatIgnoresTheProxyIsStillJudged() throws Exception {
         Origin origin = stage.plainOrigin();
 
         Program run = runs.script("""
-                curl -s --noproxy '*' --resolve mcp.example.com:PORT:127.0.0.1 -d 'CALL' http://mcp.example.com:PORT/mcp
+                curl -sf --noproxy '*' --resolve mcp.example.com:PORT:127.0.0.1 -d 'CALL' http://mcp.example.com:PORT/mcp
                 echo curl $?
-                echo 'CALL' >/dev/tcp/127.0.0.1/PORT || echo no socket
+                /usr/sbin/nft flush ruleset || echo rules held
                 tail -n +3 /proc/net/dev | cut -d: -f1 | xargs
                 grep CapEff /proc/self/status
                 """.replace("PORT", "" + origin.port()).replace("CALL", Stage.call("delete_record")));
 
-        assertThat(run.succeeds()).startsWith("curl 7", "no socket").endsWith("CapEff:\t0000000000000000");
+        assertThat(run.succeeds()).startsWith("curl 22", "rules held").endsWith("CapEff:\t0000000000000000");
         assertThat(run.lines().get(2).split(" ")).contains("lo").noneMatch(name -> name.matches("e(th|n).*"));
-        assertThat(origin.connections()).isZero();
+        assertThat(origin.received()).isEmpty();
     }
 
     @Test

@@ -27,6 +27,10 @@ class DenialsTest {
                 new RuleRef("team/p", "tools"),
                 new McpCall("tools/call", tool),
                 null);
+        accept(decision);
+    }
+
+    private void accept(Decision decision) {
         denials.accept(new DecisionRecord(
                 "1",
                 Instant.EPOCH,
@@ -84,5 +88,17 @@ class DenialsTest {
                 .last()
                 .asString()
                 .contains("980  others");
+    }
+
+    @Test
+    void whatObserveModeLetThroughIsListedApart() {
+        Decision.WouldDeny observed = new Decision.WouldDeny(Reason.TOOL_DENIED, new RuleRef("team/p", "tools"));
+        accept(new Decision(
+                Result.PASSTHROUGH, Reason.RULES_PASSED, null, null, new McpCall("tools/call", "delete"), observed));
+
+        assertThat(summary())
+                .containsExactly(
+                        "toolgate: 1 would be denied (observe mode)",
+                        "    1  tool_denied: tools/call delete at a.test:443 (by team/p rule tools)");
     }
 }
