@@ -1,8 +1,8 @@
 package dev.toolgate.admission;
 
 import dev.toolgate.node.Hold;
+import dev.toolgate.source.kubernetes.Quantities;
 import dev.toolgate.tls.Trust;
-import io.fabric8.kubernetes.api.model.Quantity;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -97,7 +97,7 @@ public record PodInjector(String image) {
             }
             if (given.has("memory")) {
                 String memory = given.path("memory").asString();
-                copy.put("memory", new Quantity(memory).compareTo(new Quantity(MIN_MEMORY)) < 0 ? MIN_MEMORY : memory);
+                copy.put("memory", Quantities.larger(memory, MIN_MEMORY));
             }
         }
         return hold;

@@ -1,10 +1,9 @@
 package dev.toolgate.node;
 
 import com.google.common.collect.Sets;
-import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.source.kubernetes.NodeApi;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import dev.toolgate.source.kubernetes.NodePod;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,7 +23,7 @@ final class PodWarnings {
     private record Warning(ObjectId pod, String uid, String reason, String message) {}
 
     private final NodeApi api;
-    private final Supplier<List<GenericKubernetesResource>> pods;
+    private final Supplier<List<NodePod>> pods;
     private final Map<String, Instant> waitingSince = new HashMap<>();
     private final Set<Warning> sent = new HashSet<>();
 
@@ -37,19 +36,14 @@ final class PodWarnings {
     void review(Set<String> namespaces, Set<String> held, Predicate<String> hasNetwork) throws IOException {
         Set<Warning> due = new HashSet<>();
         Set<String> waiting = new HashSet<>();
-        for (GenericKubernetesResource pod : pods.get()) {
-            ObjectId id = new ObjectId(
-                    Kind.POD,
-                    pod.getMetadata().getNamespace(),
-                    pod.getMetadata().getName());
-            String uid = pod.getMetadata().getUid();
-            if (!namespaces.contains(id.namespace()) || pod.getMetadata().getDeletionTimestamp() != null) {
+        for (NodePod pod : pods.get()) {
+            ObjectId id = pod.id();
+            String uid = pod.uid();
+            if (!namespaces.contains(id.namespace())) {
                 continue;
             }
-            boolean admitted = Hold.CONTAINER.equals(pod.get("spec", "initContainers", 0, "name"));
-            boolean running = admitted
-                    ? pod.get("status", "initContainerStatuses", 0, "state", "running") != null
-                    : "Running".equals(pod.get("status", "phase"));
+            boolean admitted = pod.firstInitContainer().equals(Hold.CONTAINER);
+            boolean running = admitted ? pod.initializing() : pod.running();
             if (!admitted && held.contains(uid)) {
                 due.add(
                         new Warning(
@@ -77,8 +71,8 @@ final class PodWarnings {
         }
     }
 
-    private static String cause(GenericKubernetesResource pod, boolean held, boolean hasNetwork) {
-        if (Boolean.TRUE.equals(pod.get("spec", "hostNetwork"))) {
+    private static String cause(NodePod pod, boolean held, boolean hasNetwork) {
+        if (pod.hostNetwork()) {
             return "it uses the node's network.";
         }
         if (held) {

@@ -8,6 +8,7 @@ import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.manifest.syntax.Location;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -24,7 +25,7 @@ public record GivenSecret(String namespace, boolean everywhere, String name, Str
                         everywhere ? objects.stream().flatMap(GivenSecret::namespacesOf) : Stream.empty())
                 .filter(one -> !one.isEmpty())
                 .distinct()
-                .map(one -> new Secret(new ObjectId(Kind.SECRET, one, name), FLAG, apiKey));
+                .map(one -> new Secret(new ObjectId(Kind.SECRET, one, name), FLAG, Map.of(Secret.API_KEY, apiKey)));
     }
 
     private static Stream<String> namespacesOf(Manifest object) {

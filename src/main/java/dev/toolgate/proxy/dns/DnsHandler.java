@@ -49,7 +49,7 @@ public final class DnsHandler extends SimpleChannelInboundHandler<DnsQuery> {
         this.callers = callers;
     }
 
-    /** @param policies the policy in force for whoever sends from an address */
+    /** {@code policies} gives the policy in force for whoever sends from an address. */
     public static void serveUdp(
             Channel socket,
             DnsResponder responder,

@@ -61,7 +61,7 @@ public final class NodeRuleset {
         this.table = new NftTable("inet", salt);
     }
 
-    /** @param names the addresses of an exact {@code fqdn} peer, or null if they are not known */
+    /** {@code names} gives the addresses of an exact {@code fqdn} peer, or null if they are not known. */
     public static List<NftTable> of(
             Snapshot snapshot,
             List<PodLink> links,

@@ -55,13 +55,16 @@ public final class NodeApi implements Closeable {
                 : Optional.empty();
     }
 
-    /** The whole objects of the Pods on that node. */
-    public Supplier<List<GenericKubernetesResource>> watchPods(String node) {
-        return follow(
-                        api.resources("v1", "Pod", true).inAnyNamespace().withField("spec.nodeName", node),
-                        "the node's Pods",
-                        () -> {})
-                .getStore()::list;
+    /** The Pods on that node that are not being deleted. */
+    public Supplier<List<NodePod>> watchPods(String node) {
+        SharedIndexInformer<GenericKubernetesResource> informer = follow(
+                api.resources("v1", "Pod", true).inAnyNamespace().withField("spec.nodeName", node),
+                "the node's Pods",
+                () -> {});
+        return () -> informer.getStore().list().stream()
+                .filter(pod -> pod.getMetadata().getDeletionTimestamp() == null)
+                .map(NodePod::of)
+                .toList();
     }
 
     /** Records a Warning about a Pod, unless the same one is there already. */

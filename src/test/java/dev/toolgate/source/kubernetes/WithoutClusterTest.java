@@ -45,7 +45,7 @@ class WithoutClusterTest {
         stage.serve("--kubernetes", "--kubeconfig=" + kubeconfig, "--allow-unknown-callers", "--caller-wait=10ms");
         assertThat(tenant.call(RESEARCH)).isEqualTo(503);
         stage.decision("not_ready");
-        assertThat(tenant.admin("/readyz")).isEqualTo("not ready\n");
+        assertThat(tenant.admin("/readyz")).startsWith("not ready: ");
     }
 
     @Test
