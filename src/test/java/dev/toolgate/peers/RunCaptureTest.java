@@ -116,7 +116,7 @@ class RunCaptureTest {
                 until curl -s 127.0.0.1:%1$d/x | grep -q own; do sleep 0.1; done
                 for host in localhost 0.0.0.0 127.0.0.2; do curl -s $host:%1$d/x; done
                 echo ready
-                until [[ -s port ]] && curl -sf -w '\\n' localhost:$(<port)/late; do sleep 0.1; done
+                until [[ -s port ]] && curl -sf localhost:$(<port)/late; do sleep 0.1; done; echo
                 """.formatted(origin.port(), installed("python")));
         run.awaitLine("ready");
         Files.writeString(
