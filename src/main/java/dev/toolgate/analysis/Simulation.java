@@ -1,6 +1,5 @@
 package dev.toolgate.analysis;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.toolgate.enforce.Caller;
@@ -45,7 +44,7 @@ record Simulation(SimulatedCall call, CallerPolicy policy) {
                         call.request(),
                         body,
                         result::add);
-        return Iterables.getOnlyElement(result);
+        return result.get(0);
     }
 
     /** A name that is not given is judged as a name alone. */

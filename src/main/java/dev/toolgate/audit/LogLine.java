@@ -53,7 +53,7 @@ final class LogLine {
                 text("scheme"),
                 text("method"),
                 text("path"),
-                reach(decision),
+                reach(),
                 decision,
                 number("status"),
                 Duration.ofNanos(Math.round(fields.path("durationMs").asDouble(0) * NANOS_PER_MILLI)),
@@ -74,7 +74,7 @@ final class LogLine {
     private Decision decision() {
         Result result = code("result", Result.class);
         String method = text("mcpMethod");
-        boolean answered = result == Result.BLOCKED || result == Result.ERROR || result == Result.ANSWERED;
+
         return new Decision(
                 result,
                 code("reason", Reason.class),
@@ -87,7 +87,7 @@ final class LogLine {
                                 code("wouldDeny", Reason.class), rule("wouldDenyProfile", "wouldDenyRule")));
     }
 
-    private @Nullable EgressVerdict reach(Decision decision) {
+    private @Nullable EgressVerdict reach() {
         if (text("reach") == null) {
             return null;
         }

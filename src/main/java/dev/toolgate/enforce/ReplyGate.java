@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
-import com.google.common.collect.Iterables;
 import dev.toolgate.mcp.JsonRpc;
 import dev.toolgate.mcp.ListFilter;
 import dev.toolgate.mcp.ReplyFormat;
@@ -191,7 +190,7 @@ public final class ReplyGate {
                 ? List.of(own)
                 : enforcer.openCalls().find(caller.address(), id, requireNonNullElse(endpoint, own.request()));
         if (!calls.isEmpty()) {
-            enforcer.openCalls().remove(caller.address(), Iterables.getLast(calls));
+            enforcer.openCalls().remove(caller.address(), calls.get(calls.size() - 1));
         }
         return calls;
     }

@@ -56,7 +56,7 @@ public record Re2(String source, long states, long repeats, long weight) {
         }
     }
 
-    /** @param ignoringCase whether it will be compiled that way, whatever its own flags say */
+    /** {@code ignoringCase} says whether it will be compiled that way, whatever its own flags say */
     public static Re2 measure(String source, boolean ignoringCase) {
         boolean folds = ignoringCase || FOLDS.matcher(source).find();
         long parsing = (long) source.length() * source.length() / COPIES_PER_STATE;

@@ -1,6 +1,5 @@
 package dev.toolgate.mcp;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.toolgate.net.Body;
 import java.io.IOException;
@@ -32,7 +31,7 @@ final class DecodedBody implements AutoCloseable {
 
     /** How many bytes have been decoded so far. There must be a coding. */
     long size() {
-        return Iterables.getLast(layers).produced;
+        return layers.get(layers.size() - 1).produced;
     }
 
     /** Reads whatever is left, to learn whether any layer comes to more than the limit. */

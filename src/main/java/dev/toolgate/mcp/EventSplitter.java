@@ -40,7 +40,7 @@ public final class EventSplitter {
             byte next = input.get();
             ended |= !beginsAsJson(next) && ends(next, isFirst);
         }
-        held.add(input.array(), start, input.position());
+        held.add(input.array(), input.arrayOffset() + start, input.arrayOffset() + input.position());
         return ended;
     }
 

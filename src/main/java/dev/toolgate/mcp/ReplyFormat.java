@@ -23,7 +23,7 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
         return mediaTypes.stream().anyMatch(types -> Ascii.toLowerCase(types).contains(EVENT_STREAM));
     }
 
-    /** @param expected how a body is read whose label names neither format, as some clients do not look at it */
+    /** {@code expected} says how a body is read whose label names neither format, as some clients do not look at it */
     public static ReplyFormat of(Headers reply, Framing expected) throws UnfilterableException {
         // Clients look for these names anywhere in the header.
         String type = Ascii.toLowerCase(String.join(",", reply.all("content-type")));

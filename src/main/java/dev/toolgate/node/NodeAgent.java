@@ -182,7 +182,9 @@ public final class NodeAgent implements Closeable {
     @Override
     public void close() throws IOException {
         threads.shutdownNow();
-        Uninterruptibles.awaitTerminationUninterruptibly(threads, Duration.ofSeconds(2));
+        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, Duration.ofSeconds(2))) {
+            LOG.warn("stopping without waiting for a request to the API server");
+        }
         try (api;
                 cniChanges) {
             rules.stop();

@@ -103,8 +103,9 @@ public final class Engine {
         }
         Body body = Body.EMPTY;
         if (CredentialPlan.needsBody(verdict, chain, head.request())) {
-            Body replaced =
-                    verdict instanceof Verdict.Allow allow ? allow.amendment().body() : null;
+            Body replaced = verdict instanceof Verdict.Allow allow && allow.amendment() != null
+                    ? allow.amendment().body()
+                    : null;
             body = replaced == null ? known.answer(Need.BODY) : replaced;
         }
         if (body == null) {

@@ -3,7 +3,6 @@ package dev.toolgate.policy;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
@@ -170,7 +169,7 @@ public final class Known {
             return cause;
         }
         List<Need.Parse> parses = asked(Need.Parse.class);
-        ParsedBody parsed = parses.isEmpty() ? null : answer(Iterables.getLast(parses));
+        ParsedBody parsed = parses.isEmpty() ? null : answer(parses.get(parses.size() - 1));
         return cause.withRulesOf(parsed == null ? head.judgeUnread() : head.judge(parsed, parsed, StateView.EMPTY));
     }
 

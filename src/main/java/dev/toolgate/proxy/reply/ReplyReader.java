@@ -22,7 +22,7 @@ interface ReplyReader {
 
     default void close() {}
 
-    /** @param size how many bytes the job may have to read, which decides the thread that it gets */
+    /** {@code size} is how many bytes the job may have to read, which decides the thread that it gets */
     record Step(long size, Job job) {
         /** A step with no message to screen. */
         static Step onLoop(long size, Sequel sequel) {
