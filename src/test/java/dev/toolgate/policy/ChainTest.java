@@ -143,7 +143,7 @@ class ChainTest {
     private static int timesOpened(Function<Body, Judged> judge) {
         Body call = call("read");
         AtomicInteger opened = new AtomicInteger();
-        judge.apply(new Body() {
+        Judged judged = judge.apply(new Body() {
             @Override
             public long size() {
                 return call.size();
@@ -155,6 +155,7 @@ class ChainTest {
                 return call.open();
             }
         });
+        assertThat(judged).isNotNull();
         return opened.get();
     }
 

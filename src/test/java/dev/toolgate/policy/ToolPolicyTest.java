@@ -25,7 +25,6 @@ import dev.toolgate.proxy.http.LocalReply;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,14 +34,13 @@ import tools.jackson.databind.json.JsonMapper;
 
 class ToolPolicyTest {
     private static final LocalReply DENIAL = LocalReply.text(451, "no");
-    private static final Function<String, Denial> NO = detail -> new Denial.Verbatim(451, "no");
     private static final String VERSION = "MCP-Protocol-Version";
     private static final List<ToolRule> RULES = List.of(
             new ToolRule("resources/read", Set.of(), false),
             new ToolRule("tools/call", Set.of("read", "查询"), true),
             new ToolRule("tools/call", Set.of("read", "write"), false));
-    private static final ToolPolicy ALLOW_LIST = new ToolPolicy(RULES, false, false, NO);
-    private static final ToolPolicy DENY_LIST = new ToolPolicy(RULES, true, false, NO);
+    private static final ToolPolicy ALLOW_LIST = new ToolPolicy(RULES, false, false, ToolPolicyTest::no);
+    private static final ToolPolicy DENY_LIST = new ToolPolicy(RULES, true, false, ToolPolicyTest::no);
     private static final EngineOptions STRICT =
             new EngineOptions(false, false, true, "2025-03-26", new BodyLimits(200, 10), Set.of(), null, Set.of());
 
@@ -113,7 +111,7 @@ class ToolPolicyTest {
 
     @Test
     void aMissingOrUnknownVersionFollowsItsOwnAction() {
-        ToolPolicy passing = new ToolPolicy(RULES, false, true, NO);
+        ToolPolicy passing = new ToolPolicy(RULES, false, true, ToolPolicyTest::no);
         for (String[] headers : new String[][] {{}, {VERSION, "1999-01-01"}}) {
             assertThat(judge(DENY_LIST, EngineOptions.DEFAULTS, call("read"), headers))
                     .returns(Reason.UNSUPPORTED_MCP_VERSION, Judged::reason)
@@ -141,7 +139,8 @@ class ToolPolicyTest {
 
     @Test
     void aRuleWithNoNamesCoversEveryTool() {
-        ToolPolicy any = new ToolPolicy(List.of(new ToolRule("tools/call", Set.of(), true)), false, false, NO);
+        ToolPolicy any =
+                new ToolPolicy(List.of(new ToolRule("tools/call", Set.of(), true)), false, false, ToolPolicyTest::no);
         assertThat(judge(any, STRICT, call("anything")).reason()).isEqualTo(Reason.TOOL_ALLOWED);
     }
 
@@ -171,5 +170,9 @@ class ToolPolicyTest {
                 HopByHop.ofRequest(headers, body.isEmpty()).asksToUpgrade());
         ParsedBody parsed = McpReader.read(headers, Body.of(Bodies.json(body)), options.bodyLimits(), null);
         return new Judged(policy.judge(parsed, request, options), Known.NOTHING);
+    }
+
+    private static Denial no(String detail) {
+        return new Denial.Verbatim(451, "no");
     }
 }

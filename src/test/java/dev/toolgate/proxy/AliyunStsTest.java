@@ -224,6 +224,7 @@ class AliyunStsTest {
     }
 
     @Test
+    @SuppressWarnings("deprecation") // deployed clients still sign with it
     void anEmptyParameterIsSignedAsTheCoreSdkDoes() throws Exception {
         Origin origin = stage.tlsOrigin();
         stage.start(profile(rule(FROM_SECRET)) + SECRET);

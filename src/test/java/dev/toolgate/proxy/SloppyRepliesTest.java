@@ -3,6 +3,7 @@ package dev.toolgate.proxy;
 import static dev.toolgate.stage.Stage.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
@@ -93,8 +94,8 @@ class SloppyRepliesTest {
     @MethodSource("unusual")
     void anUnusualReplyThatComesAByteAtATimeKeepsItsConnection(String reply) throws Exception {
         origin.handles((request, wire) -> {
-            for (char next : reply.toCharArray()) {
-                wire.send(String.valueOf(next));
+            for (String next : Splitter.fixedLength(1).split(reply)) {
+                wire.send(next);
             }
         });
         assertThat(get().reply().text()).isEqualTo("ok");
