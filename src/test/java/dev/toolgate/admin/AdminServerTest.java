@@ -226,7 +226,8 @@ class AdminServerTest {
                     "PUT", URI.create("https://a.test/"), List.of(), "", Duration.ofSeconds(1));
             webhooks.accept(List.of(new Event("k", Instant.EPOCH, "r", request)), 0, () -> {});
 
-            await().until(() -> send("GET", "/healthz").statusCode() == 503);
+            await().dontCatchUncaughtExceptions()
+                    .until(() -> send("GET", "/healthz").statusCode() == 503);
             assertThat(send("GET", "/readyz").body()).contains("a worker has died: audit");
             assertThat(send("GET", "/metrics").body()).contains("toolgate_worker_up{worker=\"audit\"} 0.0");
         }

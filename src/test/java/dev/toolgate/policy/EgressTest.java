@@ -6,12 +6,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.toolgate.manifest.read.ManifestFile;
+import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Destination;
+import dev.toolgate.policy.input.EngineOptions;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -166,5 +168,29 @@ class EgressTest {
         assertThat(reach(allowing("to: [{cidr: 10.1.0.0/16}]"), "a.test:443", address)
                         .allowed())
                 .isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            {action: allow, to: [{fqdn: a.test}], ports: [{protocol: UDP, port: 123}]}           | a.test                        | true
+            {action: allow, to: [{fqdn: a.test}]}                                                | leak.a.test                   | false
+            {action: allow, to: [{fqdn: mcp.tools}]}                                             | mcp.tools.svc.cluster.local   | true
+            {action: allow, to: [{service: {name: api}}]}                                        | api.team.svc.cluster.local    | true
+            {action: allow, to: [{service: {name: api}}]}                                        | leak.test                     | false
+            {action: allow, to: [{cidr: 10.0.0.0/8}]}                                            | any.test                      | true
+            {action: reject, to: [{fqdn: '*.test'}]}, {action: allow}                            | a.test                        | false
+            {action: reject, to: [{fqdn: '*.test'}]}, {action: allow}                            | a.test.team.svc.cluster.local | false
+            {action: reject, ports: [{protocol: TCP, port: 80}]}, {action: allow}                | a.test                        | true
+            {action: reject, ports: [{protocol: TCP}]}, {action: allow, ports: [{protocol: TCP, port: 443}]} | a.test            | false
+            {action: allow, to: [{fqdn: a.test}], port: 1}                                       | a.test                        | false
+            """)
+    void onANodeANameIsLookedUpOnlyIfSomeRuleCouldAllowIt(String rules, String name, boolean lookedUp) {
+        EngineOptions onNode =
+                new EngineOptions(false, false, false, null, BodyLimits.DEFAULTS, Set.of(), "cluster.local", Set.of());
+        CallerPolicy policy = Policies.snapshot(
+                        Policies.POD + traffic("name: t, namespace: team", "selector: {}", rules), onNode)
+                .policyFor(Policies.CALLER);
+
+        assertThat(policy.mayLookUp(Host.parse(name))).isEqualTo(lookedUp);
     }
 }
