@@ -1,4 +1,5 @@
 // A server for the MCP conformance suite, which fixes the names below. It prints the route of each request.
+// Given the argument stdio, it speaks that instead of HTTP.
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout as pause } from 'node:timers/promises';
@@ -11,6 +12,7 @@ import {
   McpServer,
   ResourceTemplate,
 } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { z } from 'zod';
 import { mcpHandler, reportProgress, says, text } from './mcp-http.js';
 import { listen } from './serve.js';
@@ -118,14 +120,21 @@ function newServer() {
   return server;
 }
 
-const guards = [localhostHostValidation(), localhostOriginValidation()];
-const handle = mcpHandler(newServer);
+function serveHttp() {
+  const guards = [localhostHostValidation(), localhostOriginValidation()];
+  const handle = mcpHandler(newServer);
+  listen(
+    createServer((request, response) => {
+      console.log(`route ${request.headers['x-route'] ?? 'direct'}`);
+      if (guards.every((passes) => passes(request, response))) {
+        handle(request, response);
+      }
+    }),
+  );
+}
 
-listen(
-  createServer((request, response) => {
-    console.log(`route ${request.headers['x-route'] ?? 'direct'}`);
-    if (guards.every((passes) => passes(request, response))) {
-      handle(request, response);
-    }
-  }),
-);
+if (process.argv[2] === 'stdio') {
+  serveStdio(newServer);
+} else {
+  serveHttp();
+}

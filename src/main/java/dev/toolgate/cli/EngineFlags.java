@@ -4,8 +4,11 @@ import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.mcp.BodyLimits;
 import dev.toolgate.mcp.McpVersions;
+import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Cidr;
+import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
+import java.net.Inet4Address;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,5 +110,12 @@ final class EngineFlags {
                 Set.copyOf(sharedNamespaces),
                 clusterDomain,
                 Set.copyOf(secretNamespaces)));
+    }
+
+    /** Whether some address of this machine's IPv4 loopback may be reached. */
+    boolean allowsLoopback(BlockedAddresses guard) {
+        return guard.check(Addresses.parse("127.0.0.1"), 0).allowed()
+                || allowedDestinations.stream()
+                        .anyMatch(range -> range.base() instanceof Inet4Address first && first.isLoopbackAddress());
     }
 }

@@ -87,7 +87,7 @@ public final class Server implements Demo.Running {
                 ca,
                 agent == null ? null : flags.node.hooks(agent, ca, flags.origins.upstreamCas));
         log = parts.register(flags.openLog());
-        ServiceFlags.Services services = flags.services.start(settings, guard, flags.state, parts);
+        ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
         Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
         Console console = new Console(source, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));

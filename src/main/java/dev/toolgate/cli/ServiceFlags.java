@@ -19,6 +19,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -70,7 +71,7 @@ final class ServiceFlags {
     Size auditStoreSize;
 
     /** With no {@code state}, audit events are kept in memory. */
-    Services start(GatewaySettings settings, BlockedAddresses guard, @Nullable Path state, Closer parts)
+    Services start(Supplier<GatewaySettings> settings, BlockedAddresses guard, @Nullable Path state, Closer parts)
             throws IOException {
         Preconditions.checkArgument(
                 (provider == null) == (providerToken == null),
@@ -89,15 +90,15 @@ final class ServiceFlags {
                 outbound);
     }
 
-    private Callouts callouts(GatewaySettings settings, Outbound outbound) throws IOException {
+    private Callouts callouts(Supplier<GatewaySettings> settings, Outbound outbound) throws IOException {
         List<Callouts.Client> clients = new ArrayList<>();
         for (CalloutProvider named : CalloutProvider.of(callouts, calloutFile)) {
             // Otherwise a slow provider would end in a 504, whatever its failStrategy.
             Preconditions.checkArgument(
-                    named.timeout().compareTo(settings.waitLimits().forOthers()) < 0,
+                    named.timeout().compareTo(settings.get().waitLimits().forOthers()) < 0,
                     "the timeout of the callout provider %s must be less than --decision-timeout",
                     named.name());
-            OriginContexts tls = settings.originTls().forService(named.ca(), named.certificate(), named.key());
+            OriginContexts tls = settings.get().originTls().forService(named.ca(), named.certificate(), named.key());
             clients.add(new Callouts.Client(named, outbound.unguarded(tls, named.http2(), Callouts.MAX_REPLY)));
         }
         return new Callouts(clients);

@@ -33,6 +33,7 @@ public final class Toolgate {
     private static final List<Class<?>> COMMANDS = List.of(
             ServeCommand.class,
             RunCommand.class,
+            StdioCommand.class,
             CheckCommand.class,
             ExplainCommand.class,
             TestCommand.class,

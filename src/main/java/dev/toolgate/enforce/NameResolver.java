@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Resolution;
 import java.net.InetAddress;
 import java.util.List;
@@ -15,6 +16,20 @@ import java.util.concurrent.CompletableFuture;
 
 /** Answers the engine's questions about names. A future fails with a {@link RejectedException}, and may be cancelled. */
 public interface NameResolver {
+    /** For a front whose hosts are never looked up. */
+    NameResolver NONE = new NameResolver() {
+        @Override
+        public CompletableFuture<Resolution> resolve(Host host) {
+            return CompletableFuture.failedFuture(
+                    RejectedException.failed(Reason.DNS_FAILED, 502, "there is no DNS here"));
+        }
+
+        @Override
+        public CompletableFuture<Set<Host>> namesOf(InetAddress address, Set<Host> names) {
+            return CompletableFuture.completedFuture(Set.of());
+        }
+    };
+
     CompletableFuture<Resolution> resolve(Host host);
 
     /** As that caller would find it. */

@@ -118,7 +118,7 @@ public final class Permit {
     /** Notes the peer of the connection that the message is sent on. */
     public void connectedTo(InetAddress peer) {
         destination = decision.trim();
-        if (!route.viaProxy()) {
+        if (!route.viaProxy() && !route.isStdio()) {
             recorder.address(peer);
             destination = destination.with(
                     new Need.Addresses(route.authority().host()),

@@ -29,7 +29,7 @@ public final class JsonRpc {
         return error(String.valueOf(id), HEADER_MISMATCH, message);
     }
 
-    private static String error(String id, int code, String message) {
+    public static String error(String id, int code, String message) {
         return reply(id, "error", "{\"code\":" + code + ",\"message\":" + quoted(message) + "}");
     }
 
@@ -37,7 +37,7 @@ public final class JsonRpc {
         return "{\"jsonrpc\":\"2.0\",\"id\":" + id + ",\"" + member + "\":" + value + "}";
     }
 
-    static String quoted(String text) {
+    public static String quoted(String text) {
         StringBuilder quoted = new StringBuilder().append('"');
         JsonStringEncoder.getInstance().quoteAsString(text, quoted);
         return quoted.append('"').toString();

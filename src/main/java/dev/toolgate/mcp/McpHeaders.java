@@ -49,7 +49,7 @@ public final class McpHeaders {
     }
 
     /** The field of {@code params} that {@code Mcp-Name} mirrors for a method. */
-    static @Nullable String subjectField(@Nullable String method) {
+    public static @Nullable String subjectField(@Nullable String method) {
         return switch (Strings.nullToEmpty(method)) {
             case ParsedBody.Message.TOOLS_CALL, "prompts/get" -> "name";
             case "resources/read" -> "uri";

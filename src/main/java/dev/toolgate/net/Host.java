@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param rooted whether the name was written with a final dot, so that no search list may complete it
  */
 public record Host(String text, @Nullable InetAddress address, boolean rooted) {
+    /** Rules know a stdio MCP server by its name and this suffix. */
+    public static final String STDIO_SUFFIX = ".stdio.internal";
+
     private static final int MAX_NAME = 253;
     private static final int MAX_LABEL = 63;
 
@@ -43,6 +46,11 @@ public record Host(String text, @Nullable InetAddress address, boolean rooted) {
     @Override
     public int hashCode() {
         return text.hashCode();
+    }
+
+    /** Whether this names a stdio MCP server, which has no address and is never asked of DNS. */
+    public boolean isStdio() {
+        return text.endsWith(STDIO_SUFFIX);
     }
 
     public boolean isAddress() {

@@ -93,7 +93,7 @@ public final class CallerPolicy {
         if (refused.isPresent()) {
             return refused.get();
         }
-        return egress.couldAllow(full)
+        return full.isStdio() || egress.couldAllow(full)
                 ? Verdict.Allow.of(Reason.RULES_PASSED)
                 : Verdict.Deny.blocked(Reason.LOOKUP_DENIED, 403, "no TrafficPolicy rule could allow " + full);
     }
@@ -143,6 +143,9 @@ public final class CallerPolicy {
 
     /** For a tunnel that carries TLS. The host is an address when neither the tunnel nor SNI gave a name. */
     TunnelPlan forTls(Destination destination) {
+        if (destination.host().isStdio()) {
+            return TunnelPlan.INSPECT; // there is no TLS server to relay to
+        }
         TunnelPlan plan = enforced.forTls(
                 destination,
                 options.inspectAll()

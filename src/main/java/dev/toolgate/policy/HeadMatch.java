@@ -30,6 +30,7 @@ public record HeadMatch(
     /** Whether the whole body must be read before any byte of the request is forwarded. */
     boolean needsBody() {
         return enforced.needsBody()
+                || request.authority().host().isStdio()
                 || (observed != null && observed.needsBody() && enforced.chain().ending() instanceof Verdict.Allow);
     }
 
@@ -50,6 +51,9 @@ public record HeadMatch(
 
     Verdict judge(ParsedBody body, ParsedBody observedBody, StateView state) {
         Verdict verdict = enforced.judge(body, request, options, state);
+        if (request.authority().host().isStdio()) {
+            verdict = StdioRules.apply(verdict, body, request, options);
+        }
         if (observed == null || !(verdict instanceof Verdict.Allow allow)) {
             return verdict;
         }

@@ -10,13 +10,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * The way to a destination that a caller may reach.
  *
- * @param addresses those that were judged and may be dialled; empty only when the company proxy alone knows the name
+ * @param addresses those that were judged and may be dialled; empty for a stdio server, or when the company proxy alone knows the name
  * @param viaProxy whether it leads through the company proxy
  */
 public record Route(Destination destination, List<InetAddress> addresses, boolean viaProxy, EgressVerdict egress)
         implements Routing {
     public Authority authority() {
         return destination.authority();
+    }
+
+    public boolean isStdio() {
+        return destination.host().isStdio();
     }
 
     @Override

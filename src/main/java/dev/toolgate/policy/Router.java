@@ -39,6 +39,9 @@ final class Router {
     /** The lookup that {@link #route} still lacks. No name is looked up twice, so a later DNS failure changes nothing. */
     static Optional<Need<?>> lookup(CallerPolicy policy, Authority authority, Known known) {
         Host host = authority.host();
+        if (host.isStdio()) {
+            return Optional.empty();
+        }
         Need.Addresses addresses = new Need.Addresses(host);
         if (known.answer(addresses) == null) {
             return Optional.of(addresses);
@@ -68,7 +71,9 @@ final class Router {
 
     /** Keeps the addresses that the caller may reach. */
     static Routing route(CallerPolicy policy, Authority authority, Known known) {
-        Resolution found = requireNonNull(known.answer(new Need.Addresses(authority.host())));
+        Resolution found = authority.host().isStdio()
+                ? new Resolution(List.of(), false)
+                : requireNonNull(known.answer(new Need.Addresses(authority.host())));
         Destination destination = new Destination(authority, known.aliases());
         if (found.addresses().isEmpty()) {
             EgressVerdict byName = policy.reach(destination, null);

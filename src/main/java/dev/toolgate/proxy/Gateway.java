@@ -30,6 +30,7 @@ import dev.toolgate.proxy.limit.Workers;
 import dev.toolgate.proxy.origin.Dialer;
 import dev.toolgate.proxy.origin.OriginPool;
 import dev.toolgate.proxy.origin.Resolver;
+import dev.toolgate.proxy.origin.StdioOrigins;
 import dev.toolgate.proxy.tunnel.Connect;
 import dev.toolgate.proxy.tunnel.Tunnel;
 import dev.toolgate.proxy.wire.Http1Caller;
@@ -303,6 +304,11 @@ public final class Gateway implements Closeable {
         if (!gate.mayLinger(caller.channel())) {
             caller.channel().flush().close();
         }
+    }
+
+    /** Carries allowed requests for {@code NAME.stdio.internal} to those servers. */
+    public void serve(StdioOrigins servers) {
+        loops.values().forEach(loop -> loop.dialer().serve(servers));
     }
 
     /** Has every open tunnel and stream judged again. */

@@ -103,6 +103,19 @@ public sealed interface Verdict extends TunnelPlan {
                     denial);
         }
 
+        /** This denial as a JSON-RPC reply to that id, unless it is one: a tool's result if {@code asResult}, else an error. */
+        public Deny inJsonRpc(String id, boolean asResult) {
+            if (!(denial instanceof Denial.Notice || denial instanceof Denial.Verbatim)) {
+                return this;
+            }
+            String text = denial instanceof Denial.Verbatim own && !own.text().isBlank()
+                    ? own.text().strip()
+                    : (decision.result() == Result.BLOCKED ? "denied by policy: " : "toolgate: ")
+                            + decision.explanation();
+            return new Deny(
+                    decision, audits, asResult ? new Denial.ToolError(id, text) : new Denial.RpcError(id, text));
+        }
+
         /** This denial, as the reason to close something that an earlier policy let through. */
         public Deny asRevocation() {
             return blocked(Reason.REVOKED, 403, "closed after a policy change: " + decision.explanation())

@@ -87,7 +87,8 @@ public final class EgressRules {
                 ? Stream.empty()
                 : rule.to().stream()
                         .flatMap(peer ->
-                                peer instanceof Peer.Fqdn fqdn ? fqdn.domain().exactName().stream() : Stream.empty());
+                                peer instanceof Peer.Fqdn fqdn ? fqdn.domain().exactName().stream() : Stream.empty())
+                        .filter(name -> !name.isStdio());
     }
 
     /**
@@ -96,6 +97,9 @@ public final class EgressRules {
      * @param sharing those of the {@link #rejectedNames} that resolve to the address
      */
     public EgressVerdict judge(Destination destination, @Nullable InetAddress address, Set<Host> sharing) {
+        if (destination.host().isStdio()) {
+            return judgeStdio(destination);
+        }
         Entry first = first(destination, podSearch != null, at(address, sharing));
         // Another way to write the same destination can lose what this way is allowed, but gains nothing.
         if (first != null && first.rule().allow()) {
@@ -128,8 +132,25 @@ public final class EgressRules {
                 : address != null && inventory.isAt(peer, address);
     }
 
+    /** A pipe is no part of the network, so only a rule that names stdio servers has a say. */
+    private EgressVerdict judgeStdio(Destination destination) {
+        EgressVerdict verdict = entries.stream()
+                .filter(entry -> entry.rule().covers(TrafficRule.Protocol.TCP, destination.port()))
+                .filter(entry -> entry.rule().to().stream()
+                        .anyMatch(peer -> peer instanceof Peer.Fqdn fqdn
+                                && fqdn.domain().text().endsWith(Host.STDIO_SUFFIX)
+                                && fqdn.domain().matches(destination.host())))
+                .findFirst()
+                .map(entry -> verdict(entry, destination))
+                .orElse(EgressVerdict.UNRESTRICTED);
+        return own == null ? verdict : stricter(verdict, own.judgeStdio(destination));
+    }
+
     /** The best that the name could get, whichever address it has. */
     public EgressVerdict atBest(Destination destination) {
+        if (destination.host().isStdio()) {
+            return judgeStdio(destination);
+        }
         Entry best = null;
         for (Host full : podSearch == null ? List.of(destination.host()) : podSearch.candidates(destination.host())) {
             Entry entry = first(spelt(full, destination.port()), true, hopeful(full));

@@ -2,6 +2,7 @@ package dev.toolgate.proxy.origin;
 
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.Host;
 import dev.toolgate.policy.Route;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.proxy.wire.Futures;
@@ -16,6 +17,8 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.IntegerUnixChannelOption;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -42,6 +45,7 @@ public final class Dialer {
     private final Resolver resolver;
     private final @Nullable UpstreamProxy upstreamProxy;
     private final Duration timeout;
+    private volatile StdioOrigins stdio = StdioOrigins.NONE;
     private final @Nullable ToIntBiFunction<InetAddress, InetAddress> tag;
 
     /** @param tag the socket priority for a caller and a target; null to set none */
@@ -65,8 +69,47 @@ public final class Dialer {
         return route.viaProxy() ? upstreamProxy : null;
     }
 
+    public void serve(StdioOrigins servers) {
+        stdio = servers;
+    }
+
+    /** A connection to a stdio server. It is only for requests that have been judged, and never for a tunnel. */
+    Future<Link> dialStdio(InetAddress caller, Authority to) {
+        DomainSocketAddress socket = stdio.find(caller, to);
+        if (socket == null) {
+            return noStdioServer(to);
+        }
+        Promise<Link> link = loop.newPromise();
+        ChannelFuture connected = new Bootstrap()
+                .group(loop)
+                .channel(EpollDomainSocketChannel.class)
+                .option(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .option(ChannelOption.AUTO_CLOSE, false)
+                .handler(new InboundBuffer())
+                .connect(socket);
+        connected.addListener(done -> {
+            if (done.isSuccess()) {
+                link.setSuccess(new Link(connected.channel(), InetAddress.getLoopbackAddress()));
+            } else {
+                link.setFailure(failure(to.toString(), done.cause()));
+            }
+        });
+        return link;
+    }
+
+    private Future<Link> noStdioServer(Authority to) {
+        return loop.newFailedFuture(RejectedException.failed(
+                Reason.CONNECT_FAILED,
+                502,
+                "no stdio server is at " + to + "; run --mcp-config serves each at https://NAME" + Host.STDIO_SUFFIX
+                        + "/mcp"));
+    }
+
     /** A connection whose bytes reach the destination. */
     public Future<Link> dial(InetAddress caller, Route route) {
+        if (route.isStdio()) {
+            return noStdioServer(route.authority());
+        }
         UpstreamProxy proxy = proxyOf(route);
         Promise<Link> link = loop.newPromise();
         if (proxy == null) {

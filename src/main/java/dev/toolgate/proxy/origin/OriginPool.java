@@ -97,7 +97,10 @@ public final class OriginPool {
         Deque<OriginConnection> idle = idleByKey.get(key);
         if (idle != null) {
             for (OriginConnection connection : idle) {
-                if (connection.hasRoom() && (key.proxied() || route.addresses().contains(connection.address()))) {
+                if (connection.hasRoom()
+                        && (key.proxied()
+                                || route.isStdio()
+                                || route.addresses().contains(connection.address()))) {
                     return connection;
                 }
             }
@@ -145,10 +148,15 @@ public final class OriginPool {
         UpstreamProxy proxy = dialer.proxyOf(route);
         Protocol protocol = key.protocol();
         Promise<OriginConnection> connection = acquire.connection();
+        boolean stdio = route.isStdio() && protocol == Protocol.TLS;
         Futures.then(
-                proxy != null && protocol == Protocol.PLAIN ? dialer.dial(proxy) : dialer.dial(key.caller(), route),
+                stdio
+                        ? dialer.dialStdio(key.caller(), key.authority())
+                        : proxy != null && protocol == Protocol.PLAIN
+                                ? dialer.dial(proxy)
+                                : dialer.dial(key.caller(), route),
                 link -> {
-                    if (protocol == Protocol.TLS || protocol == Protocol.TLS_HTTP1) {
+                    if (!stdio && (protocol == Protocol.TLS || protocol == Protocol.TLS_HTTP1)) {
                         secure(link, key, acquire, offer);
                     } else {
                         speak(link, key, protocol == Protocol.PLAIN_HTTP2, connection);

@@ -20,6 +20,7 @@ import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Resolution;
 import io.netty.handler.codec.dns.DnsRecordType;
+import io.netty.handler.codec.dns.DnsResponseCode;
 import io.netty.resolver.DefaultHostsFileEntriesResolver;
 import io.netty.resolver.ResolvedAddressTypes;
 import java.net.Inet4Address;
@@ -189,7 +190,9 @@ public final class Resolver implements NameResolver {
 
     /** For records other than addresses, which are not cached. */
     public CompletableFuture<DnsAnswer> ask(Host name, DnsRecordType type) {
-        return dns.get().ask(name.text(), type);
+        return name.isStdio()
+                ? CompletableFuture.completedFuture(new DnsAnswer(DnsResponseCode.NOERROR, List.of()))
+                : dns.get().ask(name.text(), type);
     }
 
     private CompletableFuture<Lookup> lookUp(Host name) {
@@ -202,7 +205,7 @@ public final class Resolver implements NameResolver {
             known = HOSTS.addresses(name.text(), ResolvedAddressTypes.IPV4_PREFERRED);
         }
         known = requireNonNullElse(known, List.of());
-        return known.isEmpty() && !candidates.isEmpty()
+        return known.isEmpty() && !candidates.isEmpty() && !name.isStdio()
                 ? cache.get(candidates, (key, executor) -> firstOf(key))
                 : CompletableFuture.completedFuture(new Lookup(name, known, Map.of()));
     }

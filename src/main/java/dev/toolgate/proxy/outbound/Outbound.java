@@ -23,7 +23,9 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.Closeable;
 import java.net.InetAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,42 +39,55 @@ public final class Outbound implements Closeable {
     /** How some requests are sent, and how much of a reply is read. */
     record Client(OriginPool pool, OriginPool.Protocol secure, OriginPool.Protocol plain, int maxReply) {}
 
-    private final EventLoopGroup group;
-    private final EventLoop loop;
-    private final Resolver resolver;
-    private final Client usual;
-    private final GatewaySettings settings;
-    private final Dialer dialer;
+    private record Parts(EventLoopGroup group, EventLoop loop, Resolver resolver, Dialer dialer, Client usual) {}
 
-    public Outbound(GatewaySettings settings) {
-        Transport transport = Transport.best();
-        Limits limits = settings.limits();
-        group = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("toolgate-outbound", true), transport.io());
-        loop = group.next();
-        resolver = settings.newResolver(transport, loop);
-        dialer = new Dialer(loop, transport, resolver, settings.upstreamProxy(), limits.connectTimeout(), null);
+    private final Supplier<GatewaySettings> settings;
+    private @Nullable Parts parts;
+    private boolean closed;
+
+    /** @param settings asked for at the first use, so that a process that calls nobody loads no TLS */
+    public Outbound(Supplier<GatewaySettings> settings) {
         this.settings = settings;
-        usual = new Client(
-                new OriginPool(loop, dialer, settings.originTls(), limits),
-                OriginPool.Protocol.TLS,
-                OriginPool.Protocol.PLAIN,
-                MAX_REPLY);
+    }
+
+    private synchronized Parts parts() {
+        if (parts == null) {
+            if (closed) {
+                throw new RejectedExecutionException("the gateway has stopped");
+            }
+            GatewaySettings given = settings.get();
+            Transport transport = Transport.best();
+            Limits limits = given.limits();
+            EventLoopGroup group = new MultiThreadIoEventLoopGroup(
+                    1, new DefaultThreadFactory("toolgate-outbound", true), transport.io());
+            EventLoop loop = group.next();
+            Resolver resolver = given.newResolver(transport, loop);
+            Dialer dialer = new Dialer(loop, transport, resolver, given.upstreamProxy(), limits.connectTimeout(), null);
+            Client usual = new Client(
+                    new OriginPool(loop, dialer, given.originTls(), limits),
+                    OriginPool.Protocol.TLS,
+                    OriginPool.Protocol.PLAIN,
+                    MAX_REPLY);
+            parts = new Parts(group, loop, resolver, dialer, usual);
+        }
+        return parts;
     }
 
     /** For URLs that a policy gives. */
     public OutboundHttp behind(BlockedAddresses guard) {
-        return request -> send(request, usual, guard);
+        return request -> send(request, parts().usual(), guard);
     }
 
     /** For URLs that the operator gives in a flag. */
     public OutboundHttp unguarded() {
-        return request -> send(request, usual, null);
+        return request -> send(request, parts().usual(), null);
     }
 
     /** As {@link #unguarded()}, with connections and TLS of its own. A reply is cut soon after {@code maxReply} bytes. */
     public OutboundHttp unguarded(OriginContexts tls, boolean http2, int maxReply) {
         Client client = new Client(
-                new OriginPool(loop, dialer, tls, settings.limits()),
+                new OriginPool(
+                        parts().loop(), parts().dialer(), tls, settings.get().limits()),
                 http2 ? OriginPool.Protocol.TLS : OriginPool.Protocol.TLS_HTTP1,
                 http2 ? OriginPool.Protocol.PLAIN_HTTP2 : OriginPool.Protocol.PLAIN,
                 maxReply);
@@ -81,12 +96,13 @@ public final class Outbound implements Closeable {
 
     private CompletableFuture<OutboundHttp.Outcome> send(
             OutboundHttp.Request request, Client client, @Nullable BlockedAddresses guard) {
+        EventLoop loop = parts().loop();
         OutboundCall call = new OutboundCall(request, client, loop);
         loop.execute(() -> {
             try {
                 Authority to = call.begin();
                 Futures.then(
-                        Futures.on(loop, resolver.resolve(to.host())),
+                        Futures.on(loop, parts().resolver().resolve(to.host())),
                         found -> dial(client.pool(), call, route(to, found, guard)),
                         call::onError);
             } catch (IllegalArgumentException e) {
@@ -110,17 +126,25 @@ public final class Outbound implements Closeable {
     private void dial(OriginPool pool, OutboundCall call, Route route) {
         Futures.then(
                 pool.take(SELF, route, call.protocol(), call.outcome()::isDone),
-                connection -> call.run(connection.open(), route.authority(), dialer.proxyOf(route)),
+                connection -> call.run(
+                        connection.open(), route.authority(), parts().dialer().proxyOf(route)),
                 call::onError);
     }
 
     /** False once its event loop has died or been closed. */
-    public boolean isAlive() {
-        return !group.isShuttingDown();
+    public synchronized boolean isAlive() {
+        return !closed && (parts == null || !parts.group().isShuttingDown());
     }
 
     @Override
     public void close() {
-        group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        Parts started;
+        synchronized (this) {
+            closed = true;
+            started = parts;
+        }
+        if (started != null) {
+            started.group().shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        }
     }
 }

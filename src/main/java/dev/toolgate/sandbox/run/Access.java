@@ -17,7 +17,6 @@ import java.util.regex.Pattern;
  * @param withheld the names of variables that it does not get
  */
 public record Access(List<Path> writable, boolean nestedSandboxes, Set<String> withheld) {
-    public static final Access USUAL = new Access(List.of(), false, Set.of());
 
     private static final Pattern NESTING_PROGRAM = Pattern.compile(
             "(?<![\\w.-])(codex|chromium|chromium-browser|chrome|google-chrome|bwrap|unshare|podman|buildah)(?![\\w./-])");

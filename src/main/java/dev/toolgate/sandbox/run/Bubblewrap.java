@@ -50,7 +50,7 @@ final class Bubblewrap {
             throw new IOException("run needs Linux's namespaces, and this is " + system + "; use a Linux VM");
         }
         for (Map.Entry<String, String> program : PACKAGES.entrySet()) {
-            Programs.require(program.getKey(), program.getValue());
+            Programs.ON_PATH.require(program.getKey(), program.getValue());
         }
         // The JVM has already replaced the bytes that the locale does not know.
         Charset locale = Charset.forName(System.getProperty("native.encoding"));

@@ -80,6 +80,7 @@ final class Capture implements Closeable {
             : >"$4" && exec "${@:5}" 2>&4 4>&-
             """.formatted(ADDRESS);
 
+    private final Programs programs;
     private final Path errors;
     private final Path done;
     private final boolean sharesLoopback;
@@ -88,7 +89,8 @@ final class Capture implements Closeable {
     private Set<Integer> ports = Set.of();
 
     /** @param sharesLoopback whether a loopback port that the sandbox does not use leads to this machine's */
-    Capture(Path folder, boolean sharesLoopback) {
+    Capture(Path folder, Programs programs, boolean sharesLoopback) {
+        this.programs = programs;
         errors = folder.resolve("capture.log");
         done = folder.resolve("captured");
         this.sharesLoopback = sharesLoopback;
@@ -96,7 +98,7 @@ final class Capture implements Closeable {
 
     Optional<String> missingProgram() {
         return PACKAGES.keySet().stream()
-                .filter(program -> Programs.find(program).isEmpty())
+                .filter(program -> programs.find(program).isEmpty())
                 .findFirst()
                 .map(program -> program + " is not on PATH; install the package " + PACKAGES.get(program));
     }
@@ -126,28 +128,29 @@ final class Capture implements Closeable {
     }
 
     /** Keeps the rules in step with this machine's listeners, so that a port that nobody has is still refused. */
-    void follow(Process inNetwork) {
+    void follow(Process inNetwork) throws IOException {
         if (sharesLoopback) {
+            // Looked up before the command starts, which could put programs of its own on PATH.
+            List<String> nft = List.of(
+                    path("nsenter"),
+                    "--target=" + inNetwork.pid(),
+                    "--user",
+                    "--net",
+                    "--preserve-credentials",
+                    path("nft"));
             Future<?> unused = follower.scheduleWithFixedDelay(
-                    () -> update(inNetwork), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+                    () -> update(inNetwork, nft), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
-    private void update(Process inNetwork) {
+    private void update(Process inNetwork, List<String> nftInside) {
         try {
             Set<Integer> now = listeningPorts();
             if (!now.equals(ports) && inNetwork.isAlive()) {
                 ports = now;
-                Process nft = new ProcessBuilder(
-                                path("nsenter"),
-                                "--target=" + inNetwork.pid(),
-                                "--user",
-                                "--net",
-                                "--preserve-credentials",
-                                path("nft"),
-                                listing(now))
-                        .redirectErrorStream(true)
-                        .start();
+                List<String> line = new ArrayList<>(nftInside);
+                line.add(listing(now));
+                Process nft = new ProcessBuilder(line).redirectErrorStream(true).start();
                 String said = new String(nft.getInputStream().readAllBytes(), UTF_8);
                 if (nft.waitFor() != 0 && !inNetwork.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                     throw new IOException(said.strip());
@@ -163,8 +166,8 @@ final class Capture implements Closeable {
         }
     }
 
-    private static String path(String program) throws IOException {
-        return Programs.require(program, requireNonNull(PACKAGES.get(program))).toString();
+    private String path(String program) throws IOException {
+        return programs.require(program, requireNonNull(PACKAGES.get(program))).toString();
     }
 
     private static String listing(Set<Integer> ports) {

@@ -51,6 +51,15 @@ final class HiddenPaths {
         return List.copyOf(kept);
     }
 
+    /** What tells each of these paths from another that has taken its place. */
+    static List<Object> fileKeys(List<Path> paths) throws IOException {
+        List<Object> keys = new ArrayList<>();
+        for (Path path : paths) {
+            keys.add(Files.exists(path) ? Files.getAttribute(path, "fileKey") : path);
+        }
+        return keys;
+    }
+
     private void visit(Path path) throws IOException {
         if (!Files.exists(path) && !Files.isSymbolicLink(path)) {
             return; // just deleted

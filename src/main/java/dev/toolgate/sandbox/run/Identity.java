@@ -18,15 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** The Pod that represents the command in policy decisions. */
 public record Identity(String namespace, String name, Map<String, String> labels) {
     /** The dummy address of RFC 7600. No real host has it, so no destination can be mistaken for this Pod. */
-    static final InetAddress ADDRESS = Addresses.parse("192.0.0.8");
+    public static final InetAddress ADDRESS = Addresses.parse("192.0.0.8");
 
     public static final String USUAL_NAME = "toolgate-run";
 
     private static final String GLOBAL = "";
-
-    public static Identity choose(@Nullable String namespace, Map<String, String> labels, List<Manifest> objects) {
-        return choose(namespace, USUAL_NAME, labels, objects);
-    }
 
     /**
      * An identity that some policy selects: a misspelt label must not leave a command unrestricted.

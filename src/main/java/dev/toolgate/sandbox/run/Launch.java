@@ -8,7 +8,6 @@ import dev.toolgate.proxy.Gateway;
 import dev.toolgate.tls.Trust;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,6 +23,8 @@ final class Launch implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
 
     private final Sandbox.Plan plan;
+    private final Role role;
+    private final Programs programs;
     private final String shielded;
     private final Handover handover;
     private final Closer parts = Closer.create();
@@ -34,13 +35,15 @@ final class Launch implements Closeable {
     private final Mounts mounts;
 
     /** @param folder a new one, for the sandbox's files */
-    Launch(Sandbox.Plan plan, Path folder, String shielded, Handover handover) throws IOException {
+    Launch(Sandbox.Plan plan, Role role, Path folder, String shielded, Handover handover) throws IOException {
         this.plan = plan;
+        this.role = role;
+        programs = role.isMain() ? Programs.ON_PATH : Programs.PROTECTED;
         this.shielded = shielded;
         this.handover = handover;
         Access access = plan.access();
         Path scratch = Files.createDirectory(folder.resolve("tmp"));
-        capture = parts.register(new Capture(folder, plan.proxyLoopback()));
+        capture = parts.register(new Capture(folder, programs, plan.proxyLoopback()));
         settings = new ClientSettings(
                 Files.createFile(folder.resolve("ca.pem")),
                 Files.createFile(folder.resolve("ca.jks")),
@@ -51,18 +54,23 @@ final class Launch implements Closeable {
                 SyscallFilter.of(System.getProperty("os.arch")).compile());
         List<Path> readOnly = new ArrayList<>(Handover.code());
         readOnly.add(folder);
-        tracked = new TrackedFiles(folder, HiddenPaths.of(plan.policy(), plan.hidden()), plan.hidden());
+        tracked = new TrackedFiles(folder, programs, HiddenPaths.of(plan.policy(), plan.hidden()), plan.hidden());
         List<Path> hidden = hidden(readOnly);
-        Map<Path, Path> substitutes = Substitutes.write(folder.resolve("files"), settings, plan.command(), hidden);
-        mounts = new Mounts(access, readOnly, scratch, substitutes, hidden, tracked.roots());
+        Map<Path, Path> substitutes = Substitutes.write(
+                folder.resolve("files"),
+                settings,
+                role.isMain() ? Substitutes.prefixes(plan.command()) : Substitutes.systemPrefixes(),
+                programs,
+                hidden);
+        mounts = new Mounts(access, readOnly, scratch, substitutes, hidden, tracked.roots(), role.runFolder());
     }
 
     TrackedFiles tracked() {
         return tracked;
     }
 
-    /** Returns once the gateway serves the sandbox's sockets. Whoever calls on them is {@code caller}. */
-    Process start(Gateway gateway, InetAddress caller) throws IOException, InterruptedException {
+    /** Returns once the gateway serves the sandbox's sockets.  */
+    Process start(Gateway gateway) throws IOException, InterruptedException {
         protectAttachSocket();
         Optional<String> whyNot = capture.missingProgram();
         Process process = spawn(whyNot.isEmpty());
@@ -80,7 +88,7 @@ final class Launch implements Closeable {
             throw new IOException("the sandbox could not be built, for the reason above, so the command did not "
                     + "run. " + Bubblewrap.REQUIREMENTS);
         }
-        handover.giveTo(gateway, caller, whyNot.isEmpty() && plan.proxyLoopback());
+        handover.giveTo(gateway, role.address(), whyNot.isEmpty() && plan.proxyLoopback());
         if (whyNot.isEmpty()) {
             capture.follow(process);
         } else {
@@ -88,6 +96,7 @@ final class Launch implements Closeable {
                     "cannot capture connections, so a program that ignores the proxy settings is cut off: {}",
                     Text.printable(whyNot.get()));
         }
+        role.built(process);
         return process;
     }
 
@@ -101,8 +110,10 @@ final class Launch implements Closeable {
                 handover.insideCommand(mounts.scratch())));
         builder.environment().keySet().removeAll(plan.access().withheld());
         settings.applyTo(builder.environment(), captured);
-        Process process = builder.inheritIO().start();
-        parts.register(process::destroyForcibly);
+        role.prepare(builder.inheritIO());
+        Process process = builder.start();
+        // Process.destroyForcibly would also close pipes that are still to be read.
+        parts.register(process.toHandle()::destroyForcibly);
         return process;
     }
 

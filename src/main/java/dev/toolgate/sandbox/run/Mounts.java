@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sandbox's file system: the host's, with the gateway's files read-only or hidden. Every path is a real path.
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
  * @param scratch a folder that is the sandbox's own, and always writable
  * @param substitutes the file to show at each of these paths
  * @param shown what to show at some of the hidden paths, instead of nothing
+ * @param runFolder what to show as {@code /run/toolgate}, if anything
  */
 record Mounts(
         Access access,
@@ -24,15 +26,19 @@ record Mounts(
         Path scratch,
         Map<Path, Path> substitutes,
         List<Path> hidden,
-        Map<Path, Path> shown) {
+        Map<Path, Path> shown,
+        @Nullable Path runFolder) {
     private static final Path ROOT = Path.of("/");
 
     /** As arguments for bubblewrap, which mounts each over those before it. */
     List<String> arguments() {
         List<String> arguments = new ArrayList<>(List.of(access.mayWrite(ROOT) ? "--bind" : "--ro-bind", "/", "/"));
         Collections.addAll(arguments, "--ro-bind-try", "/sys", "/sys", "--proc", "/proc", "--dev", "/dev");
+        if (runFolder != null) {
+            arguments.addAll(RunFolder.arguments(runFolder, access));
+        }
         for (Path path : HiddenPaths.outermost(access.writable())) {
-            if (!path.equals(ROOT)) {
+            if (!isMounted(path)) {
                 Collections.addAll(arguments, "--bind", path.toString(), path.toString());
             }
         }
@@ -73,7 +79,12 @@ record Mounts(
         });
         // The sandbox has a /dev of its own, which the machine's must not cover.
         parents.remove(Path.of("/dev"));
-        parents.removeIf(folder -> !access.mayWrite(folder));
+        parents.removeIf(folder -> isMounted(folder) || !access.mayWrite(folder));
         return parents;
+    }
+
+    /** Whether that folder has its mount already, and another would cover what was added to it. */
+    private boolean isMounted(Path folder) {
+        return folder.equals(ROOT) || (runFolder != null && folder.equals(RunFolder.RUN));
     }
 }

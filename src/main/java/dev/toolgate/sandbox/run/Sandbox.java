@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -21,6 +20,11 @@ import org.slf4j.LoggerFactory;
 
 /** Runs one command in a sandbox, and cleans up after it. */
 public final class Sandbox implements Closeable {
+    /** What to do once a sandbox is built, before its command starts. */
+    public interface WhenReady {
+        void run() throws IOException;
+    }
+
     /**
      * What to run, and what it may not see.
      *
@@ -36,45 +40,56 @@ public final class Sandbox implements Closeable {
             List<Path> upstreamCas,
             boolean proxyLoopback,
             Access access) {
-        public Plan(
-                List<String> command,
-                List<Path> policy,
-                List<Path> hidden,
-                X509Certificate ca,
-                List<Path> upstreamCas,
-                boolean proxyLoopback) {
-            this(command, policy, hidden, ca, upstreamCas, proxyLoopback, Access.USUAL);
+        public Plan showing(Path path) {
+            return new Plan(
+                    command,
+                    policy,
+                    hidden.stream().filter(one -> !one.equals(path)).toList(),
+                    ca,
+                    upstreamCas,
+                    proxyLoopback,
+                    access);
+        }
+
+        public Plan withCommand(List<String> other) {
+            return new Plan(other, policy, hidden, ca, upstreamCas, proxyLoopback, access);
+        }
+
+        /** Differs from an earlier result once a nested sandbox has moved a hidden path. No other sandbox can move one. */
+        public List<Object> placement() throws IOException {
+            return access.nestedSandboxes() ? HiddenPaths.fileKeys(HiddenPaths.of(policy, hidden)) : List.of();
         }
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
 
     private final Plan plan;
+    private final Role role;
     private final Closer parts = Closer.create();
     private volatile @Nullable ProcessHandle init;
     private volatile @Nullable String breach;
     private volatile @Nullable TrackedFiles tracked;
 
-    public Sandbox(Plan plan) throws IOException {
+    public Sandbox(Plan plan, Role role) throws IOException {
         Bubblewrap.check(plan.command());
         this.plan = plan;
+        this.role = role;
     }
 
     /**
      * Runs the command to its end on this thread, which the sandbox does not outlive, and returns its exit code.
-     *
-     * @param whenReady runs once the sandbox is built, before the command starts
      */
-    public int run(Gateway gateway, Runnable whenReady) throws IOException, InterruptedException {
-        Signals signals = parts.register(new Signals());
-        Path folder = Files.createTempDirectory("toolgate-run-").toRealPath();
+    public int run(Gateway gateway, WhenReady whenReady) throws IOException, InterruptedException {
+        Signals signals = parts.register(new Signals(role.isMain()));
+        Path folder = Files.createTempDirectory(role.temporaryFolder(), "toolgate-run-")
+                .toRealPath();
         parts.register(() -> MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE));
-        List<Object> policyFiles = policyFiles();
+        List<Object> policyFiles = HiddenPaths.fileKeys(plan.policy());
         Process process;
         try (Handover handover = new Handover(folder.resolve("handover"))) {
-            Launch launch = parts.register(new Launch(plan, folder, signals.shielded(), handover));
+            Launch launch = parts.register(new Launch(plan, role, folder, signals.shielded(), handover));
             tracked = launch.tracked();
-            process = launch.start(gateway, Identity.ADDRESS);
+            process = launch.start(gateway);
             Optional<ProcessHandle> first = process.children().findFirst();
             init = first.orElseThrow(() -> new IOException("the sandbox ended before the command started"));
             OptionalInt interrupted =
@@ -91,19 +106,10 @@ public final class Sandbox implements Closeable {
         if (breach != null) {
             throw new IOException("stopped the command, and did not load the changed policy: " + breach);
         }
-        if (couldMovePolicy() && !policyFiles.equals(policyFiles())) {
+        if (couldMovePolicy() && !policyFiles.equals(HiddenPaths.fileKeys(plan.policy()))) {
             throw new IOException("the policy was replaced while the command ran; check it before you use it again");
         }
         return code;
-    }
-
-    /** What tells each of the policy's paths from another that has taken its place. */
-    private List<Object> policyFiles() throws IOException {
-        List<Object> keys = new ArrayList<>();
-        for (Path path : plan.policy()) {
-            keys.add(Files.exists(path) ? Files.getAttribute(path, "fileKey") : path);
-        }
-        return keys;
     }
 
     /** A mount keeps a path from being renamed only in its own namespace, which a nested sandbox can leave. */

@@ -56,9 +56,13 @@ public final class SandboxPolicy {
 
     /** Applies the reloaded objects, unless their files are no longer hidden from the sandbox. */
     public void reload(List<Manifest> objects, Sandbox sandbox) {
-        if (!sandbox.mayReload()) {
-            return;
+        if (sandbox.mayReload()) {
+            reload(objects);
         }
+    }
+
+    /** Applies the reloaded objects where there is no sandbox to hide them from. */
+    public void reload(List<Manifest> objects) {
         if (!identity.isSelectedBy(objects)) {
             LOG.warn("no policy selects the command any more, so nothing is enforced");
         }

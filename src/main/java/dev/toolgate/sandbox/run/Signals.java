@@ -17,7 +17,7 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Passes the signals that would end this process on to the command, which decides what they mean. */
-final class Signals implements Closeable {
+public final class Signals implements Closeable {
     private static final Map<String, Integer> PASSED = Map.of("HUP", 1, "INT", 2, "USR1", 10, "TERM", 15);
     private static final int KILLED_BY_SIGNAL = 128;
 
@@ -30,7 +30,12 @@ final class Signals implements Closeable {
     private @Nullable ProcessHandle command;
     private OptionalInt earlyExit = OptionalInt.empty();
 
-    Signals() {
+    /** @param wanted false to leave this process's signals alone */
+    public Signals(boolean wanted) {
+        if (!wanted) {
+            shielded.add("INT");
+            return;
+        }
         try {
 
             for (String name : PASSED.keySet()) {
@@ -52,7 +57,7 @@ final class Signals implements Closeable {
     }
 
     /** Starts to pass signals on. If one came too early for that, returns the exit code that stands for it. */
-    synchronized OptionalInt passTo(Optional<ProcessHandle> started) {
+    public synchronized OptionalInt passTo(Optional<ProcessHandle> started) {
         command = started.orElse(null);
         return earlyExit;
     }

@@ -73,23 +73,26 @@ final class Substitutes {
 
     private final Path folder;
     private final ClientSettings settings;
+    private final Programs programs;
     private final List<Path> hidden;
     private final Map<Path, Path> sources = new LinkedHashMap<>();
 
-    private Substitutes(Path folder, ClientSettings settings, List<Path> hidden) {
+    private Substitutes(Path folder, ClientSettings settings, Programs programs, List<Path> hidden) {
         this.folder = folder;
         this.settings = settings;
+        this.programs = programs;
         this.hidden = hidden;
     }
 
     /** Writes the substitutes into a new folder, and returns the file to mount at each real path. */
-    static Map<Path, Path> write(Path folder, ClientSettings settings, List<String> command, List<Path> hidden)
+    static Map<Path, Path> write(
+            Path folder, ClientSettings settings, Set<Path> prefixes, Programs programs, List<Path> hidden)
             throws IOException {
-        Substitutes all = new Substitutes(Files.createDirectory(folder), settings, hidden);
+        Substitutes all = new Substitutes(Files.createDirectory(folder), settings, programs, hidden);
         for (String bundle : SystemCas.BUNDLES) {
             all.replace(ROOT, bundle, settings.bundle());
         }
-        for (Path prefix : prefixes(command)) {
+        for (Path prefix : prefixes) {
             all.replace(prefix, "ssl/cacert.pem", settings.bundle()); // conda's OpenSSL
             all.replace(prefix, "lib/security/cacerts", settings.trustStore());
             all.replace(prefix, "jre/lib/security/cacerts", settings.trustStore());
@@ -106,8 +109,8 @@ final class Substitutes {
     }
 
     /** The folders in which the runtimes that the command is likely to start are installed. */
-    private static Set<Path> prefixes(List<String> command) {
-        List<Path> programs = new ArrayList<>(Programs.folders());
+    static Set<Path> prefixes(List<String> command) {
+        List<Path> programs = new ArrayList<>(Programs.ON_PATH.folders());
         Collections.addAll(programs, Path.of(".venv/bin"), Path.of("venv/bin"), Path.of("/usr/bin"));
         command.forEach(
                 word -> PROGRAM_FOLDER.matcher(word).results().forEach(match -> programs.add(Path.of(match.group()))));
@@ -119,9 +122,15 @@ final class Substitutes {
                         .forEach(real -> prefixes.addAll(User.find(requireNonNull(real.getParent()), "..")));
             }
         }
-        SYSTEM_PREFIXES.forEach(pattern -> prefixes.addAll(User.find(ROOT, pattern)));
+        prefixes.addAll(systemPrefixes());
         HOME_PREFIXES.forEach(pattern -> prefixes.addAll(User.find(User.home(), pattern)));
         prefixes.add(Path.of(System.getenv().getOrDefault("JAVA_HOME", System.getProperty("java.home"))));
+        return prefixes;
+    }
+
+    static Set<Path> systemPrefixes() {
+        Set<Path> prefixes = new LinkedHashSet<>();
+        SYSTEM_PREFIXES.forEach(pattern -> prefixes.addAll(User.find(ROOT, pattern)));
         return prefixes;
     }
 
@@ -170,7 +179,7 @@ final class Substitutes {
         Path script = Files.writeString(
                 prefix.resolve("start"),
                 NODE.formatted(
-                        Programs.require("bash", "bash"),
+                        programs.require("bash", "bash"),
                         ClientSettings.quoted(settings.bundle()),
                         ClientSettings.quoted(moved)));
         // The temporary folder may be mounted noexec.

@@ -36,6 +36,7 @@ final class TrackedFiles {
     private static final Pattern INDEX_ENTRY = Pattern.compile("\\d+ (\\p{XDigit}+) \\d\t([^\0]+)\0");
     private static final long PATIENCE_SECONDS = 5;
 
+    private final Programs programs;
     private final Map<Path, Path> roots = new LinkedHashMap<>();
     private final Map<Path, Path> copies = new LinkedHashMap<>();
 
@@ -43,7 +44,8 @@ final class TrackedFiles {
      * @param hidden the real paths that are covered, none inside another
      * @param secret real paths that are never shown
      */
-    TrackedFiles(Path folder, List<Path> hidden, List<Path> secret) throws IOException {
+    TrackedFiles(Path folder, Programs programs, List<Path> hidden, List<Path> secret) throws IOException {
+        this.programs = programs;
         for (Path root : hidden) {
             Path rootCopy = folder.resolve("tracked" + roots.size());
             for (Map.Entry<Path, String> entry : index(root).entrySet()) {
@@ -103,7 +105,7 @@ final class TrackedFiles {
     }
 
     /** The blob of each file that git tracks at or below a real path. */
-    private static Map<Path, String> index(Path root) throws IOException {
+    private Map<Path, String> index(Path root) throws IOException {
         Path folder = Files.isDirectory(root) ? root : requireNonNull(root.getParent());
         Map<Path, String> blobs = new TreeMap<>();
         if (Stream.iterate(folder, Objects::nonNull, Path::getParent)
@@ -126,8 +128,8 @@ final class TrackedFiles {
     }
 
     /** Git's output, which is empty if there is no git. It runs no program that the repository's configuration names. */
-    private static byte[] git(Path folder, String... arguments) throws IOException {
-        Optional<Path> program = Programs.find("git");
+    private byte[] git(Path folder, String... arguments) throws IOException {
+        Optional<Path> program = programs.find("git");
         if (program.isEmpty()) {
             return new byte[0];
         }

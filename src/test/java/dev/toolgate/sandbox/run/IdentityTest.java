@@ -29,30 +29,36 @@ class IdentityTest {
     void theNamespaceIsTheOneWhosePolicySelectsTheLabels() {
         String global = PROFILE.replace("kind: ", "kind: Global").replace(", namespace: agents", "");
 
-        assertThat(Identity.choose(null, LABELS, objects(PROFILE, global)).namespace())
+        assertThat(Identity.choose(null, Identity.USUAL_NAME, LABELS, objects(PROFILE, global))
+                        .namespace())
                 .isEqualTo("agents");
-        assertThat(Identity.choose(null, LABELS, objects(global)).namespace()).isEqualTo("default");
+        assertThat(Identity.choose(null, Identity.USUAL_NAME, LABELS, objects(global))
+                        .namespace())
+                .isEqualTo("default");
     }
 
     @Test
     void severalNamespacesNeedAChoice() {
         List<Manifest> both = objects(PROFILE, PROFILE.replace("namespace: agents", "namespace: lab"));
 
-        assertThatThrownBy(() -> Identity.choose(null, LABELS, both)).hasMessageContaining("agents, lab");
-        assertThat(Identity.choose("lab", LABELS, both).namespace()).isEqualTo("lab");
+        assertThatThrownBy(() -> Identity.choose(null, Identity.USUAL_NAME, LABELS, both))
+                .hasMessageContaining("agents, lab");
+        assertThat(Identity.choose("lab", Identity.USUAL_NAME, LABELS, both).namespace())
+                .isEqualTo("lab");
     }
 
     @Test
     void theRulesOfASandboxDoNotSelectTheCommand() {
-        assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE, Stage.OTHER_SANDBOX)))
+        assertThatThrownBy(() -> Identity.choose(
+                        null, Identity.USUAL_NAME, Map.of("app", "reserch"), objects(PROFILE, Stage.OTHER_SANDBOX)))
                 .hasMessageContaining("no policy selects a Pod with app=reserch");
     }
 
     @Test
     void aCommandThatNoPolicySelectsIsRefused() {
-        assertThatThrownBy(() -> Identity.choose(null, Map.of("app", "reserch"), objects(PROFILE)))
+        assertThatThrownBy(() -> Identity.choose(null, Identity.USUAL_NAME, Map.of("app", "reserch"), objects(PROFILE)))
                 .hasMessageContaining("no policy selects a Pod with app=reserch");
-        assertThatThrownBy(() -> Identity.choose("lab", LABELS, objects(PROFILE)))
+        assertThatThrownBy(() -> Identity.choose("lab", Identity.USUAL_NAME, LABELS, objects(PROFILE)))
                 .hasMessageContaining("try --namespace agents");
     }
 
@@ -61,7 +67,7 @@ class IdentityTest {
         List<Manifest> objects = objects(PROFILE, Stage.PODS.replace("127.0.0.2", Identity.ADDRESS.getHostAddress()));
 
         SandboxPolicy policy = new SandboxPolicy(
-                Identity.choose(null, LABELS, objects),
+                Identity.choose(null, Identity.USUAL_NAME, LABELS, objects),
                 objects,
                 EngineOptions.DEFAULTS,
                 new BlockedAddresses(List.of(), address -> false));

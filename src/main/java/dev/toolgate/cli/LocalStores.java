@@ -1,0 +1,53 @@
+package dev.toolgate.cli;
+
+import com.google.common.io.Closer;
+import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.audit.JournalingSink;
+import dev.toolgate.policy.Snapshot;
+import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.egress.BlockedAddresses;
+import dev.toolgate.proxy.Gateway;
+import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.state.SqliteStateStore;
+import dev.toolgate.state.StateStore;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where {@code run} and {@code stdio} keep decisions and counts. Any number of them can share one state folder. */
+record LocalStores(ServiceFlags.Services services, JournalingSink recorder, StateStore guards) {
+    private static final long LOG_BYTES = 256 << 20;
+
+    /** With no {@code state} there is no log, and the rest lasts as long as the process. */
+    static LocalStores open(
+            @Nullable Path state,
+            ServiceFlags flags,
+            Supplier<GatewaySettings> settings,
+            BlockedAddresses guard,
+            Consumer<DecisionRecord> observer,
+            Closer parts)
+            throws IOException {
+        Path folder = state == null ? null : Files.createDirectories(state).toRealPath();
+        String name = "run-" + Instant.now().getEpochSecond() + "-"
+                + ProcessHandle.current().pid() + ".jsonl";
+        DecisionLog log = parts.register(
+                folder == null
+                        ? DecisionLog.toStream(OutputStream.nullOutputStream())
+                        : DecisionLog.toFile(folder.resolve(name), LOG_BYTES));
+        ServiceFlags.Services services = flags.start(settings, guard, folder, parts);
+        return new LocalStores(
+                services,
+                parts.register(new JournalingSink(folder, log, services.webhooks(), observer)),
+                parts.register(new SqliteStateStore(folder, InstantSource.system())));
+    }
+
+    Gateway newGateway(GatewaySettings settings, Supplier<Snapshot> policy) {
+        return new Gateway(settings, policy, services.credentials(), services.callouts(), guards, recorder);
+    }
+}
