@@ -8,7 +8,8 @@ public final class JsonRpc {
     /** MCP keeps the range from -32768 to -32000 for itself. */
     private static final int DENIED = -31403;
 
-    private static final int HEADER_MISMATCH = -32020;
+    public static final int HEADER_MISMATCH = -32020;
+    public static final int UNSUPPORTED_VERSION = -32022;
 
     private JsonRpc() {}
 
@@ -27,6 +28,15 @@ public final class JsonRpc {
 
     public static String headerMismatch(@Nullable String id, String message) {
         return error(String.valueOf(id), HEADER_MISMATCH, message);
+    }
+
+    public static String unsupportedVersion(String id, String requested, String supported) {
+        return reply(
+                id,
+                "error",
+                "{\"code\":" + UNSUPPORTED_VERSION
+                        + ",\"message\":\"unsupported protocol version\",\"data\":{\"supported\":[" + quoted(supported)
+                        + "],\"requested\":" + quoted(requested) + "}}");
     }
 
     public static String error(String id, int code, String message) {

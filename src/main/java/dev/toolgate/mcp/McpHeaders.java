@@ -59,7 +59,7 @@ public final class McpHeaders {
     }
 
     /** Null for a malformed value, which agrees with no body. */
-    private static @Nullable String decode(String value) {
+    public static @Nullable String decode(String value) {
         int end = value.length() - BASE64_CLOSE.length();
         if (end < BASE64_OPEN.length() || !value.startsWith(BASE64_OPEN) || !value.endsWith(BASE64_CLOSE)) {
             return value;

@@ -63,6 +63,9 @@ final class Frame {
     String method;
 
     @Nullable
+    String name;
+
+    @Nullable
     Id progressToken;
 
     /** The call that a cancellation, or a notification of a subscription, is about. */
@@ -168,6 +171,7 @@ final class Frame {
     private void readParameter(String key, JsonParser json) {
         switch (key) {
             case "protocolVersion" -> handshakeVersion = string(json);
+            case "name" -> name = string(json);
             case "requestId" -> about = id(json);
             case "progressToken" -> progressToken = id(json);
             case "_meta" ->

@@ -3,6 +3,7 @@ package dev.toolgate.stdio;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Streams;
+import dev.toolgate.mcp.JsonRpc;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -26,10 +27,14 @@ final class Session implements ServerOutput.Listener {
     static final Duration GRACE = Duration.ofSeconds(2);
 
     static final int INTERNAL_ERROR = -32603;
+    private static final int METHOD_NOT_FOUND = -32601;
+    private static final int MISSING_CAPABILITY = -32021;
     private static final int MAX_BACKLOG_BYTES = 8 << 20;
 
     /** @param token the key of the progress token that the server knows */
     private record Call(Frame request, @Nullable String token, HttpReply reply) {}
+
+    final MirroredArguments mirrored = new MirroredArguments();
 
     private final StdioName name;
     private final boolean stateless;
@@ -169,6 +174,9 @@ final class Session implements ServerOutput.Listener {
             if (call == null) {
                 return null;
             }
+            if (stateless && "tools/list".equals(call.request().method)) {
+                mirrored.learn(line);
+            }
             call.reply().last(stateless ? statusOf(frame.errorCode) : 200, restore(line, frame.id, call.request().id));
             return call.reply();
         }
@@ -215,8 +223,8 @@ final class Session implements ServerOutput.Listener {
     /** The statuses that 2026-07-28 gives to the errors of the protocol itself. */
     private static int statusOf(int errorCode) {
         return switch (errorCode) {
-            case -32601 -> 404;
-            case -32020, -32021, -32022 -> 400;
+            case METHOD_NOT_FOUND -> 404;
+            case JsonRpc.HEADER_MISMATCH, MISSING_CAPABILITY, JsonRpc.UNSUPPORTED_VERSION -> 400;
             default -> 200;
         };
     }

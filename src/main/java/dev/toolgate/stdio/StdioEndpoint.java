@@ -1,8 +1,13 @@
 package dev.toolgate.stdio;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.toolgate.mcp.BodyLimits;
+import dev.toolgate.mcp.JsonRpc;
 import dev.toolgate.mcp.McpHeaders;
 import dev.toolgate.mcp.McpVersions;
+import dev.toolgate.mcp.ParsedBody;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -25,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class StdioEndpoint {
     static final int INVALID_REQUEST = -32600;
     private static final int INVALID_PARAMS = -32602;
-    private static final int HEADER_MISMATCH = -32020;
+
     private static final String STATELESS = "2026-07-28";
     private static final int MAX_SESSIONS = 16;
     private static final Pattern LOCAL_PAGE = Pattern.compile("https?://(localhost|127\\.0\\.0\\.1|\\[::1])(:\\d+)?");
@@ -92,7 +97,7 @@ final class StdioEndpoint {
         } else if (unread.get() > limits.maxBytes()) {
             reply.error(503, frame.requestId(), Session.INTERNAL_ERROR, "the server is not reading its input");
         } else {
-            Session session = choose(request.headers(), frame, reply);
+            Session session = choose(request.headers(), frame, message, reply);
             if (session != null) {
                 Lines.flatten(message);
                 int size = message.length;
@@ -104,11 +109,11 @@ final class StdioEndpoint {
     }
 
     /** Null once the request has been refused. */
-    private @Nullable Session choose(HttpHeaders headers, Frame frame, HttpReply reply) {
+    private @Nullable Session choose(HttpHeaders headers, Frame frame, byte[] message, HttpReply reply) {
         String version = headers.get("mcp-protocol-version");
         if (frame.ownVersion != null
                 || (version != null && version.compareTo(STATELESS) >= 0 && !headers.contains(HttpReply.SESSION))) {
-            return stateless(headers, frame, reply);
+            return stateless(headers, frame, message, reply);
         }
         if (!Frame.INITIALIZE.equals(frame.method)) {
             return sessionOf(headers, frame.requestId(), reply);
@@ -129,7 +134,7 @@ final class StdioEndpoint {
     }
 
     /** The engine has checked that the headers which are there agree with the method and its subject. */
-    private @Nullable Session stateless(HttpHeaders headers, Frame frame, HttpReply reply) {
+    private @Nullable Session stateless(HttpHeaders headers, Frame frame, byte[] message, HttpReply reply) {
         Frame.Id id = frame.requestId();
         if (id != null && (frame.ownVersion == null || !frame.hasCapabilities)) {
             reply.error(
@@ -138,16 +143,27 @@ final class StdioEndpoint {
                     INVALID_PARAMS,
                     "params._meta must give the protocol version and the client's capabilities");
         } else if (id != null && !Objects.equals(frame.ownVersion, headers.get("mcp-protocol-version"))) {
-            reply.error(400, id, HEADER_MISMATCH, "MCP-Protocol-Version disagrees with the body");
+            reply.error(400, id, JsonRpc.HEADER_MISMATCH, "MCP-Protocol-Version disagrees with the body");
+        } else if (id != null && !STATELESS.equals(frame.ownVersion)) {
+            reply.last(
+                    400,
+                    JsonRpc.unsupportedVersion(id.json(), requireNonNull(frame.ownVersion), STATELESS)
+                            .getBytes(UTF_8));
         } else if (id != null
                 && (!headers.contains("mcp-method")
                         || (McpHeaders.subjectField(frame.method) != null && !headers.contains("mcp-name")))) {
-            reply.error(400, id, HEADER_MISMATCH, "Mcp-Method or Mcp-Name is missing");
+            reply.error(400, id, JsonRpc.HEADER_MISMATCH, "Mcp-Method or Mcp-Name is missing");
         } else {
             if (stateless == null || stateless.isOver()) {
                 stateless = open(true);
             }
-            return stateless;
+            String header = ParsedBody.Message.TOOLS_CALL.equals(frame.method) && frame.name != null
+                    ? stateless.mirrored.disagreeing(frame.name, message, headers)
+                    : null;
+            if (header == null) {
+                return stateless;
+            }
+            reply.error(400, id, JsonRpc.HEADER_MISMATCH, header + " disagrees with the body");
         }
         return null;
     }
