@@ -115,7 +115,10 @@ final class Explainer {
         if (question.caller().source().equals(SimulatedCaller.NOWHERE)) {
             notes.add("the caller has no address; the gateway knows a Pod only by its address");
         }
-        if (reach != null && reach.allowed() && outcome.address() == null) {
+        if (reach != null
+                && reach.allowed()
+                && outcome.address() == null
+                && !question.destination().host().isStdio()) {
             notes.add("the name was not resolved, and is taken to have a public address that no rule lists");
         }
         if (verdict != null && outcome.needed(Need.Credentials.class)) {
