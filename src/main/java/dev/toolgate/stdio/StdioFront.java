@@ -47,6 +47,8 @@ public final class StdioFront {
     private static final int ACCEPTED = 202;
 
     /**
+     * What one client can cost.
+     *
      * @param lineBytes the longest line that is judged
      * @param openCalls how many calls may await an answer
      * @param waitingBytes the most that is held of messages whose decisions wait
