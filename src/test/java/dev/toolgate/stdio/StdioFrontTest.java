@@ -79,9 +79,9 @@ class StdioFrontTest {
 
     private void start(String manifests) throws IOException {
         EngineOptions options =
-                new EngineOptions(false, true, false, "2025-11-25", new BodyLimits(1000, 100), Set.of(), null);
+                new EngineOptions(false, true, false, "2025-11-25", new BodyLimits(1000, 100), Set.of(), null, Set.of());
         policy = new SandboxPolicy(
-                Identity.choose(null, Map.of(), objects(manifests)),
+                Identity.choose(null, Identity.USUAL_NAME, Map.of(), objects(manifests)),
                 objects(manifests),
                 options,
                 new BlockedAddresses(List.of(), any -> false));
