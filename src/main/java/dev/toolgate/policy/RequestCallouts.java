@@ -45,7 +45,9 @@ record RequestCallouts(CallerPolicy policy, Destination destination, BodyCheck a
             return allows(counted) ? new Step.Lacks(lacks.need()) : counted;
         }
         if (run instanceof CalloutRun.Ended ended) {
-            Verdict.Deny denial = ended.denial();
+            Verdict.Deny denial = destination.host().isStdio()
+                    ? StdioRules.inJsonRpc(ended.denial(), alone.parsed())
+                    : ended.denial();
             MatchedRule by = alone.chain().acting().stream()
                     .filter(matched ->
                             matched.rule().ref().equals(denial.decision().rule()))

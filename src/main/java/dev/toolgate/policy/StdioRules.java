@@ -5,6 +5,7 @@ import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.profile.ToolPolicy;
+import org.jspecify.annotations.Nullable;
 
 /** What holds for a stdio server whatever the policy says: it takes only JSON-RPC, and so do its clients. */
 final class StdioRules {
@@ -20,12 +21,13 @@ final class StdioRules {
             verdict = verdict.withDecision(
                     verdict.decision().withCall(form.decision().mcp()));
         }
-        if (verdict instanceof Verdict.Deny deny
-                && body instanceof ParsedBody.Message call
-                && call.id() != null
-                && call.method() != null) {
-            return deny.inJsonRpc(call.id(), call.isToolCall() && !call.asksForTask());
-        }
-        return verdict;
+        return verdict instanceof Verdict.Deny deny ? inJsonRpc(deny, body) : verdict;
+    }
+
+    /** The denial as a reply to the call, if the body is one. */
+    static Verdict.Deny inJsonRpc(Verdict.Deny deny, @Nullable ParsedBody body) {
+        return body instanceof ParsedBody.Message call && call.id() != null && call.method() != null
+                ? deny.inJsonRpc(call.id(), call.isToolCall() && !call.asksForTask())
+                : deny;
     }
 }

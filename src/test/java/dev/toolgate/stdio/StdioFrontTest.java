@@ -78,10 +78,10 @@ class StdioFrontTest {
     }
 
     private void start(String manifests) throws IOException {
-        EngineOptions options =
-                new EngineOptions(false, true, false, "2025-11-25", new BodyLimits(1000, 100), Set.of(), null, Set.of());
+        EngineOptions options = new EngineOptions(
+                false, true, false, "2025-11-25", new BodyLimits(1000, 100), Set.of(), null, Set.of());
         policy = new SandboxPolicy(
-                Identity.choose(null, Identity.USUAL_NAME, Map.of(), objects(manifests)),
+                Identity.choose("agents", Identity.USUAL_NAME, Map.of(), objects(manifests)),
                 objects(manifests),
                 options,
                 new BlockedAddresses(List.of(), any -> false));
@@ -214,6 +214,28 @@ class StdioFrontTest {
 
         client.send(PING);
         assertThat(client.next()).contains("\"id\":9", "a TrafficPolicy rejects files.stdio.internal");
+    }
+
+    @Test
+    void anInheritedRuleCanShutAServerButNotOpenOne() throws Exception {
+        String traffic = """
+    {apiVersion: agents.kruise.io/v1alpha1, kind: TrafficPolicy, metadata: {name: base, namespace: agentio-system},
+     spec: {priority: 1, selector: {}, egress: {rules: [%s]}}}
+    ---
+    {apiVersion: agents.kruise.io/v1alpha1, kind: TrafficPolicy, metadata: {name: own, namespace: agents},
+     spec: {priority: 2, selector: {}, egress: {rules: [%s]}}}
+    """;
+        String allow = "{action: allow, to: [{fqdn: files.stdio.internal}]}";
+        String reject = allow.replace("allow", "reject");
+        start(traffic.formatted("{action: reject}", allow));
+        client.send(PING);
+        assertThat(server.next()).isEqualTo(PING);
+
+        for (String shut : List.of(traffic.formatted(reject, allow), traffic.formatted(allow, reject))) {
+            policy.reload(objects(shut));
+            client.send(PING);
+            assertThat(client.next()).contains("a TrafficPolicy rejects files.stdio.internal");
+        }
     }
 
     private final class Log implements DecisionSink, DecisionSink.InFlight {

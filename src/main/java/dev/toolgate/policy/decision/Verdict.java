@@ -105,13 +105,20 @@ public sealed interface Verdict extends TunnelPlan {
 
         /** This denial as a JSON-RPC reply to that id, unless it is one: a tool's result if {@code asResult}, else an error. */
         public Deny inJsonRpc(String id, boolean asResult) {
-            if (!(denial instanceof Denial.Notice || denial instanceof Denial.Verbatim)) {
+            String own;
+            if (denial instanceof Denial.Verbatim verbatim) {
+                own = verbatim.text();
+            } else if (denial instanceof Denial.Reply reply) {
+                own = reply.body();
+            } else if (denial instanceof Denial.Notice) {
+                own = "";
+            } else {
                 return this;
             }
-            String text = denial instanceof Denial.Verbatim own && !own.text().isBlank()
-                    ? own.text().strip()
-                    : (decision.result() == Result.BLOCKED ? "denied by policy: " : "toolgate: ")
-                            + decision.explanation();
+            String text = own.isBlank()
+                    ? (decision.result() == Result.BLOCKED ? "denied by policy: " : "toolgate: ")
+                            + decision.explanation()
+                    : own.strip();
             return new Deny(
                     decision, audits, asResult ? new Denial.ToolError(id, text) : new Denial.RpcError(id, text));
         }

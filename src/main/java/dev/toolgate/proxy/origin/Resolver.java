@@ -183,6 +183,9 @@ public final class Resolver implements NameResolver {
 
     /** Whether the name has an address, or is the company proxy's to resolve. It fails if DNS cannot say. */
     public CompletableFuture<Boolean> mayExist(Host name) {
+        if (name.isStdio()) {
+            return CompletableFuture.completedFuture(true); // the dialer knows these by name
+        }
         return upstreamProxy != null && upstreamProxy.carries(name, List.of())
                 ? CompletableFuture.completedFuture(true)
                 : addressesOrNone(name).thenApply(addresses -> !addresses.isEmpty());
