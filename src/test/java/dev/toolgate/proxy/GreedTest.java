@@ -20,6 +20,7 @@ import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
+import io.netty.handler.codec.http2.Http2Headers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,11 +92,16 @@ class GreedTest {
     void theHeadsOfOpenRequestsCountAgainstTheirCaller() throws Exception {
         Http2Peer deaf = stage.keep(Http2Peer.origin(true));
         Http2Peer caller = stage.keep(Http2Peer.caller(stage, deaf.port(), true));
-        for (int i = 0; i < 200; i++) {
-            caller.open().send(Http2Peer.request("GET", "/events").add("x", "p".repeat(6000)), true);
+        // Many small headers weigh much and are quick to send. Long ones take the leak detector a stack trace for each
+        // byte.
+        Http2Headers head = Http2Peer.request("GET", "/events");
+        for (int i = 0; i < 100; i++) {
+            head.add("x", "p");
+        }
+        for (int i = 0; i < 60; i++) {
+            caller.open().send(head, true);
         }
 
-        // Which of them is refused depends on how many bytes each read brings, since those count too.
         assertThat(stage.decision("body_memory_full").path("status").asInt()).isEqualTo(429);
     }
 
