@@ -21,6 +21,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <bouncycastle.version>1.87</bouncycastle.version>
     <fabric8.version>8.0.0</fabric8.version>
+    <grpc.version>1.85.1</grpc.version>
     <prometheus.version>1.10.0</prometheus.version>
     <slf4j.version>2.0.20</slf4j.version>
     <excludedGroups>peers,cluster</excludedGroups>
@@ -194,6 +195,52 @@
       <version>${fabric8.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-protobuf</artifactId>
+      <version>${grpc.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.api.grpc</groupId>
+          <artifactId>proto-google-common-protos</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <!-- These two are 31 MB. The execution "ext-proc-classes" packages the part that is used. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-services</artifactId>
+      <version>${grpc.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.envoyproxy.controlplane</groupId>
+      <artifactId>api</artifactId>
+      <version>1.0.49</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-core</artifactId>
       <version>${prometheus.version}</version>
@@ -335,6 +382,41 @@
             <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.9.0</version>
+        <executions>
+          <execution>
+            <id>ext-proc-classes</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>api,grpc-services</includeArtifactIds>
+              <outputDirectory>${project.build.outputDirectory}</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <includes>
+                io/grpc/health/v1/*,
+                io/grpc/protobuf/services/HealthS*,
+                io/envoyproxy/envoy/service/ext_proc/v3/*,
+                io/envoyproxy/envoy/extensions/filters/http/ext_proc/v3/ProcessingMode*,
+                io/envoyproxy/envoy/config/core/v3/Header*,
+                io/envoyproxy/envoy/config/core/v3/Metadata*,
+                io/envoyproxy/envoy/type/v3/HttpStatus*,
+                io/envoyproxy/envoy/type/v3/StatusCode*,
+                io/envoyproxy/envoy/config/core/v3/*Proto.class,
+                io/envoyproxy/envoy/type/v3/*Proto.class,
+                io/envoyproxy/envoy/annotations/*,
+                io/envoyproxy/pgv/validate/*,
+                xds/annotations/v3/*.class,
+                com/github/xds/core/v3/ContextParams*,
+                udpa/annotations/*.class
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -119,6 +119,9 @@ final class ServeCommand implements Callable<Integer> {
     NodeFlags node;
 
     @Mixin
+    ExtProcFlags extProc;
+
+    @Mixin
     OriginFlags origins;
 
     @Mixin

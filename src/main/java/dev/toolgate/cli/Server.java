@@ -12,6 +12,7 @@ import dev.toolgate.admission.AdmissionServer;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.demo.Demo;
+import dev.toolgate.extproc.ExtProcServer;
 import dev.toolgate.net.Authority;
 import dev.toolgate.node.NodeAddresses;
 import dev.toolgate.node.NodeAgent;
@@ -50,6 +51,7 @@ public final class Server implements Demo.Running {
     private final PolicySource source;
     private final @Nullable NodeAgent node;
     private final Gateway gateway;
+    private final @Nullable ExtProcServer extProc;
     private final AdminServer admin;
     private final DecisionLog log;
     private final Takeover takeover;
@@ -132,6 +134,10 @@ public final class Server implements Demo.Running {
         for (InetSocketAddress address : flags.transparentListen) {
             LOG.info("capturing on {}", Authority.of(listeners.add(gateway.capture(address, callerWait))));
         }
+        extProc = parts.register(flags.extProc.start(gateway, callerWait));
+        if (extProc != null) {
+            LOG.info("ext_proc on {}", Authority.of(listeners.add(extProc.address())));
+        }
         if (source.isReady()) {
             announce(flags);
         } else {
@@ -184,8 +190,11 @@ public final class Server implements Demo.Running {
         return source.whyNotReady().or(() -> node == null ? Optional.empty() : node.whyNotReady());
     }
 
-    /** Says that the gateway is ready, the first time it is. */
+    /** Tells Envoy's front of a policy, and says that the gateway is ready, the first time it is. */
     private void announce(ServeCommand flags) {
+        if (extProc != null) {
+            extProc.policyChanged();
+        }
         if (ready.getAndSet(true)) {
             return;
         }
@@ -229,6 +238,11 @@ public final class Server implements Demo.Running {
         return adminAddress;
     }
 
+    /** Null without {@code --ext-proc-listen}. */
+    public @Nullable InetSocketAddress extProcAddress() {
+        return extProc == null ? null : extProc.address();
+    }
+
     /** What SIGHUP does. */
     public void reload() {
         LOG.info("reloading");
@@ -239,6 +253,10 @@ public final class Server implements Demo.Running {
     /** Turns {@code /readyz} off, offers the ports to the next gateway, and lets what is under way finish. */
     public void drain(Duration patience) {
         draining = true;
+        long deadline = System.nanoTime() + patience.toNanos();
+        if (extProc != null) {
+            extProc.stopListening();
+        }
         gateway.sharePorts();
         admin.sharePort();
         boolean offered = takeover.offer(() -> {
@@ -251,6 +269,9 @@ public final class Server implements Demo.Running {
         }
         LOG.info("draining");
         gateway.drain(patience);
+        if (extProc != null) {
+            extProc.drain(deadline);
+        }
     }
 
     /** The parts stop in the reverse of their start, so the log outlives the last decision. */

@@ -1,7 +1,10 @@
 package dev.toolgate.enforce;
 
+import dev.toolgate.net.Host;
 import dev.toolgate.policy.CallerPolicy;
+import dev.toolgate.policy.input.Resolution;
 import java.net.InetAddress;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 
@@ -24,6 +27,11 @@ public interface Caller {
     }
 
     LastRoute lastRoute();
+
+    /** The addresses to judge for a host. A caller that has already chosen one narrows them to it. */
+    default CompletableFuture<Resolution> resolve(Host host, NameResolver names) {
+        return names.resolve(host, policy());
+    }
 
     /** Whether the gateway is closing it because a drain has run out of time. */
     default boolean isCut() {

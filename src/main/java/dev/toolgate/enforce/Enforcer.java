@@ -151,7 +151,7 @@ public final class Enforcer {
                     : submit(parse::run, caller.workerFor(decoded));
         }
         if (need instanceof Need.Addresses lookup) {
-            return names.resolve(lookup.host(), caller.policy());
+            return caller.resolve(lookup.host(), names);
         }
         if (need instanceof Need.Aliases lookup) {
             return names.namesOf(lookup.address(), lookup.names());

@@ -95,6 +95,11 @@ public final class Permit {
         verdict = verdict.withDecision(found.rule() == null ? decision : decision.withRule(found.rule()));
     }
 
+    /** Whether an audit entry waits for the reply's status. */
+    public boolean isAudited() {
+        return !verdict.audits().isEmpty();
+    }
+
     public ReplyMode replyMode() {
         return verdict.reply().mode();
     }

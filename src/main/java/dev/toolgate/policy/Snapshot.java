@@ -138,6 +138,16 @@ public final class Snapshot {
         return uidOf(policy.pod()).equals(uid) ? policy : shared.formerOwners();
     }
 
+    /** The policy for a caller that is no known Pod. */
+    public CallerPolicy policyForUnknown() {
+        return shared.unknownCallers();
+    }
+
+    /** The policy for a caller whose Pod has gone. */
+    public CallerPolicy policyForFormerOwner() {
+        return shared.formerOwners();
+    }
+
     /** The uid of the Pod that owns the address; empty if none does, or it has none. */
     public String uidAt(InetAddress source) {
         return uidOf(inventory.owner(source));

@@ -180,6 +180,10 @@ public final class Gateway implements Closeable {
         return chosen;
     }
 
+    public SharedParts sharedParts() {
+        return new SharedParts(group, transport, List.copyOf(loops.values()), quotas);
+    }
+
     /** None if the name has none. It fails if DNS cannot say. */
     public CompletableFuture<List<InetAddress>> addressesOf(Host name) {
         return resolver.addressesOrNone(name);

@@ -22,7 +22,6 @@ import java.security.AlgorithmParameters;
 import java.security.CryptoPrimitive;
 import java.security.GeneralSecurityException;
 import java.security.Key;
-import java.security.KeyFactory;
 import java.security.PrivateKey;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -138,8 +137,7 @@ public final class OriginContexts {
                 return new OriginContexts(trust, UnaryOperator.identity());
             }
             List<X509Certificate> chain = Pem.certificates(certificate);
-            PrivateKey own = KeyFactory.getInstance(chain.get(0).getPublicKey().getAlgorithm())
-                    .generatePrivate(Pem.privateKey(key));
+            PrivateKey own = Pem.keyOf(chain.get(0), key);
             return new OriginContexts(trust, builder -> builder.keyManager(own, chain));
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot use " + requireNonNullElse(key, ca) + ": " + e.getMessage(), e);

@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
 import java.security.PrivateKey;
 import java.security.cert.CertificateEncodingException;
 import java.security.cert.CertificateException;
@@ -67,6 +69,16 @@ final class Pem {
             }
         }
         throw new IOException(file + " holds no PEM private key (-----BEGIN PRIVATE KEY-----)");
+    }
+
+    /** The key in the file, which must be of the certificate's kind. */
+    static PrivateKey keyOf(X509Certificate certificate, Path file) throws IOException {
+        try {
+            return KeyFactory.getInstance(certificate.getPublicKey().getAlgorithm())
+                    .generatePrivate(privateKey(file));
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot use " + file + ": " + e.getMessage(), e);
+        }
     }
 
     static String encode(X509Certificate certificate) {

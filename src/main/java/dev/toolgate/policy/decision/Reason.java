@@ -87,6 +87,8 @@ public enum Reason {
     ORIGIN_FAILED,
     CALLER_HUNG_UP,
     DRAIN_TIMEOUT,
+    /** Envoy did not send what a rule needs, or broke the protocol. */
+    ENVOY_FAILED,
     INTERNAL_ERROR;
 
     private final String code = name().toLowerCase(Locale.ROOT);

@@ -1,6 +1,5 @@
 package dev.toolgate.proxy.client;
 
-import dev.toolgate.enforce.Caller;
 import dev.toolgate.enforce.DecisionRecorder;
 import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.LastRoute;
@@ -17,17 +16,15 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.EventLoop;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** One connection from a sandbox. It heads the pipeline, and tells what runs on it when the policy changes. */
-public final class ClientConnection extends ChannelInboundHandlerAdapter implements Caller {
+public final class ClientConnection extends ChannelInboundHandlerAdapter implements MeteredCaller {
     private final Channel channel;
     private final InetAddress address;
     private final LoopContext loop;
@@ -51,21 +48,6 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
 
     public Channel channel() {
         return channel;
-    }
-
-    @Override
-    public EventLoop executor() {
-        return loop.executor();
-    }
-
-    @Override
-    public Executor worker() {
-        return quota.worker(0);
-    }
-
-    @Override
-    public Executor workerFor(long bytes) {
-        return quota.worker(bytes);
     }
 
     @Override
@@ -95,10 +77,12 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
         return address;
     }
 
+    @Override
     public LoopContext loop() {
         return loop;
     }
 
+    @Override
     public Quota quota() {
         return quota;
     }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class LegacySessions {
 
     private record Endpoint(InetAddress caller, String scheme, Authority authority, String target) {
-        Endpoint(ClientConnection caller, Request post) {
+        Endpoint(MeteredCaller caller, Request post) {
             this(caller.address(), post.scheme(), post.authority(), post.target());
         }
     }
@@ -23,7 +23,7 @@ public final class LegacySessions {
     private final Map<Endpoint, Consumer<byte[]>> streams = new ConcurrentHashMap<>();
 
     /** Sends the denials of such posts to {@code stream}, on its caller's loop. Returns what ends that. */
-    public Runnable open(ClientConnection caller, Request post, Consumer<byte[]> stream) {
+    public Runnable open(MeteredCaller caller, Request post, Consumer<byte[]> stream) {
         Endpoint endpoint = new Endpoint(caller, post);
         Consumer<byte[]> onItsLoop = message -> caller.executor().execute(() -> stream.accept(message));
         streams.put(endpoint, onItsLoop);
@@ -31,7 +31,7 @@ public final class LegacySessions {
     }
 
     /** The stream that waits for the answer to that POST, if there is one. */
-    public @Nullable Consumer<byte[]> streamOf(ClientConnection caller, Request post) {
+    public @Nullable Consumer<byte[]> streamOf(MeteredCaller caller, Request post) {
         return streams.get(new Endpoint(caller, post));
     }
 }

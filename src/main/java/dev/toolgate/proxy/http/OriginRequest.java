@@ -23,7 +23,28 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
 
     /** The request that was judged, with the permit's changes. */
     static OriginRequest of(PendingRequest call, Permit permit) {
-        HttpRequest judged = call.head();
+        HttpRequest changed = changed(call.head(), permit);
+        HttpHeaders headers = changed.headers();
+        if (call.body().complete()) {
+            headers.remove(HttpHeaderNames.EXPECT); // there is nothing left to wait for
+        }
+        boolean upgrades = headers.contains(HttpHeaderNames.UPGRADE);
+        OriginPool.Protocol protocol = protocol(call, upgrades);
+        Route route = permit.route();
+        return new OriginRequest(
+                head(
+                        changed.method(),
+                        changed.uri(),
+                        headers,
+                        route.authority(),
+                        call.caller().loop().dialer().proxyOf(route),
+                        protocol),
+                protocol,
+                upgrades);
+    }
+
+    /** A copy of the head, as the permit wants it sent. */
+    public static HttpRequest changed(HttpRequest judged, Permit permit) {
         HttpHeaders headers = judged.headers().copy();
         String target = judged.uri();
         for (HeaderChange change : permit.changes()) {
@@ -43,22 +64,7 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
         if (permit.readsReplyBody()) {
             headers.set(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY);
         }
-        if (call.body().complete()) {
-            headers.remove(HttpHeaderNames.EXPECT); // there is nothing left to wait for
-        }
-        boolean upgrades = headers.contains(HttpHeaderNames.UPGRADE);
-        OriginPool.Protocol protocol = protocol(call, upgrades);
-        Route route = permit.route();
-        return new OriginRequest(
-                head(
-                        judged.method(),
-                        target,
-                        headers,
-                        route.authority(),
-                        call.caller().loop().dialer().proxyOf(route),
-                        protocol),
-                protocol,
-                upgrades);
+        return new DefaultHttpRequest(judged.protocolVersion(), judged.method(), target, headers);
     }
 
     /** Plain HTTP through the company proxy is a request to that proxy, for a whole URL. */

@@ -8,12 +8,15 @@ import dev.toolgate.net.Headers;
 import dev.toolgate.net.HopByHop;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.Urls;
+import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.proxy.wire.HeaderView;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads where a request is going, and rewrites its head to what the origin gets: a path, one {@code Host}, and no hop-by-hop header. */
@@ -35,7 +38,7 @@ public final class Requests {
     }
 
     /** A request inside a tunnel. Rules see the tunnel's scheme and port, whatever the request says. */
-    static Request inside(TunnelTarget target, HttpRequest head, boolean bodiless, DecisionRecorder recorder)
+    public static Request inside(TunnelTarget target, HttpRequest head, boolean bodiless, DecisionRecorder recorder)
             throws RejectedException {
         recorder.destination(target.authority());
         if (head.method().equals(HttpMethod.CONNECT)) {
@@ -90,7 +93,7 @@ public final class Requests {
         return target.regionMatches(true, 0, prefix, 0, prefix.length());
     }
 
-    private static Authority authority(String text, int defaultPort) throws RejectedException {
+    public static Authority authority(String text, int defaultPort) throws RejectedException {
         try {
             Authority authority = Authority.parse(text, defaultPort);
             if (authority.port() != 0) {
@@ -109,5 +112,20 @@ public final class Requests {
         hopByHop.dropped().forEach(head.headers()::remove);
         hopByHop.added().forEach(head.headers()::set);
         return new Request(head.method().name(), scheme, authority, head.uri(), headers, hopByHop.asksToUpgrade());
+    }
+
+    /** Some servers merge trailers into headers, so a trailer cannot replace what was judged or changed. */
+    public static void stripTrailers(HttpHeaders trailers, HttpRequest judged, List<HeaderChange> changes) {
+        if (trailers.isEmpty()) {
+            return;
+        }
+        HopByHop.namesIn(new HeaderView(trailers)).forEach(trailers::remove);
+        changes.forEach(change -> trailers.remove(change.name()));
+        for (String name : List.copyOf(trailers.names())) {
+            if (judged.headers().contains(name)
+                    || (HopByHop.describesMessage(name) && !name.equalsIgnoreCase("content-digest"))) {
+                trailers.remove(name);
+            }
+        }
     }
 }

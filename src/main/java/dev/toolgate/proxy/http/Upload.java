@@ -2,16 +2,13 @@ package dev.toolgate.proxy.http;
 
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Body;
-import dev.toolgate.net.HopByHop;
 import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.proxy.limit.Backpressure;
-import dev.toolgate.proxy.wire.HeaderView;
 import dev.toolgate.proxy.wire.OriginStream;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.util.List;
@@ -89,26 +86,11 @@ final class Upload {
 
     private void write(Sink to, HttpContent content) {
         if (content instanceof LastHttpContent last) {
-            stripTrailers(last.trailingHeaders());
+            Requests.stripTrailers(last.trailingHeaders(), call.head(), changes);
             ended = true;
         }
         int bytes = content.content().readableBytes();
         to.backpressure().wrote(bytes, to.stream().send(content));
-    }
-
-    /** Some servers merge trailers into headers, so a trailer cannot replace what was judged or changed. */
-    private void stripTrailers(HttpHeaders trailers) {
-        if (trailers.isEmpty()) {
-            return;
-        }
-        HopByHop.namesIn(new HeaderView(trailers)).forEach(trailers::remove);
-        changes.forEach(change -> trailers.remove(change.name()));
-        for (String name : List.copyOf(trailers.names())) {
-            if (call.head().headers().contains(name)
-                    || (HopByHop.describesMessage(name) && !name.equalsIgnoreCase("content-digest"))) {
-                trailers.remove(name);
-            }
-        }
     }
 
     void flush() {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Bytes on their way from one channel to another. This is the gateway's one backpressure rule: the source is read
  * only while the sink is writable, and whatever a flush leaves waiting counts against the caller's memory.
  */
-public final class Backpressure {
+public final class Backpressure implements Flow {
     private static final int FEW = 4096;
 
     private final Channel source;
@@ -86,12 +86,12 @@ public final class Backpressure {
         }
     }
 
-    /** Is complete when the sink takes more. It is for a writer that makes more bytes than it reads. */
+    @Override
     public CompletableFuture<?> room() {
         return room;
     }
 
-    /** Stops reading while something between source and sink is busy, or starts again. */
+    @Override
     public void hold(boolean busy) {
         if (held != busy) {
             held = busy;
@@ -99,7 +99,7 @@ public final class Backpressure {
         }
     }
 
-    /** What the source may still push into memory during a {@link #hold}, unless a pause has paid for it. */
+    @Override
     public int windowOnHold() {
         return paused ? 0 : sourceWindow;
     }

@@ -8,7 +8,7 @@ import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.mcp.ServerEvent;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.policy.input.Request;
-import dev.toolgate.proxy.client.ClientConnection;
+import dev.toolgate.proxy.client.MeteredCaller;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
@@ -23,7 +23,7 @@ final class EventReply implements ReplyReader {
 
     private final ReplyPump pump;
     private final ReplyGate gate;
-    private final ClientConnection caller;
+    private final MeteredCaller caller;
     private final long limit;
     private final StreamInput input;
     private final EventSplitter splitter = new EventSplitter();
@@ -36,7 +36,7 @@ final class EventReply implements ReplyReader {
     private boolean ended;
     private Runnable endSession = () -> {};
 
-    EventReply(ReplyPump pump, ReplyGate gate, ClientConnection caller, ReplyFormat format, long limit) {
+    EventReply(ReplyPump pump, ReplyGate gate, MeteredCaller caller, ReplyFormat format, long limit) {
         this.pump = pump;
         this.gate = gate;
         this.caller = caller;

@@ -9,8 +9,8 @@ import dev.toolgate.net.Body;
 import dev.toolgate.policy.decision.Amendment;
 import dev.toolgate.policy.decision.HeaderChange;
 import dev.toolgate.policy.decision.Verdict;
-import dev.toolgate.proxy.client.ClientConnection;
-import dev.toolgate.proxy.limit.Backpressure;
+import dev.toolgate.proxy.client.MeteredCaller;
+import dev.toolgate.proxy.limit.Flow;
 import dev.toolgate.proxy.limit.Reservation;
 import dev.toolgate.proxy.wire.Deadline;
 import dev.toolgate.proxy.wire.HeaderView;
@@ -48,7 +48,7 @@ public final class ReplyCalloutHandler implements HttpStream.Listener, ReplyRevi
     private final ReplyReview review;
     private final HttpMethod method;
     private final HttpStream.Listener next;
-    private final Backpressure download;
+    private final Flow download;
     private final Deadline deadline;
     private final Reservation memory;
     private final ByteAccumulator parts = new ByteAccumulator();
@@ -64,11 +64,7 @@ public final class ReplyCalloutHandler implements HttpStream.Listener, ReplyRevi
     private long charged;
 
     public ReplyCalloutHandler(
-            ClientConnection caller,
-            ReplyReview review,
-            HttpMethod method,
-            HttpStream.Listener next,
-            Backpressure download) {
+            MeteredCaller caller, ReplyReview review, HttpMethod method, HttpStream.Listener next, Flow download) {
         this.review = review;
         this.method = method;
         this.next = next;

@@ -5,8 +5,8 @@ import dev.toolgate.enforce.ReplyGate;
 import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.net.Headers;
-import dev.toolgate.proxy.client.ClientConnection;
-import dev.toolgate.proxy.limit.Backpressure;
+import dev.toolgate.proxy.client.MeteredCaller;
+import dev.toolgate.proxy.limit.Flow;
 import dev.toolgate.proxy.wire.HeaderView;
 import dev.toolgate.proxy.wire.HttpStream;
 import io.netty.handler.codec.http.HttpContent;
@@ -18,7 +18,7 @@ import io.netty.handler.codec.http.HttpResponse;
  * the reply goes on untouched and a copy is read.
  */
 public final class ReplyFilterHandler implements HttpStream.Listener {
-    private final ClientConnection caller;
+    private final MeteredCaller caller;
     private final ReplyGate gate;
     private final HttpStream.Listener next;
     private final ReplyPump pump;
@@ -26,8 +26,10 @@ public final class ReplyFilterHandler implements HttpStream.Listener {
     /** Whether the body reaches the caller only through the pump. */
     private boolean diverted;
 
+    private boolean reading;
+
     public ReplyFilterHandler(
-            ClientConnection caller, ReplyGate gate, boolean filters, HttpStream.Listener next, Backpressure download) {
+            MeteredCaller caller, ReplyGate gate, boolean filters, HttpStream.Listener next, Flow download) {
         this.caller = caller;
         this.gate = gate;
         this.next = next;
@@ -66,6 +68,7 @@ public final class ReplyFilterHandler implements HttpStream.Listener {
         if (format.framing() == ReplyFormat.Framing.OTHER) {
             return true;
         }
+        reading = true;
         long limit = caller.loop().settings().maxBodySize();
         diverted = pump.filters();
         if (format.framing() == ReplyFormat.Framing.JSON) {
@@ -107,6 +110,11 @@ public final class ReplyFilterHandler implements HttpStream.Listener {
         } else {
             next.onError(cause);
         }
+    }
+
+    /** Whether the head showed a body that is to be screened. */
+    public boolean readsBody() {
+        return reading;
     }
 
     public void close() {

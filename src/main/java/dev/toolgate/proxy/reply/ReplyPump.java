@@ -6,8 +6,8 @@ import dev.toolgate.enforce.ReplyGate;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
-import dev.toolgate.proxy.client.ClientConnection;
-import dev.toolgate.proxy.limit.Backpressure;
+import dev.toolgate.proxy.client.MeteredCaller;
+import dev.toolgate.proxy.limit.Flow;
 import dev.toolgate.proxy.limit.Reservation;
 import dev.toolgate.proxy.wire.HttpStream;
 import io.netty.buffer.ByteBufUtil;
@@ -28,11 +28,11 @@ final class ReplyPump {
     /** What a step counts for besides its bytes, so that a turn has a few hundred at most. */
     private static final int WORK_PER_STEP = 256;
 
-    private final ClientConnection caller;
+    private final MeteredCaller caller;
     private final ReplyGate gate;
     private final boolean filters;
     private final HttpStream.Listener next;
-    private final Backpressure download;
+    private final Flow download;
     private final Outbox outbox = new Outbox();
     private final Reservation held;
     private final Reservation forStep;
@@ -58,8 +58,7 @@ final class ReplyPump {
     /** Nothing more is read or sent. */
     private boolean stopped;
 
-    ReplyPump(
-            ClientConnection caller, ReplyGate gate, boolean filters, HttpStream.Listener next, Backpressure download) {
+    ReplyPump(MeteredCaller caller, ReplyGate gate, boolean filters, HttpStream.Listener next, Flow download) {
         this.caller = caller;
         this.gate = gate;
         this.filters = filters;
