@@ -3,7 +3,7 @@
 #   toolgate serve --policy examples/research-agent --ext-proc-listen 127.0.0.1:9002
 #   envoy -c deploy/envoy/envoy.yaml
 #
-# Clients use it as their HTTP proxy, and send whole URLs. For an https:// URL, Envoy opens the TLS.
+# Clients speak plain HTTP to it, as to a proxy. From port 10000 a request goes on in plain, and from 10443 in TLS.
 static_resources:
   listeners:
     - name: egress
@@ -16,12 +16,12 @@ static_resources:
               typed_config:
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
                 stat_prefix: egress
-                # Without this, x-forwarded-for could choose source.address.
                 use_remote_address: true
                 skip_xff_append: true
+                scheme_header_transformation: {scheme_to_overwrite: http}
                 http_protocol_options: {allow_absolute_url: true}
                 stream_idle_timeout: 0s
-                route_config:
+                route_config: &routes
                   virtual_hosts:
                     - name: any
                       domains: ["*"]
@@ -30,7 +30,7 @@ static_resources:
                           route: {cluster: tls, timeout: 0s}
                         - match: {prefix: /}
                           route: {cluster: plain, timeout: 0s}
-                http_filters:
+                http_filters: &filters
                   - name: envoy.filters.http.ext_proc
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
@@ -48,6 +48,23 @@ static_resources:
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
                       suppress_envoy_headers: true
+    # To decrypt what clients send as well, give this filter chain a transport_socket with a certificate that they trust.
+    - name: egress_tls
+      address: {socket_address: {address: 127.0.0.1, port_value: 10443}}
+      per_connection_buffer_limit_bytes: 34603008
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                stat_prefix: egress_tls
+                use_remote_address: true
+                skip_xff_append: true
+                scheme_header_transformation: {scheme_to_overwrite: https}
+                http_protocol_options: {allow_absolute_url: true}
+                stream_idle_timeout: 0s
+                route_config: *routes
+                http_filters: *filters
   clusters:
     - name: toolgate
       load_assignment:

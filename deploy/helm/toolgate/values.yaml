@@ -41,6 +41,14 @@ sandboxes:
     namespace: kube-system
     podLabels: {k8s-app: kube-dns}
 
+# For mode=central: serves an Envoy's ext_proc filter at toolgate-ext-proc:9002.
+extProc:
+  enabled: false
+  # The Envoys, as the peers of a NetworkPolicy. Whoever reaches the port can name any Pod, so this is required.
+  from: []
+  # For mutual TLS: a Secret with tls.crt, tls.key, and the ca.crt of Envoy's certificate.
+  tlsSecret: ""
+
 service:
   # Sandboxes with no DNS are given the Service's address. If this is empty, it is read from the installed Service.
   clusterIP: ""

@@ -15,17 +15,17 @@ sys.path.insert(0, str(FOLDER))
 import caller  # noqa: E402
 import stage  # noqa: E402
 
-# Envoy is sent whole URLs, so there is no tunnel for these keys of a case to describe.
+# Envoy is sent plain HTTP, so there is no tunnel for these keys of a case to describe.
 TUNNEL_KEYS = {"connect", "sni", "host", "inspected"}
 
 
 class WholeUrl(caller.Exchange):
     def connect(self) -> socket.socket:
         source = (caller.ADDRESSES[self.case.get("from", "research")], 0)
-        return socket.create_connection(("127.0.0.1", self.gateway.envoy_port), 10, source)
+        return socket.create_connection(("127.0.0.1", self.gateway.envoy[self.scheme]), 10, source)
 
     def head(self) -> bytes:
-        url = f"{self.scheme}://{self.host}:{self.port}{self.target}"
+        url = f"http://{self.host}:{self.port}{self.target}"
         return f"{self.method} {url} HTTP/1.1\r\n".encode() + super().head().partition(b"\r\n")[2]
 
 
@@ -34,18 +34,19 @@ def behind_envoy(suite: dict):
     flags = [*suite.get("flags", []), "--ext-proc-listen", "127.0.0.1:0"]
     with stage.running(suite["policy"], flags) as gateway:
         ext_proc = gateway.log.read_text().partition("ext_proc on 127.0.0.1:")[2].split()[0]
-        (gateway.envoy_port,) = stage.free_ports(1)
+        gateway.envoy = dict(zip(("http", "https"), stage.free_ports(2)))
         config = (
             Path("deploy/envoy/envoy.yaml")
             .read_text()
-            .replace("port_value: 10000", f"port_value: {gateway.envoy_port}")
+            .replace("port_value: 10000", f"port_value: {gateway.envoy['http']}")
+            .replace("port_value: 10443", f"port_value: {gateway.envoy['https']}")
             .replace("port_value: 9002", f"port_value: {ext_proc}")
             .replace("/etc/ssl/certs/ca-certificates.crt", str(gateway.origin.ca))
         )
         options = "--disable-hot-restart --concurrency 1 --log-level error".split()
         with subprocess.Popen([".peers/bin/envoy", *options, "--config-yaml", config]) as envoy:
             try:
-                while not listens(gateway.envoy_port):
+                while not all(map(listens, gateway.envoy.values())):
                     assert envoy.poll() is None, "Envoy did not start"
                     time.sleep(0.05)
                 yield gateway

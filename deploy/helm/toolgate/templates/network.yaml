@@ -42,4 +42,20 @@ spec:
             matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}]
       ports: [{protocol: TCP, port: 3128}]
     {{- end }}
+    {{- if (.Values.extProc).enabled }}
+    - from: {{ toJson .Values.extProc.from }}
+      ports: [{protocol: TCP, port: 9002}]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: toolgate-ext-proc
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "toolgate.labels" . | nindent 4 }}
+spec:
+  selector: {{- include "toolgate.selector" . | nindent 4 }}
+  ports: [{name: grpc, port: 9002, targetPort: ext-proc, appProtocol: grpc}]
+  # A call and the stream that carries its result must reach one replica.
+  sessionAffinity: ClientIP
+    {{- end }}
 {{- end }}

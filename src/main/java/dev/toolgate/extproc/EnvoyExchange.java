@@ -292,7 +292,10 @@ final class EnvoyExchange implements Front {
         if (!end()) {
             return;
         }
-        Verdict.Deny denial = caller.explain(cause);
+        Verdict.Deny denial = cause.decision().reason() == Reason.CALLER_TIMEOUT
+                ? cause.withDecision(
+                        cause.decision().withDetail(cause.decision().detail() + ", or Envoy withheld it: " + NO_BODY))
+                : caller.explain(cause);
         LocalReply answer = LocalReply.of(denial.denial());
         Request request = call == null ? null : call.request();
         if (answer.status() == 200 && request != null && loop.sessions().streamOf(caller, request) != null) {

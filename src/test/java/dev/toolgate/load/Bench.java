@@ -30,7 +30,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--baseline", description = "The bin/toolgate of another packaged build, to add as a contender.")
     Path baseline;
 
-    @Option(names = "--contenders", split = ",", defaultValue = "toolgate,haproxy,nginx,mitmproxy")
+    @Option(names = "--contenders", split = ",", defaultValue = "toolgate,haproxy,nginx,mitmproxy,envoy,envoy+toolgate")
     List<String> names;
 
     @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
@@ -64,7 +64,12 @@ public final class Bench implements Callable<Integer> {
             }
             List<Contender> contenders = new ArrayList<>();
             for (String name : names) {
-                contenders.add(name.equals("toolgate") ? setup.startGateway(name, toolgate) : setup.startPeer(name));
+                contenders.add(
+                        switch (name) {
+                            case "toolgate" -> setup.startGateway(name, toolgate);
+                            case "envoy+toolgate" -> setup.startEnvoyAsking(name, toolgate);
+                            default -> setup.startPeer(name);
+                        });
             }
             List<String> columns =
                     Lists.newArrayList("Load", "Proxy", "Calls/s", "CPU µs/call", "Per CPU second, to HAProxy");
@@ -84,8 +89,8 @@ public final class Bench implements Callable<Integer> {
                                 .toList());
             }
             for (Contender contender : contenders) {
-                if (contender.process() instanceof GatewayProcess gateway) {
-                    boolean logged = gateway.metrics().contains("toolgate_decision_log_lost_total 0.0");
+                if (contender.gateway() != null) {
+                    boolean logged = contender.gateway().metrics().contains("toolgate_decision_log_lost_total 0.0");
                     Preconditions.checkState(logged, "the decision log of %s lost records", contender.name());
                 }
             }
@@ -96,7 +101,7 @@ public final class Bench implements Callable<Integer> {
     private void compare(BenchSetup setup, Workload workload, List<Contender> contenders) throws IOException {
         ListMultimap<String, Sample> samples = ArrayListMultimap.create();
         for (Contender contender : contenders) {
-            if (contender.process() instanceof GatewayProcess) {
+            if (contender.gateway() != null) {
                 warmUp(setup, workload, contender);
             }
         }
@@ -113,7 +118,10 @@ public final class Bench implements Callable<Integer> {
                     workload.title,
                     name,
                     spread(own, Sample::callsPerSecond, "%.0f"),
-                    spread(own, Sample::cpuPerCall, "%.1f"),
+                    spread(own, Sample::cpuPerCall, "%.1f")
+                            + (contender.enforcer() == null
+                                    ? ""
+                                    : ", of which Toolgate " + spread(own, Sample::enforcerCpuPerCall, "%.1f")),
                     ratio(samples, name, "haproxy"),
                     "" + Math.round(own.get(0).rate()),
                     spread(own, Sample::median, "%.0f"),

@@ -3,6 +3,7 @@ package dev.toolgate.load;
 import com.google.common.base.Splitter;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.toolgate.stage.Program;
 import dev.toolgate.stage.Stage;
 import java.io.Closeable;
 import java.io.IOException;
@@ -44,6 +45,7 @@ final class BenchSetup implements Closeable {
     Contender startPeer(String name) throws IOException {
         List<String> command = switch (name) {
             case "haproxy" -> words("haproxy -db -f haproxy.cfg");
+            case "envoy" -> envoy("envoy.yaml");
             case "nginx" -> nginx("nginx.conf");
             case "mitmproxy" ->
                 words("mitmdump -q --listen-host=127.0.0.1 --listen-port=" + port(name)
@@ -56,7 +58,7 @@ final class BenchSetup implements Closeable {
     }
 
     /** A second start under the same name finds the state of the first. */
-    Contender startGateway(String name, Path launcher) throws IOException {
+    Contender startGateway(String name, Path launcher, String... flags) throws IOException {
         Path home = folder.resolve(name);
         if (!Files.exists(home)) {
             GatewayProcess.prepare(home, Files.readString(folder.resolve("cert.pem")));
@@ -65,10 +67,39 @@ final class BenchSetup implements Closeable {
                 home,
                 onCore(0, List.of(launcher.toAbsolutePath().toString())),
                 Map.of(),
-                "--policy=" + folder.resolve("policy.yaml"),
-                "--resolve=relay.example.com=127.0.0.1");
+                Stream.concat(
+                                Stream.of(
+                                        "--policy=" + folder.resolve("policy.yaml"),
+                                        "--resolve=relay.example.com=127.0.0.1"),
+                                Stream.of(flags))
+                        .toArray(String[]::new));
         processes.add(gateway);
         return new Contender(name, gateway, gateway.proxyPort, gateway.proxyPort, true);
+    }
+
+    /** An Envoy of its own, so that its CPU time is not that of the one that runs alone. */
+    Contender startEnvoyAsking(String name, Path launcher) throws IOException {
+        ChildProcess gateway = startGateway(name, launcher, "--ext-proc-listen=127.0.0.1:" + port("extProc"))
+                .process();
+        String filter = Files.readString(folder.resolve("ext-proc.yaml")).indent(18);
+        Files.writeString(
+                folder.resolve("asking.yaml"),
+                Files.readString(folder.resolve("envoy.yaml"))
+                        .replace("port_value: " + port("envoy") + "}", "port_value: " + port(name) + "}")
+                        .replace("http_filters:\n", "http_filters:\n" + filter));
+        return new Contender(name, start(0, name, envoy("asking.yaml")), port(name), 0, false, gateway);
+    }
+
+    private static List<String> envoy(String configuration) {
+        return List.of(
+                Program.installed("envoy"),
+                "--disable-hot-restart",
+                "--concurrency",
+                "1",
+                "-l",
+                "error",
+                "-c",
+                configuration);
     }
 
     int port(String name) {

@@ -1,12 +1,32 @@
 package dev.toolgate.load;
 
+import java.time.Duration;
+
 /**
  * A running proxy in the benchmark.
  *
  * @param forward whether callers send it CONNECT, rather than treat it as the origin
+ * @param enforcer the gateway that it asks about each call, or null
  */
-record Contender(String name, ChildProcess process, int port, int relayPort, boolean forward) {
+record Contender(String name, ChildProcess process, int port, int relayPort, boolean forward, ChildProcess enforcer) {
+    Contender(String name, ChildProcess process, int port, int relayPort, boolean forward) {
+        this(name, process, port, relayPort, forward, null);
+    }
+
     boolean supports(Workload workload) {
-        return workload != Workload.DENIED || !name.equals("nginx");
+        return switch (workload) {
+            case DENIED -> !name.equals("nginx") && !name.equals("envoy");
+            case RELAYED -> !name.startsWith("envoy");
+            default -> true;
+        };
+    }
+
+    /** The gateway that is or serves this contender, or null. */
+    GatewayProcess gateway() {
+        return (enforcer == null ? process : enforcer) instanceof GatewayProcess gateway ? gateway : null;
+    }
+
+    Duration enforcerCpu() {
+        return enforcer == null ? Duration.ZERO : enforcer.cpu();
     }
 }

@@ -14,13 +14,20 @@ final class ContenderRound implements AutoCloseable {
 
     /** Times are in microseconds, and latency is at {@code rate} calls a second. */
     record Sample(
-            double callsPerSecond, double cpuPerCall, double rate, double median, double p99, double residentMib) {}
+            double callsPerSecond,
+            double cpuPerCall,
+            double enforcerCpuPerCall,
+            double rate,
+            double median,
+            double p99,
+            double residentMib) {}
 
     final Contender contender;
     private final BenchSetup setup;
     private final Workload workload;
     private final LoadGenerator load;
     private final Duration cpuBefore;
+    private final Duration enforcerCpuBefore;
     private long calls;
     private long nanos;
 
@@ -31,6 +38,7 @@ final class ContenderRound implements AutoCloseable {
         load = new LoadGenerator(loop, contender, workload, setup.port("origin"));
         load.run(TURN, 0); // opens the connections to the origin
         cpuBefore = contender.process().cpu();
+        enforcerCpuBefore = contender.enforcerCpu();
     }
 
     /** Calls at full speed, and checks that just the allowed calls reached the origin. */
@@ -52,14 +60,18 @@ final class ContenderRound implements AutoCloseable {
     /** Ends with a second at a fixed rate. CPU time includes what the contender did between its turns. */
     Sample finish() throws IOException {
         double cpuPerCall = contender.process().cpu().minus(cpuBefore).toNanos() / 1e3 / calls;
-        double resident = contender.process().residentMib();
+        double enforcerCpuPerCall =
+                contender.enforcerCpu().minus(enforcerCpuBefore).toNanos() / 1e3 / calls;
+        double resident = contender.process().residentMib()
+                + (contender.enforcer() == null ? 0 : contender.enforcer().residentMib());
         double perSecond = calls * 1e9 / nanos;
         double rate = Math.min(workload.rate, perSecond / 2);
         load.run(TURN, 0); // connections to the origin may have closed while the others finished
         List<Long> latencies = Longs.asList(load.run(PACED, rate));
         return new Sample(
                 perSecond,
-                cpuPerCall,
+                cpuPerCall + enforcerCpuPerCall,
+                enforcerCpuPerCall,
                 rate,
                 Figures.percentile(50, latencies) / 1e3,
                 Figures.percentile(99, latencies) / 1e3,

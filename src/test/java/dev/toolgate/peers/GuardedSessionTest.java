@@ -4,12 +4,14 @@ import static dev.toolgate.peers.Peers.installed;
 import static dev.toolgate.peers.Peers.script;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.stage.Envoy;
 import dev.toolgate.stage.Pin;
 import dev.toolgate.stage.Stage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +56,30 @@ class GuardedSessionTest {
                         "result contents of notes.txt");
         assertThat(server.program().lines("ran")).containsExactly("read_file", "read_file");
         assertThat(stage.decision("tool_denied").path("result").asString()).isEqualTo("blocked");
+    }
+
+    @Test
+    void aClientWorksBehindEnvoy() throws Exception {
+        Peers.Server server = peers.serve("records-server.js");
+        stage.start(
+                Stage.ALLOW_LIST + Stage.guard("tools: [{names: [read_file], require: [{expression: 'true'}]}]"),
+                "--ext-proc-listen=127.0.0.1:0");
+        // The client speaks plain HTTP to Envoy, which opens the TLS.
+        int envoy = Envoy.start(stage, true);
+
+        List<String> seen = peers.direct(
+                        "env",
+                        "http_proxy=http://127.0.0.1:" + envoy,
+                        installed("python"),
+                        script("python_client.py"),
+                        "http://" + server.authority() + "/mcp",
+                        "read_file",
+                        "delete_record")
+                .succeeds();
+
+        assertThat(seen)
+                .containsSubsequence("tools read_file", "result contents of notes.txt", "tool error tool not allowed");
+        assertThat(server.program().lines("ran")).containsExactly("read_file");
     }
 
     @ParameterizedTest
