@@ -18,6 +18,7 @@ static_resources:
                 stat_prefix: egress
                 use_remote_address: true
                 skip_xff_append: true
+                strip_trailing_host_dot: true
                 scheme_header_transformation: {scheme_to_overwrite: http}
                 http_protocol_options: {allow_absolute_url: true}
                 stream_idle_timeout: 0s
@@ -60,6 +61,7 @@ static_resources:
                 stat_prefix: egress_tls
                 use_remote_address: true
                 skip_xff_append: true
+                strip_trailing_host_dot: true
                 scheme_header_transformation: {scheme_to_overwrite: https}
                 http_protocol_options: {allow_absolute_url: true}
                 stream_idle_timeout: 0s

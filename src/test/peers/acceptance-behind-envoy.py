@@ -18,6 +18,15 @@ import stage  # noqa: E402
 # Envoy is sent plain HTTP, so there is no tunnel for these keys of a case to describe.
 TUNNEL_KEYS = {"connect", "sni", "host", "inspected"}
 
+# Where Envoy itself has a part in the outcome.
+BY_ENVOY = {
+    # It removes the headers that Connection names before it asks, so the call has no version.
+    "Connection cannot strip what was judged": {"arrives": False, "status": 403},
+    "an origin whose certificate is for another name": {"status": 503},
+    # The configuration allows no upgrade.
+    "an upgrade does not excuse a denied call": {"status": 403},
+}
+
 
 class WholeUrl(caller.Exchange):
     def connect(self) -> socket.socket:
@@ -69,7 +78,7 @@ def main(names: list[str]) -> int:
             for case in runner["tomllib"].loads(gateway.origin.with_ports(text))["case"]:
                 if TUNNEL_KEYS & case.keys():
                     skipped += 1
-                elif faults := list(runner["faults"](gateway, case)):
+                elif faults := list(runner["faults"](gateway, case | BY_ENVOY.get(case["name"], {}))):
                     print(f"FAIL {name}: {case['name']}: {'; '.join(faults)}")
                     failed += 1
                 else:
