@@ -408,7 +408,7 @@
                 io/envoyproxy/envoy/type/v3/StatusCode*,
                 io/envoyproxy/envoy/config/core/v3/*Proto.class,
                 io/envoyproxy/envoy/type/v3/*Proto.class,
-                io/envoyproxy/envoy/annotations/*,
+                envoy/annotations/*.class,
                 io/envoyproxy/pgv/validate/*,
                 xds/annotations/v3/*.class,
                 com/github/xds/core/v3/ContextParams*,

@@ -95,4 +95,6 @@ static_resources:
         name: envoy.transport_sockets.tls
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
-          common_tls_context: {validation_context: {trusted_ca: {filename: /etc/ssl/certs/ca-certificates.crt}}}
+          common_tls_context:
+            tls_params: {tls_maximum_protocol_version: TLSv1_3}
+            validation_context: {trusted_ca: {filename: /etc/ssl/certs/ca-certificates.crt}}

@@ -30,7 +30,9 @@ static_resources:
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
           sni: mcp.example.com
-          common_tls_context: {validation_context: {trusted_ca: {filename: cert.pem}}}
+          common_tls_context:
+            tls_params: {tls_maximum_protocol_version: TLSv1_3}
+            validation_context: {trusted_ca: {filename: cert.pem}}
     - name: toolgate
       load_assignment:
         cluster_name: toolgate

@@ -1,8 +1,5 @@
 package dev.toolgate.extproc;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.google.common.collect.Iterables;
 import dev.toolgate.enforce.LastRoute;
 import dev.toolgate.enforce.NameResolver;
 import dev.toolgate.manifest.ObjectId;
@@ -52,9 +49,11 @@ final class EnvoyCaller implements MeteredCaller {
         Pod pod = podIn(loop.policy().get());
         this.uid = pod == null ? "" : pod.uid();
         // Quotas go by address, and behind a tunnel all Pods may come from one.
-        this.address = pod == null || (source != null && pod.addresses().contains(source))
-                ? requireNonNullElse(source, NO_ADDRESS)
-                : Iterables.getFirst(pod.addresses(), requireNonNullElse(source, NO_ADDRESS));
+        InetAddress given = source == null ? NO_ADDRESS : source;
+        this.address =
+                pod == null || pod.addresses().isEmpty() || pod.addresses().contains(given)
+                        ? given
+                        : pod.addresses().iterator().next();
         this.quota = quotas.join(address);
     }
 

@@ -1,5 +1,7 @@
 package dev.toolgate.extproc;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.toolgate.enforce.RejectedException;
@@ -47,6 +49,8 @@ public final class ExtProcServer implements Closeable {
         this.gateway = gateway;
         this.callerWait = callerWait;
         report(ServingStatus.NOT_SERVING);
+        // Otherwise the first request waits for the descriptors to be built, and Envoy's default patience is 200 ms.
+        requireNonNull(ProcessingRequest.getDescriptor());
         NettyServerBuilder builder = NettyServerBuilder.forAddress(listen)
                 .bossEventLoopGroup(gateway.group())
                 .workerEventLoopGroup(gateway.group())

@@ -47,6 +47,8 @@ import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The listener as a bare gRPC client sees it. */
 class ExtProcTest {
@@ -174,6 +176,17 @@ class ExtProcTest {
     void aTunnelThatARuleMustSeeInsideIsRefused() throws Exception {
         start(Stage.ALLOW_LIST);
         assertThat(refusal(head("CONNECT", "", RESEARCH))).isEqualTo("not_inspectable");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"GET", "CONNECT"})
+    void theRulesForTunnelsAreNotSkipped(String method) throws Exception {
+        start(Stage.profile("- {name: r, match: [{domains: [mcp.example.com]}], actions: {tls: {action: Deny}}}"));
+        assertThat(refusal(head(method, "/", RESEARCH))).isEqualTo("tls_denied");
+
+        stage.change(Stage.profile("- {name: r, match: [{domains: [other.test]}], actions: {block: {}}}")
+                + "  tcpRules: [{name: t, action: Deny, match: [{cidrs: [127.0.0.0/24]}]}]\n");
+        assertThat(refusal(head(method, "/", RESEARCH))).isEqualTo("tcp_denied");
     }
 
     @Test
