@@ -58,6 +58,11 @@ final class BodyModes {
                 || config.getResponseBodyMode() == BodySendMode.FULL_DUPLEX_STREAMED;
     }
 
+    /** Whether Envoy has shown that it takes overrides. */
+    boolean isOverridden() {
+        return overridden;
+    }
+
     /** Whether Envoy holds a request for its body, even if it ignores overrides. */
     boolean buffersRequests() {
         return config.getRequestBodyMode() == BodySendMode.BUFFERED;

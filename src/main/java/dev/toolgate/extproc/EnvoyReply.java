@@ -322,7 +322,8 @@ final class EnvoyReply implements HttpStream.Listener, Flow {
                 502,
                 "Envoy did not send the reply that a rule needs. Either one side hung up, or its " + BodyModes.OVERRIDES
                         + ", and a body must fit per_connection_buffer_limit_bytes"));
-        if (!begun && isNeeded()) {
+        boolean hungUp = phase == Phase.AWAITING_HEAD && modes.isOverridden();
+        if (!begun && isNeeded() && !hungUp) {
             permit.recorder().record(unseen, 0);
         } else if (!begun) {
             permit.finish(0);
