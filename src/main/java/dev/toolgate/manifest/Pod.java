@@ -22,9 +22,16 @@ public record Pod(
     /** The location of a Pod that flags describe, and that is gone when its command ends. */
     public static final Location COMMAND_LINE = new Location("--label", 0);
 
+    public static final String BLOCKED = "toolgate.dev/blocked";
+
     public Pod(
             String namespace, String name, Map<String, String> labels, Set<InetAddress> addresses, Location location) {
         this(namespace, name, "", labels, addresses, location);
+    }
+
+    /** Whether the operator has cut it off, whatever any policy says. */
+    public boolean isBlocked() {
+        return "true".equals(labels.get(BLOCKED));
     }
 
     public Pod at(Set<InetAddress> others) {

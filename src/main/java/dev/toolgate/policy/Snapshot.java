@@ -41,6 +41,9 @@ public final class Snapshot {
     private static final Verdict.Deny OWNER_CHANGED = Verdict.Deny.blocked(
             Reason.UNKNOWN_CALLER, 403, "the source address has changed owner since this connection was opened");
 
+    private static final Verdict.Deny POD_BLOCKED =
+            Verdict.Deny.blocked(Reason.POD_BLOCKED, 403, "this Pod is cut off by its label " + Pod.BLOCKED);
+
     /** What one snapshot hands on to the next unchanged. */
     private record Shared(
             EngineOptions options,
@@ -176,7 +179,7 @@ public final class Snapshot {
         List<CompiledToolGuard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
                 context,
-                Optional.empty(),
+                pod.isBlocked() ? Optional.of(POD_BLOCKED) : Optional.empty(),
                 policySet(context, enforcing, requireNonNull(guardsByObserving.get(false))),
                 // An observed profile is run in its place among the enforced ones, whose bypass may come first.
                 enforcing.size() == profiles.size() && observing.isEmpty()
@@ -208,7 +211,7 @@ public final class Snapshot {
 
     /** Whether no packet may leave or reach the Pod. */
     public boolean isCutOff(Pod pod) {
-        return selectors.quarantines(pod).stream().anyMatch(Quarantine::closesTheNetwork);
+        return pod.isBlocked() || selectors.quarantines(pod).stream().anyMatch(Quarantine::closesTheNetwork);
     }
 
     /** Those that select the Pod, in the order of the chain. */

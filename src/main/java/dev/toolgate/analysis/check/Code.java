@@ -25,6 +25,7 @@ enum Code {
     MISSING_CONFIG_MAP(Level.WARNING, "An input's ConfigMap cannot be read"),
     MISSING_SERVICE(Level.WARNING, "A service peer names no known Service"),
     PRIORITY_DIRECTION(Level.WARNING, "The result of two TrafficPolicies depends on the direction of priority"),
+    PRIORITY_TIE(Level.WARNING, "A global reject and a namespaced allow have the same priority"),
     GUARD_RESTRICTS_NOTHING(Level.WARNING, "A guard has nothing to restrict or hide"),
     PIN_NOT_ALLOWED(Level.WARNING, "A pin is on a tool that no profile allows"),
 

@@ -3,6 +3,7 @@ package dev.toolgate.analysis.check;
 import com.google.common.collect.Iterables;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Peer;
+import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.ServiceAddresses;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
@@ -23,6 +24,10 @@ record TrafficChecks(CheckContext context, Findings findings) {
     private record Claim(Section section, Section.Line line, DestinationSet destinations) {
         boolean allows() {
             return line.rule().allow();
+        }
+
+        boolean isGlobal() {
+            return section.policy().id().kind().isGlobal();
         }
 
         String verb() {
@@ -78,9 +83,45 @@ record TrafficChecks(CheckContext context, Findings findings) {
                     claims.addAll(own);
                 }
             }
+            ties(claims);
             claims.forEach(claim -> (claim.allows() ? allowing : rejecting)
                     .add(claim.section().callers(), claim.destinations(), claim));
         }
+    }
+
+    /** Among equal priorities the order turns on selectors, ages and names, which a tenant can choose. */
+    private void ties(List<Claim> equals) {
+        ScopeIndex<Claim> allowing = new ScopeIndex<>();
+        equals.stream()
+                .filter(claim -> claim.allows() && !claim.isGlobal())
+                .forEach(claim -> allowing.add(claim.section().callers(), claim.destinations(), claim));
+        for (Claim claim : equals) {
+            if (!claim.allows() && claim.isGlobal()) {
+                allowing.findOverlapping(
+                                claim.section().callers(), claim.destinations(), other -> bothDecide(claim, other))
+                        .ifPresent(allow -> reportTie(claim, allow));
+            }
+        }
+    }
+
+    private void reportTie(Claim reject, Claim allow) {
+        TrafficPolicy global = reject.section().policy();
+        TrafficPolicy tenant = allow.section().policy();
+        findings.add(
+                Code.PRIORITY_TIE,
+                global,
+                reject.line().rule().location(),
+                "%s rejects %s, and %s (%s) allows it at the same priority, %d"
+                        .formatted(
+                                reject.line().rule().name(),
+                                reject.destinations().intersection(allow.destinations()),
+                                tenant.id(),
+                                allow.line().rule().location(),
+                                global.priority()),
+                TrafficPolicy.ORDER.compare(tenant, global) < 0
+                        ? "The allow wins the tie, so for a Pod that both select, it is allowed."
+                        : "The reject wins the tie, but only by its selector, age or name.",
+                "Give the global policy a lower number. To cut one Pod off, label it " + Pod.BLOCKED + "=true.");
     }
 
     private void contradiction(List<Claim> claims, ScopeIndex<Claim> opposed) {

@@ -21,6 +21,7 @@ public enum Reason {
     // Who is calling
     NOT_READY,
     UNKNOWN_CALLER,
+    POD_BLOCKED,
     INVALID_POLICY,
     /** A tunnel or stream that was open when the policy changed against it. */
     REVOKED,
