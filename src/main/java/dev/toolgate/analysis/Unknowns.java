@@ -29,8 +29,12 @@ import java.util.function.Supplier;
 
 /** Finds what a question leaves open that could turn its verdict. */
 final class Unknowns {
-    private static final Set<Reason> BY_PARAMETERS =
-            Set.of(Reason.ARGUMENT_DENIED, Reason.RESOURCE_DENIED, Reason.PROMPT_DENIED, Reason.AMBIGUOUS_CALL);
+    private static final Set<Reason> BY_PARAMETERS = Set.of(
+            Reason.ARGUMENT_DENIED,
+            Reason.BODY_DENIED,
+            Reason.RESOURCE_DENIED,
+            Reason.PROMPT_DENIED,
+            Reason.AMBIGUOUS_CALL);
 
     /** Methods that pass a guard with no parameters, but may not with some. */
     private static final Set<String> MAY_NAME_SUBJECTS = Set.of("completion/complete", "subscriptions/listen");
@@ -194,6 +198,9 @@ final class Unknowns {
         McpCall call = decision.mcp();
         if (call == null || !(decision.result().isForwarded() || BY_PARAMETERS.contains(decision.reason()))) {
             return false;
+        }
+        if (!guard.require().isEmpty()) {
+            return true;
         }
         String tool = call.tool();
         if (tool != null) {

@@ -5,21 +5,26 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A guard's CEL condition over {@code args}, {@code tool}, {@code pod} and {@code request}. */
+/** A guard's CEL condition over {@code pod}, {@code request}, and either {@code args} and {@code tool} or {@code body}. */
 public final class ArgumentRule implements Compiled {
     private final String source;
     private final CelProgram program;
     private final CelReads reads;
 
-    private ArgumentRule(String source) {
+    private ArgumentRule(String source, CelEnvironment environment, String json) {
         this.source = source;
-        this.program = GuardEnvironment.CEL.compile(source, Shape.Plain.BOOL);
-        this.reads = program.reads("args");
+        this.program = environment.compile(source, Shape.Plain.BOOL);
+        this.reads = program.reads(json);
     }
 
     /** Throws an {@link IllegalArgumentException} that says what is wrong. */
     public static ArgumentRule compile(String source) {
-        return new ArgumentRule(source);
+        return new ArgumentRule(source, GuardEnvironment.CEL, "args");
+    }
+
+    /** As {@link #compile}, for a rule whose arguments are the members of the whole body. */
+    public static ArgumentRule compileOverBody(String source) {
+        return new ArgumentRule(source, GuardEnvironment.OVER_BODY.get(), "body");
     }
 
     /** The keys that it may read in the arguments, at any depth. */
@@ -41,7 +46,7 @@ public final class ArgumentRule implements Compiled {
     public boolean holds(String tool, Map<String, ?> arguments, Facts facts) throws ExpressionException {
         try {
             Object result = program.run(name -> switch (name) {
-                case "args" -> Optional.of(GuardEnvironment.toCel(arguments));
+                case "args", "body" -> Optional.of(GuardEnvironment.toCel(arguments));
                 case "tool" -> Optional.of(tool);
                 default -> Cel.variable(Place.COMMON, name, facts);
             });

@@ -1,5 +1,6 @@
 package dev.toolgate.expression;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.cel.common.CelFunctionDecl;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleBinaryOperator;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +29,12 @@ final class GuardEnvironment {
     private static final Pattern URL =
             Pattern.compile("(?i)(?:https?|wss?)://([^/?#@\\\\\\x00-\\x20]++)(?:[/?#][^\\x00-\\x1f]*+)?");
 
-    static final CelEnvironment CEL = new CelEnvironment(variables(), helpers());
+    private static final Shape OBJECT = new Shape.MapOf(Shape.Plain.ANY);
+
+    static final CelEnvironment CEL =
+            new CelEnvironment(variables(Map.of("args", OBJECT, "tool", Shape.Plain.STRING)), helpers());
+    static final Supplier<CelEnvironment> OVER_BODY =
+            Suppliers.memoize(() -> new CelEnvironment(variables(Map.of("body", OBJECT)), helpers()));
 
     private GuardEnvironment() {}
 
@@ -41,9 +48,8 @@ final class GuardEnvironment {
         return value == null ? NullValue.NULL_VALUE : value;
     }
 
-    private static Map<String, Shape> variables() {
-        Map<String, Shape> variables =
-                new HashMap<>(Map.of("args", new Shape.MapOf(Shape.Plain.ANY), "tool", Shape.Plain.STRING));
+    private static Map<String, Shape> variables(Map<String, Shape> own) {
+        Map<String, Shape> variables = new HashMap<>(own);
         Variables.in(Place.COMMON).inCel().stream()
                 .filter(member -> member.cel().equals("pod") || member.cel().equals("request"))
                 .forEach(member -> variables.put(member.cel(), member.shape()));

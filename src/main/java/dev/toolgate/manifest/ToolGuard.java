@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A ToolGuard or a GlobalToolGuard. It can only take away from what profiles allow.
  *
+ * @param require conditions on the body of any JSON request
  * @param resources null if they are not restricted, like {@code prompts}
  */
 public record ToolGuard(
@@ -22,6 +23,7 @@ public record ToolGuard(
         DenyAs denyAs,
         boolean hideDeniedTools,
         List<Tool> tools,
+        List<Requirement> require,
         @Nullable List<UriPattern> resources,
         @Nullable Set<String> prompts)
         implements Policy {

@@ -5,8 +5,17 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the rules of a request's guards read of a call's arguments. It is empty if they have no argument rules. */
-public record ArgumentSelection(List<Rule> rules) {
+/**
+ * What a request's guards read of its body.
+ *
+ * @param rules those on a call's arguments
+ * @param onBody those on the members of the body itself
+ */
+public record ArgumentSelection(List<Rule> rules, List<Rule> onBody) {
+    public ArgumentSelection(List<Rule> rules) {
+        this(rules, List.of());
+    }
+
     /**
      * What one rule reads.
      *

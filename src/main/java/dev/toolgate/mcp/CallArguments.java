@@ -13,10 +13,19 @@ import org.jspecify.annotations.Nullable;
  * @param ambiguity why servers could read the message in different ways, or which limit it is over; else null
  * @param values the arguments that the called tool's rules read, as JSON values
  * @param subjects the members of {@code params} that name a resource or a prompt, as JSON values
+ * @param body the members of the body that the rules over {@code body} read
  */
 public record CallArguments(
-        @Nullable String ambiguity, Map<String, @Nullable Object> values, Map<String, @Nullable Object> subjects) {
+        @Nullable String ambiguity,
+        Map<String, @Nullable Object> values,
+        Map<String, @Nullable Object> subjects,
+        Map<String, @Nullable Object> body) {
     public static final CallArguments NONE = new CallArguments(null, Map.of(), Map.of());
+
+    public CallArguments(
+            @Nullable String ambiguity, Map<String, @Nullable Object> values, Map<String, @Nullable Object> subjects) {
+        this(ambiguity, values, subjects, Map.of());
+    }
 
     /** The URIs that the method reads, subscribes to or completes, with null for one that is missing or not a string. */
     public List<@Nullable String> resources(String method) {

@@ -128,6 +128,14 @@ final class CallArgumentsReader {
         });
     }
 
+    /** Adds to {@code call} what those rules read of the object that has just begun, as if it were a call's arguments. */
+    static CallArguments readBody(JsonParser json, List<Rule> rules, CallArguments call) {
+        CallArgumentsReader reader = new CallArgumentsReader(json, new ArgumentSelection(rules));
+        reader.readArguments(null);
+        return new CallArguments(
+                reader.ambiguity, call.values(), call.subjects(), Collections.unmodifiableMap(reader.values));
+    }
+
     /** {@code tool} is null if the message turned out to call none. The result is void if a {@link #secondPass} is due. */
     CallArguments finish(@Nullable String tool) {
         Rule own = tool == null || applied == null ? null : selection.merged(tool);

@@ -67,9 +67,30 @@ public final class McpReader {
         McpReader reader = new McpReader(body, codings, limits, selection);
         ParsedBody parsed = reader.read(ContentHeaders.allowUtf8(headers));
         ArgumentSelection narrower = reader.arguments == null ? null : reader.arguments.secondPass();
-        return narrower != null && parsed instanceof ParsedBody.Message
-                ? new McpReader(body, codings, limits, narrower).read(true)
-                : parsed;
+        if (narrower != null && parsed instanceof ParsedBody.Message) {
+            parsed = new McpReader(body, codings, limits, narrower).read(true);
+        }
+        if (selection != null && parsed instanceof ParsedBody.Message message) {
+            try {
+                return reader.withBody(message, selection.onBody());
+            } catch (IOException e) {
+                return unreadable(e);
+            }
+        }
+        return parsed;
+    }
+
+    /** A pass of its own, so that a guard with no rule over the body pays nothing. The first found the JSON valid. */
+    private ParsedBody.Message withBody(ParsedBody.Message message, List<ArgumentSelection.Rule> rules)
+            throws IOException {
+        if (rules.isEmpty() || message.arguments().ambiguity() != null) {
+            return message;
+        }
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
+                JsonParser json = open(decoded)) {
+            json.nextToken();
+            return message.with(CallArgumentsReader.readBody(json, rules, message.arguments()));
+        }
     }
 
     private ParsedBody read(boolean utf8) {

@@ -38,6 +38,10 @@ public sealed interface ParsedBody {
             implements ParsedBody {
         public static final String TOOLS_CALL = "tools/call";
 
+        Message with(CallArguments others) {
+            return new Message(id, method, subject, others, asksForTask);
+        }
+
         public boolean isToolCall() {
             return TOOLS_CALL.equals(method);
         }

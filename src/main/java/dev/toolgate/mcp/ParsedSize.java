@@ -16,7 +16,8 @@ public final class ParsedSize {
             return ofValue(message.method())
                     + ofValue(message.subject())
                     + ofValue(arguments.values())
-                    + ofValue(arguments.subjects());
+                    + ofValue(arguments.subjects())
+                    + (arguments.body().isEmpty() ? 0 : ofValue(arguments.body()));
         }
         return body instanceof ParsedBody.Batch batch
                 ? batch.members().stream().mapToLong(ParsedSize::of).sum()

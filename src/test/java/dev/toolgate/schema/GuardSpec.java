@@ -33,6 +33,7 @@ final class GuardSpec {
             optional("denyAs", oneOf((Object[]) DenyAs.values()), "The form that a denial takes."),
             optional("hideDeniedTools", FLAG, "Leaves denied tools out of tools/list. true by default."),
             optional("tools", listOf(TOOL), "Conditions on calls."),
+            optional("require", listOf(REQUIREMENT), "Conditions on the body of any JSON request."),
             optional("resources", object(required("allow", listOf(TEXT), "URI patterns.")), "What may be read."),
             optional("prompts", object(required("allow", listOf(TEXT), "Exact names.")), "What may be fetched."));
 

@@ -36,7 +36,8 @@ record GuardChecks(CheckContext context, Findings findings) {
     }
 
     private static boolean restricts(ToolGuard guard) {
-        return guard.resources() != null
+        return !guard.require().isEmpty()
+                || guard.resources() != null
                 || guard.prompts() != null
                 || guard.tools().stream()
                         .anyMatch(entry ->

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reads a ToolGuard or a GlobalToolGuard. */
@@ -29,7 +30,7 @@ final class GuardReader {
 
     static ToolGuard read(ObjectId id, Field root) {
         Field spec = root.require("spec")
-                .only("selector", "match", "denyAs", "hideDeniedTools", "tools", "resources", "prompts");
+                .only("selector", "match", "denyAs", "hideDeniedTools", "tools", "require", "resources", "prompts");
         Field hide = spec.get("hideDeniedTools");
         Field resources = spec.get("resources").only("allow");
         Field prompts = spec.get("prompts").only("allow");
@@ -44,6 +45,7 @@ final class GuardReader {
                 spec.get("denyAs").oneOf(DenyAs.class, DenyAs.TOOL_ERROR),
                 !hide.isPresent() || hide.flag(),
                 List.copyOf(tools),
+                requirements(spec.get("require"), ArgumentRule::compileOverBody),
                 resources.isPresent()
                         ? resources.require("allow").items().stream()
                                 .flatMap(uri -> uri.parsed(UriPattern::parse).stream())
@@ -71,19 +73,23 @@ final class GuardReader {
                 "tools[" + index + "]",
                 field.location(),
                 names,
-                field.get("require").items().stream()
-                        .flatMap(entry -> requirement(entry).stream())
-                        .toList(),
+                requirements(field.get("require"), ArgumentRule::compile),
                 limit.isPresent() ? rateLimit(limit) : null,
                 pin.isPresent() ? digest : null);
     }
 
-    private static Optional<Requirement> requirement(Field field) {
+    private static List<Requirement> requirements(Field list, Function<String, ArgumentRule> compiler) {
+        return list.items().stream()
+                .flatMap(entry -> requirement(entry, compiler).stream())
+                .toList();
+    }
+
+    private static Optional<Requirement> requirement(Field field, Function<String, ArgumentRule> compiler) {
         Field expression = field.only("expression", "message").require("expression");
         String source = expression.nonEmptyText(MAX_TEXT);
         String message = field.get("message").text(MAX_TEXT);
         return expression
-                .compiled(ArgumentRule::compile)
+                .compiled(compiler)
                 .map(rule -> new Requirement(rule, message.isEmpty() ? "the call must satisfy: " + source : message));
     }
 

@@ -58,6 +58,7 @@ public enum Reason {
 
     // What the guards say
     ARGUMENT_DENIED,
+    BODY_DENIED,
     RESOURCE_DENIED,
     PROMPT_DENIED,
     RATE_LIMITED,

@@ -24,22 +24,28 @@ public final class CompiledToolGuard {
 
     private final ToolGuard manifest;
     private final List<RequestMatcher> matchers;
-    private final List<ArgumentSelection.Rule> reads;
+    private final ArgumentSelection reads;
 
     public CompiledToolGuard(ToolGuard manifest) {
         this.manifest = manifest;
         this.matchers = manifest.match().stream()
                 .map(match -> new RequestMatcher(match, true))
                 .toList();
-        this.reads = manifest.tools().stream()
-                .flatMap(entry -> entry.require().stream()
-                        .map(ToolGuard.Requirement::rule)
-                        .map(rule -> new ArgumentSelection.Rule(entry.names(), rule.keys(), rule.readsAllArguments())))
-                .toList();
+        this.reads = new ArgumentSelection(
+                manifest.tools().stream()
+                        .flatMap(entry -> reads(entry.names(), entry.require()))
+                        .toList(),
+                reads(Set.of(), manifest.require()).toList());
     }
 
-    /** The arguments that its rules read. */
-    List<ArgumentSelection.Rule> reads() {
+    private static Stream<ArgumentSelection.Rule> reads(Set<String> tools, List<ToolGuard.Requirement> require) {
+        return require.stream()
+                .map(ToolGuard.Requirement::rule)
+                .map(rule -> new ArgumentSelection.Rule(tools, rule.keys(), rule.readsAllArguments()));
+    }
+
+    /** What its rules read. */
+    ArgumentSelection reads() {
         return reads;
     }
 

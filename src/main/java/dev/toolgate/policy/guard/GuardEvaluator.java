@@ -53,11 +53,14 @@ public record GuardEvaluator(
 
     /** The arguments to keep when the body is parsed. */
     public ArgumentSelection selection() {
-        return new ArgumentSelection(
-                guards.size() == 1
-                        ? guards.get(0).reads()
-                        : guards.stream()
-                                .flatMap(guard -> guard.reads().stream())
+        return guards.size() == 1
+                ? guards.get(0).reads()
+                : new ArgumentSelection(
+                        guards.stream()
+                                .flatMap(guard -> guard.reads().rules().stream())
+                                .toList(),
+                        guards.stream()
+                                .flatMap(guard -> guard.reads().onBody().stream())
                                 .toList());
     }
 
@@ -161,8 +164,8 @@ public record GuardEvaluator(
     private static Denial denial(CompiledToolGuard guard, ParsedBody.Message message, String text, Denial inHttp) {
         ToolGuard.DenyAs form = guard.manifest().denyAs();
         String id = message.id();
-        // A notification has no id to reply to, so only HTTP can refuse it.
-        if (id == null || form == ToolGuard.DenyAs.HTTP) {
+        // A notification has no id to reply to, and a body with no method is no call, so only HTTP can refuse them.
+        if (id == null || message.method() == null || form == ToolGuard.DenyAs.HTTP) {
             return inHttp;
         }
         // A client that asked for a task rejects a plain result.
@@ -176,9 +179,13 @@ public record GuardEvaluator(
             return new Violation(guards.get(0), null, Reason.AMBIGUOUS_CALL, arguments.ambiguity());
         }
         for (CompiledToolGuard guard : guards) {
-            Violation violation = tool == null
-                    ? checkSubjects(guard, Strings.nullToEmpty(message.method()), arguments)
-                    : checkCall(guard, tool, arguments, state);
+            Violation violation =
+                    unmet(guard, "require", Reason.BODY_DENIED, guard.manifest().require(), "", arguments.body());
+            if (violation == null) {
+                violation = tool == null
+                        ? checkSubjects(guard, Strings.nullToEmpty(message.method()), arguments)
+                        : checkCall(guard, tool, arguments, state);
+            }
             if (violation != null) {
                 return violation;
             }
@@ -206,15 +213,30 @@ public record GuardEvaluator(
                         Reason.TOOL_CHANGED,
                         "this tool's definition has changed since it was approved");
             }
-            for (ToolGuard.Requirement requirement : entry.require()) {
-                try {
-                    if (!requirement.rule().holds(tool, arguments.values(), facts(guard))) {
-                        return new Violation(guard, entry.label(), Reason.ARGUMENT_DENIED, requirement.message());
-                    }
-                } catch (ExpressionException e) {
-                    String detail = requirement.message() + " (" + e.getMessage() + ")";
-                    return new Violation(guard, entry.label(), Reason.ARGUMENT_DENIED, requirement.message(), detail);
+            Violation violation =
+                    unmet(guard, entry.label(), Reason.ARGUMENT_DENIED, entry.require(), tool, arguments.values());
+            if (violation != null) {
+                return violation;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Violation unmet(
+            CompiledToolGuard guard,
+            String part,
+            Reason reason,
+            List<ToolGuard.Requirement> require,
+            String tool,
+            Map<String, ?> json) {
+        for (ToolGuard.Requirement requirement : require) {
+            try {
+                if (!requirement.rule().holds(tool, json, facts(guard))) {
+                    return new Violation(guard, part, reason, requirement.message());
                 }
+            } catch (ExpressionException e) {
+                String detail = requirement.message() + " (" + e.getMessage() + ")";
+                return new Violation(guard, part, reason, requirement.message(), detail);
             }
         }
         return null;
