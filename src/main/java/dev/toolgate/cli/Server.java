@@ -25,9 +25,12 @@ import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.sandbox.lockdown.NodePorts;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
+import dev.toolgate.source.MarkedSource;
 import dev.toolgate.source.PolicyHealth;
 import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
+import dev.toolgate.state.MarkStore;
+import dev.toolgate.state.Marks;
 import dev.toolgate.state.SqliteStateStore;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
@@ -79,8 +82,11 @@ public final class Server implements Demo.Running {
                                 flags.replica.status(flags.services, nodeSettings != null))
                         : FileSource.open(
                                 flags.engine.policy, flags.secrets.read(null), flags.engine.options(), guard));
+        MarkStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
+        Marks marks = parts.register(new Marks(guards, source::snapshot));
+        PolicySource marked = new MarkedSource(source, marks::snapshot);
         NodeAgent agent =
-                nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, source, nodeAddresses));
+                nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, marked, nodeAddresses));
         node = agent;
         CertificateAuthority ca = flags.openCa();
         GatewaySettings settings = flags.origins.settings(
@@ -92,7 +98,7 @@ public final class Server implements Demo.Running {
         ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
         Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
-        Console console = new Console(source, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
+        Console console = new Console(marked, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
 
         ready = new AtomicBoolean();
         takeover = parts.register(new Takeover(flags.state, flags.listen.getPort()));
@@ -101,14 +107,15 @@ public final class Server implements Demo.Running {
         adminAddress = listeners.add(admin.address());
         JournalingSink recorder =
                 parts.register(new JournalingSink(flags.state, log, services.webhooks(), metrics.andThen(console)));
-        SqliteStateStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
+
         gateway = parts.register(new Gateway(
                 settings,
-                agent == null ? source::snapshot : agent::snapshot,
+                agent == null ? marks::snapshot : agent::snapshot,
                 services.credentials(),
                 services.callouts(),
-                guards,
+                marks,
                 recorder));
+        marks.onChange(gateway::applyPolicy);
         metrics.workers().watch("event_loops", gateway::isAlive);
         metrics.watch(Map.of("audit", services.webhooks().health(), "guards", guards.health()));
         if (takeover.isOffered()) {
@@ -125,7 +132,9 @@ public final class Server implements Demo.Running {
                 listeners.add(gateway.answerDns(new InetSocketAddress(address, ports.dns())));
             }
             proxyAddress = new InetSocketAddress(ports.addresses().get(0), ports.capture());
+            marks.syncMarks(); // or the first rules would free the marked Pods
             agent.start(gateway::addressesOf, gateway::policyChanged);
+            marks.onChange(agent::applyPolicy);
         }
         AdmissionServer admission = parts.register(flags.node.startAdmission(ca));
         if (admission != null) {

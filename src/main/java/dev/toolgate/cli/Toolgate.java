@@ -43,6 +43,7 @@ public final class Toolgate {
             TryNetworkPolicyCommand.class,
             PinCommand.class,
             AuditCommand.class,
+            MarksCommand.class,
             DemoCommand.class,
             UninstallCommand.class,
             CompletionCommand.class);

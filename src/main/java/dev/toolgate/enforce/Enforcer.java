@@ -162,6 +162,9 @@ public final class Enforcer {
         if (need instanceof Need.Callout callout) {
             return forReal ? ask(callout, caller) : CompletableFuture.completedFuture(CalloutAnswer.UNCHANGED);
         }
+        if (need instanceof Need.Marks) {
+            return submit(state::syncMarks, caller.worker());
+        }
         if (need instanceof Need.State read) {
             return submit(() -> read(read.keys()), caller.worker());
         }

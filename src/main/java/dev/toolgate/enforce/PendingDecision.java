@@ -139,8 +139,11 @@ public final class PendingDecision {
         CompletableFuture<?> answer = need instanceof Need.WholeBody
                 ? requireNonNull(front).body()
                 : enforcer.fetch(withoutOwnCounts(need), caller, front != null);
-        if (!answer.isDone()) {
+        if (!answer.isDone() && !(need instanceof Need.Marks)) {
             known = known.withoutState(); // it may be out of date after the wait
+        }
+        if (!answer.isDone() && need instanceof Need.WholeBody) {
+            known = known.withoutMarks(); // the rest of the body may hold what the caller reads meanwhile
         }
         await(answer, need, value -> {
             known = known.with(need, (T) value);

@@ -4,6 +4,7 @@ import dev.toolgate.net.Body;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Message;
+import dev.toolgate.policy.Need;
 import dev.toolgate.policy.Progress;
 import dev.toolgate.policy.decision.Verdict;
 import java.util.function.Consumer;
@@ -47,7 +48,8 @@ final class Recheck implements Runnable {
         if (pending != null) {
             pending.cancel();
         }
-        pending = enforcer.preview(caller, open.get(), Body.EMPTY, known, this::judged);
+        // A new mark is itself a change of policy, so this need not wait for the store.
+        pending = enforcer.preview(caller, open.get(), Body.EMPTY, known.with(Need.MARKS, true), this::judged);
     }
 
     private void judged(Progress outcome) {

@@ -33,6 +33,12 @@ public record LabelSelector(List<Requirement> requirements) {
         }
     }
 
+    /** It selects the Pods that this one would with some marks, or with none. */
+    public LabelSelector ignoringMarks() {
+        return new LabelSelector(
+                requirements.stream().filter(one -> !Mark.isLabel(one.key())).toList());
+    }
+
     public boolean selects(Map<String, String> labels) {
         for (Requirement requirement : requirements) {
             if (!requirement.holdsFor(labels)) {

@@ -6,6 +6,11 @@ public sealed interface Policy extends Manifest permits SecurityProfile, Traffic
 
     PolicyAnnotations annotations();
 
+    /** Whether a Pod's marks bear on what it says. */
+    default boolean readsMarks() {
+        return selector().requirements().stream().anyMatch(one -> Mark.isLabel(one.key()));
+    }
+
     /** The namespace whose Pods it can select; empty for all. */
     default String governedNamespace() {
         return id().namespace();

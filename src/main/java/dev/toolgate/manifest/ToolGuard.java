@@ -6,6 +6,7 @@ import dev.toolgate.manifest.syntax.Location;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +50,8 @@ public record ToolGuard(
             Set<String> names,
             List<Requirement> require,
             @Nullable RateLimit rateLimit,
-            @Nullable String pin) {
+            @Nullable String pin,
+            Set<String> marks) {
         public boolean covers(String tool) {
             return names.isEmpty() || names.contains(tool);
         }
@@ -58,6 +60,22 @@ public record ToolGuard(
     public record Requirement(ArgumentRule rule, String message) {}
 
     public record RateLimit(int calls, Duration per) {}
+
+    public boolean leavesMarks() {
+        return tools.stream().anyMatch(entry -> !entry.marks().isEmpty());
+    }
+
+    /** Whether it has limits, pins or marks. */
+    public boolean keepsState() {
+        return leavesMarks() || tools.stream().anyMatch(entry -> entry.rateLimit() != null || entry.pin() != null);
+    }
+
+    @Override
+    public boolean readsMarks() {
+        return Policy.super.readsMarks()
+                || Stream.concat(require.stream(), tools.stream().flatMap(entry -> entry.require().stream()))
+                        .anyMatch(requirement -> requirement.rule().toString().contains(Mark.PREFIX));
+    }
 
     @Override
     public List<Scope> scopes() {

@@ -19,8 +19,11 @@ import java.nio.file.WatchService;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
@@ -56,6 +59,7 @@ public final class NodeAgent implements Closeable {
                     .setDaemon(true)
                     .build());
 
+    private final Queue<CountDownLatch> awaitingRules = new ConcurrentLinkedQueue<>();
     private volatile Set<String> namespaces = Set.of();
     private volatile @Nullable String whyNotReady = "the node's rules have not been loaded yet";
     private long nextVerify = System.nanoTime();
@@ -111,16 +115,29 @@ public final class NodeAgent implements Closeable {
         changes.release();
     }
 
+    /** As {@link #policyChanged}, but waits until the rules have been written. */
+    public void applyPolicy() {
+        CountDownLatch written = new CountDownLatch(1);
+        awaitingRules.add(written);
+        policyChanged();
+        if (!Uninterruptibles.awaitUninterruptibly(written, VERIFY)) {
+            LOG.warn("the node's rules do not follow a change of marks yet");
+        }
+    }
+
     private void follow(Supplier<Optional<Set<String>>> enrolled, PeerNames names, Runnable onChange) {
         try {
             while (true) {
                 changes.tryAcquire(HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS);
                 changes.drainPermits();
+                List<CountDownLatch> served = List.copyOf(awaitingRules);
                 // Until both are known, the rules of the last run are better than any that could be written.
                 Optional<Set<String>> known = enrolled.get();
                 if (known.isPresent() && source.isReady()) {
                     sync(known.get(), names, onChange);
                 }
+                awaitingRules.removeAll(served);
+                served.forEach(CountDownLatch::countDown);
             }
         } catch (InterruptedException closed) {
             whyNotReady = "the gateway is stopping";

@@ -36,6 +36,7 @@ public final class CallerPolicy {
     private final @Nullable PolicySet observed;
     private final EgressRules egress;
     private final List<Quarantine> quarantines;
+    private final MarkReaders markReaders;
     private final EngineOptions options;
     private final BlockedAddresses blocked;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
@@ -48,6 +49,7 @@ public final class CallerPolicy {
             @Nullable PolicySet observed,
             EgressRules egress,
             List<Quarantine> quarantines,
+            MarkReaders markReaders,
             EngineOptions options,
             BlockedAddresses blocked) {
         this.context = context;
@@ -56,6 +58,7 @@ public final class CallerPolicy {
         this.observed = observed;
         this.egress = egress;
         this.quarantines = quarantines;
+        this.markReaders = markReaders;
         this.options = options;
         this.blocked = blocked;
     }
@@ -113,6 +116,11 @@ public final class CallerPolicy {
     @Nullable
     CallerContext context() {
         return context;
+    }
+
+    /** Whether the caller's marks could turn a verdict on that host. */
+    boolean readsMarks(Host host) {
+        return markReaders.cover(host) && refusal.isEmpty();
     }
 
     /** Why everything that this caller sends is refused, if it is. */

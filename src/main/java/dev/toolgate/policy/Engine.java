@@ -11,6 +11,7 @@ import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.ReplyMode;
 import dev.toolgate.policy.decision.ReplyPlan;
 import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.guard.GuardEvaluator;
 import dev.toolgate.policy.guard.ListPolicy;
 import dev.toolgate.policy.input.Destination;
 import dev.toolgate.policy.input.Request;
@@ -19,7 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The order of the checks, written once: the caller, the destination, the tunnel, the head, the body, the state, the
+ * The order of the checks, written once: the caller and its marks, the destination, the tunnel, the head, the body, the state, the
  * callouts, and last the credentials. It is a pure function. Where it lacks something it says what, and is asked again.
  */
 public final class Engine {
@@ -28,6 +29,24 @@ public final class Engine {
     /** {@code given} must be about this message, or only about its destination. */
     public static Progress evaluate(CallerPolicy policy, Message message, Known given) {
         Known known = given.under(policy);
+        if (message instanceof Message.Reply
+                || !policy.readsMarks(message.authority().host())) {
+            return check(policy, message, known);
+        }
+        Boolean current = known.answer(Need.MARKS);
+        if (current == null) {
+            return new Progress.Needs(Need.MARKS, known);
+        }
+        Progress progress =
+                current ? check(policy, message, known) : new Progress.Done(GuardEvaluator.STATE_FAILED, known);
+        return progress instanceof Progress.Done done && done.verdict() instanceof Verdict.Deny deny
+                ? new Progress.Done(
+                        MarkReaders.explained(deny, requireNonNull(policy.pod()).marks()), done.known())
+                : progress;
+    }
+
+    private static Progress check(CallerPolicy policy, Message message, Known given) {
+        Known known = given;
         if (message instanceof Message.Lookup lookup) {
             return new Progress.Done(policy.forLookup(lookup.name()), known);
         }

@@ -1,10 +1,9 @@
 package dev.toolgate.policy;
 
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Body;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.CompiledToolGuard;
 import dev.toolgate.policy.guard.GuardEvaluator;
@@ -14,6 +13,7 @@ import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.state.Effect;
 import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +59,20 @@ public record HeadMatch(
         }
         Verdict shadow = observed.judge(observedBody, request, options, state);
         // An observed limit counts calls too, or it could never say what it would deny.
-        List<Effect> counted = shadow instanceof Verdict.Allow also ? also.effects() : List.of();
-        return allow.withDecision(allow.decision().withObserved(shadow.decision()))
-                .withEffects(ImmutableList.copyOf(Iterables.concat(allow.effects(), counted)));
+        // Its marks are only logged, since enforced policies would see them.
+        List<Effect> effects = new ArrayList<>(allow.effects());
+        List<String> marks = new ArrayList<>(0);
+        for (Effect effect : shadow instanceof Verdict.Allow also ? also.effects() : List.<Effect>of()) {
+            if (effect instanceof Effect.MarkPod mark) {
+                marks.add(mark.key().name());
+            } else {
+                effects.add(effect);
+            }
+        }
+        Decision decision = allow.decision().withObserved(shadow.decision());
+        return allow.withDecision(
+                        marks.isEmpty() ? decision : decision.withDetail("would mark: " + String.join(", ", marks)))
+                .withEffects(List.copyOf(effects));
     }
 
     /** The verdict on a request with no body. What it denies is denied with any body. */

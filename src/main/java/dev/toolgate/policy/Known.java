@@ -112,6 +112,13 @@ public final class Known {
                 : new Known(keep(answers, need -> !(need instanceof Need.State)), policy, routing, head, null);
     }
 
+    /** So that marks are read again. */
+    public Known withoutMarks() {
+        return answer(Need.MARKS) == null
+                ? this
+                : new Known(keep(answers, need -> !(need instanceof Need.Marks)), policy, routing, head, credentials);
+    }
+
     private static @Nullable Answer keep(@Nullable Answer list, Predicate<Need<?>> wanted) {
         if (list == null) {
             return null;

@@ -23,14 +23,15 @@ import org.jspecify.annotations.Nullable;
 /** Something that the engine cannot find out for itself. {@code T} is the answer. Equal needs have one answer. */
 public sealed interface Need<T> {
     WholeBody BODY = new WholeBody();
+    Marks MARKS = new Marks();
 
     /** What is waited for, to follow "waited for". */
     static String describe(Need<?> need) {
         if (need instanceof Addresses || need instanceof Aliases || need instanceof Sharing) {
             return "DNS";
         }
-        if (need instanceof State) {
-            return "the store of rate limits and pins";
+        if (need instanceof State || need instanceof Marks) {
+            return "the store of rate limits, pins and marks";
         }
         if (need instanceof Callout) {
             return "a callout";
@@ -73,6 +74,9 @@ public sealed interface Need<T> {
             return question.hashCode();
         }
     }
+
+    /** That the caller's policy has the marks that other processes have left. False if their store failed. */
+    record Marks() implements Need<Boolean> {}
 
     /** Rate limits and pins. */
     record State(Set<StateKey> keys) implements Need<StateView> {}

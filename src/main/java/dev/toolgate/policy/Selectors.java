@@ -25,11 +25,15 @@ record Selectors(
         SelectorIndex<TrafficPolicy> traffic,
         SelectorIndex<CompiledToolGuard> guards,
         SelectorIndex<InvalidObject> invalid,
-        PSet<ObjectId> auditing) {
+        PSet<ObjectId> auditing,
+        SelectorIndex<Policy> markReaders,
+        PSet<ObjectId> usingMarks) {
     static final Selectors EMPTY = new Selectors(
             SelectorIndex.empty(),
             SelectorIndex.empty(),
             SelectorIndex.empty(),
+            SelectorIndex.empty(),
+            HashTreePSet.empty(),
             SelectorIndex.empty(),
             HashTreePSet.empty());
 
@@ -49,12 +53,33 @@ record Selectors(
                 object instanceof InvalidObject broken && !broken.scopes().isEmpty()
                         ? invalid.with(id, broken.governedNamespace(systemNamespace), LabelSelector.EVERYTHING, broken)
                         : invalid,
-                object instanceof SecurityProfile profile && profile.audits() ? auditing.plus(id) : auditing);
+                object instanceof SecurityProfile profile && profile.audits() ? auditing.plus(id) : auditing,
+                object instanceof Policy policy
+                                && policy.readsMarks()
+                                && !policy.annotations().observing()
+                        ? markReaders.with(
+                                id,
+                                policy.governedNamespace(),
+                                policy.selector().ignoringMarks(),
+                                policy)
+                        : markReaders,
+                usesMarks(object) ? usingMarks.plus(id) : usingMarks);
+    }
+
+    private static boolean usesMarks(Manifest object) {
+        return (object instanceof Policy policy && policy.readsMarks())
+                || (object instanceof ToolGuard guard && guard.leavesMarks());
     }
 
     Selectors without(ObjectId id) {
         return new Selectors(
-                profiles.without(id), traffic.without(id), guards.without(id), invalid.without(id), auditing.minus(id));
+                profiles.without(id),
+                traffic.without(id),
+                guards.without(id),
+                invalid.without(id),
+                auditing.minus(id),
+                markReaders.without(id),
+                usingMarks.minus(id));
     }
 
     Stream<Policy> selecting(Pod pod) {

@@ -3,6 +3,7 @@ package dev.toolgate.policy;
 import static java.util.Objects.requireNonNull;
 
 import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
@@ -80,8 +81,8 @@ public final class Snapshot {
 
     private static Snapshot empty(
             EngineOptions options, BlockedAddresses blocked, Optional<Verdict.Deny> unknownCallers) {
-        Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal ->
-                new CallerPolicy(null, refusal, PolicySet.NONE, null, EgressRules.NONE, List.of(), options, blocked);
+        Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal -> new CallerPolicy(
+                null, refusal, PolicySet.NONE, null, EgressRules.NONE, List.of(), MarkReaders.NONE, options, blocked);
         return new Snapshot(
                 new Shared(
                         options,
@@ -104,6 +105,26 @@ public final class Snapshot {
     public Snapshot without(ObjectId id) {
         Manifest object = inventory.get(id);
         return object == null ? this : new Snapshot(shared, inventory.without(object), selectors.without(id));
+    }
+
+    /** Gives Pods their marks, which are by {@link Pod#key}. */
+    public Snapshot withMarks(Map<String, List<Mark>> marks) {
+        Snapshot marked = this;
+        for (Map.Entry<String, List<Mark>> entry : marks.entrySet()) {
+            Pod pod = pod(entry.getKey());
+            marked = pod == null ? marked : marked.with(pod.with(entry.getValue()));
+        }
+        return marked;
+    }
+
+    /** The Pod with that {@link Pod#key}, if it still exists. */
+    public @Nullable Pod pod(String key) {
+        return inventory.get(Pod.idOf(key)) instanceof Pod pod && pod.key().equals(key) ? pod : null;
+    }
+
+    /** Whether any policy leaves or reads marks. */
+    public boolean usesMarks() {
+        return !selectors.usingMarks().isEmpty();
     }
 
     /** Whether any profile has an audit entry. */
@@ -191,6 +212,7 @@ public final class Snapshot {
                         inventory,
                         shared.options().searchListOf(pod)),
                 selectors.quarantines(pod),
+                new MarkReaders(selectors.markReaders().selecting(pod)),
                 shared.options(),
                 shared.blocked());
     }

@@ -67,6 +67,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -318,6 +319,19 @@ public final class Gateway implements Closeable {
     /** Has every open tunnel and stream judged again. */
     public void policyChanged() {
         signal(Signal.POLICY_CHANGED);
+    }
+
+    /** As {@link #policyChanged}, but waits until every event loop has done so. Never for an event loop. */
+    public void applyPolicy() {
+        policyChanged();
+        try {
+            loops.keySet().stream()
+                    .map(loop -> loop.submit(() -> {}))
+                    .toList()
+                    .forEach(done -> done.awaitUninterruptibly());
+        } catch (RejectedExecutionException stopping) {
+            // Its connections are closed.
+        }
     }
 
     /** Lets its listeners, present and future, have their ports together with another gateway's. */

@@ -3,6 +3,7 @@ package dev.toolgate.state;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.policy.state.Effect;
 import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
@@ -10,24 +11,27 @@ import dev.toolgate.sqlite.DamagedException;
 import dev.toolgate.sqlite.Database;
 import dev.toolgate.sqlite.RecoveringDatabase;
 import dev.toolgate.sqlite.StoreHealth;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Rate limits and pins in a file of the state folder, which gateways on one host can share. Opened on first use. */
-public final class SqliteStateStore implements StateStore, Closeable {
+/** Rate limits, pins and marks in a file of the state folder, which gateways on one host can share. Opened on first use. */
+public final class SqliteStateStore implements MarkStore {
     public static final String FILE_NAME = "guards.db";
     static final int MAX_COUNTERS_PER_CALLER = 10_000;
     static final int MAX_PINS_PER_CALLER = 2000;
@@ -60,6 +64,15 @@ public final class SqliteStateStore implements StateStore, Closeable {
               seen_by TEXT NOT NULL,
               UNIQUE (caller, name));
             CREATE INDEX pins_by_witness ON changed_pins (seen_by);
+            CREATE TABLE marks (
+                caller TEXT NOT NULL,
+                name TEXT NOT NULL,
+                call TEXT NOT NULL,
+                time INTEGER NOT NULL,
+                pod_seen INTEGER NOT NULL,
+                PRIMARY KEY (caller, name)) WITHOUT ROWID;
+            CREATE TABLE marks_version (version INTEGER NOT NULL);
+            INSERT INTO marks_version VALUES (random());
             """, false);
 
     private record Counter(long id, int nextSlot, long slotExpires) {}
@@ -122,10 +135,66 @@ public final class SqliteStateStore implements StateStore, Closeable {
                     spend(db, spend.key(), now);
                 } else if (effect instanceof Effect.MarkPin mark) {
                     mark(db, mark);
+                } else if (effect instanceof Effect.MarkPod mark) {
+                    changeMarks(
+                            db,
+                            "INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, ?)",
+                            mark.key().caller(),
+                            mark.key().name(),
+                            mark.call(),
+                            now,
+                            now);
                 }
             }
             return true;
         }));
+    }
+
+    @Override
+    public String marksVersion() throws IOException {
+        return use((db, now) -> db.query("SELECT version FROM marks_version", row -> row.getString(1))
+                .get(0));
+    }
+
+    @Override
+    public Map<String, List<Mark>> marks() throws IOException {
+        Map<String, List<Mark>> marks = new TreeMap<>();
+        use((db, now) -> db.query(
+                        "SELECT caller, name, call, time FROM marks ORDER BY name",
+                        row -> Map.entry(
+                                row.getString(1),
+                                new Mark(row.getString(2), row.getString(3), Instant.ofEpochMilli(row.getLong(4))))))
+                .forEach(row -> marks.computeIfAbsent(row.getKey(), pod -> new ArrayList<>())
+                        .add(row.getValue()));
+        return marks;
+    }
+
+    @Override
+    public void clear(Set<StateKey.Mark> marks) throws IOException {
+        use((db, now) -> db.atomically(() -> {
+            for (StateKey.Mark mark : marks) {
+                changeMarks(db, "DELETE FROM marks WHERE caller = ? AND name = ?", mark.caller(), mark.name());
+            }
+            return true;
+        }));
+    }
+
+    @Override
+    public void sweep(Set<String> living) throws IOException {
+        use((db, now) -> db.atomically(() -> {
+            for (String pod : living) {
+                db.update("UPDATE marks SET pod_seen = ? WHERE caller = ?", now, pod);
+            }
+            changeMarks(db, "DELETE FROM marks WHERE pod_seen < ?", now - ORPHAN_LIFETIME.toMillis());
+            return true;
+        }));
+    }
+
+    /** The version is random, so that a store that was replaced does not repeat one. */
+    private static void changeMarks(Database db, String sql, Object... values) throws IOException {
+        if (db.update(sql, values) > 0) {
+            db.update("UPDATE marks_version SET version = random()");
+        }
     }
 
     /** When the limit has room for another call. */
@@ -218,7 +287,9 @@ public final class SqliteStateStore implements StateStore, Closeable {
             return result;
         } catch (IOException e) {
             if (!health.isFailing() && !closed) {
-                LOG.error("calls under a rate limit or a pin are refused while their store fails: {}", e.getMessage());
+                LOG.error(
+                        "calls under a rate limit, a pin or a mark are refused while their store fails: {}",
+                        e.getMessage());
             }
             health.failing(true);
             throw e;
@@ -227,6 +298,7 @@ public final class SqliteStateStore implements StateStore, Closeable {
         }
     }
 
+    @Override
     public StoreHealth health() {
         return health;
     }
@@ -249,7 +321,7 @@ public final class SqliteStateStore implements StateStore, Closeable {
             if (folder.toFile().mkdirs() || Files.isWritable(folder)) {
                 return folder.resolve(FILE_NAME);
             }
-            LOG.warn("{} cannot be written, so rate limits and pins will not outlast this process", folder);
+            LOG.warn("{} cannot be written, so rate limits, pins and marks will not outlast this process", folder);
         }
         return null;
     }

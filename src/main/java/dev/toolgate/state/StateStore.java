@@ -25,4 +25,9 @@ public interface StateStore {
 
     /** Applies all of the effects, or none and returns false if one of the limits has no room left. */
     boolean commit(Set<? extends Effect> effects) throws IOException;
+
+    /** Puts in force the marks that other processes have left or cleared. False if it cannot. See {@link Marks}. */
+    default boolean syncMarks() {
+        return true;
+    }
 }

@@ -32,6 +32,8 @@ public record Judged(Verdict verdict, Known known) {
             } else if (need instanceof Need.Credentials fetch) {
                 known = known.with(
                         fetch, CredentialSource.ASSUMED.fetch(fetch.queries()).join());
+            } else if (need instanceof Need.Marks marks) {
+                known = known.with(marks, true);
             } else if (need instanceof Need.State state) {
                 known = known.with(state, StateView.EMPTY);
             } else {

@@ -25,7 +25,9 @@ final class GuardSpec {
             optional("names", listOf(TEXT), "Exact names. Without any, the entry covers every tool."),
             optional("require", listOf(REQUIREMENT), "All must hold."),
             optional("rateLimit", RATE_LIMIT, "How often they may be called."),
-            optional("pin", TEXT, "The digest that one tool's definition must have."));
+            optional("pin", TEXT, "The digest that one tool's definition must have."),
+            optional(
+                    "marks", listOf(TEXT), "An allowed call gives its Pod the label mark.toolgate.dev/NAME for each."));
 
     static final Schema SPEC = object(
             Common.SELECTOR,

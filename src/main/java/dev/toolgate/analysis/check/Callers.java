@@ -39,6 +39,10 @@ record Callers(String namespace, LabelSelector selector) {
         return labels;
     }
 
+    Callers ignoringMarks() {
+        return new Callers(namespace, selector.ignoringMarks());
+    }
+
     boolean includes(Pod pod) {
         return covers(pod.namespace()) && selector.selects(labels(pod));
     }

@@ -30,6 +30,7 @@ public final class Checker {
         new CredentialChecks(context, findings).run();
         new TrafficChecks(context, findings).run();
         new GuardChecks(context, findings).run();
+        new MarkChecks(context, findings).run();
         new OtherHosts(context, findings).run();
         return new CheckReport(
                 context.policies.isEmpty() ? List.of(noPolicy(source)) : findings.list(),

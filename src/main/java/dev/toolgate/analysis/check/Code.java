@@ -29,6 +29,8 @@ enum Code {
     GUARD_RESTRICTS_NOTHING(Level.WARNING, "A guard has nothing to restrict or hide"),
     PIN_NOT_ALLOWED(Level.WARNING, "A pin is on a tool that no profile allows"),
 
+    MARK_OPENS(Level.WARNING, "A mark grants something, or lifts a restriction"),
+    UNKNOWN_MARK(Level.WARNING, "A selector asks for a mark that no guard leaves"),
     OPEN_ROUTE(Level.NOTE, "A tool policy leaves another way to its host open"),
     NO_PATHS(Level.NOTE, "A tool policy with no paths also denies OAuth form posts"),
     CALLOUT_FAILS_OPEN(Level.NOTE, "A call goes on when its callout fails"),

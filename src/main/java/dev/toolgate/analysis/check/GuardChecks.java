@@ -37,6 +37,7 @@ record GuardChecks(CheckContext context, Findings findings) {
 
     private static boolean restricts(ToolGuard guard) {
         return !guard.require().isEmpty()
+                || guard.leavesMarks()
                 || guard.resources() != null
                 || guard.prompts() != null
                 || guard.tools().stream()

@@ -28,7 +28,8 @@ record PolicyChecks(CheckContext context, Findings findings) {
                 continue;
             }
             annotations(policy);
-            if (!context.pods.isEmpty() && !context.pods.anyAmong(Callers.of(policy))) {
+            if (!context.pods.isEmpty()
+                    && !context.pods.anyAmong(Callers.of(policy).ignoringMarks())) {
                 findings.add(
                         Code.NO_POD_SELECTED,
                         policy,

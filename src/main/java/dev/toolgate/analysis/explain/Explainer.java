@@ -8,6 +8,7 @@ import dev.toolgate.analysis.SimulatedCall;
 import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.enforce.Forecast;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.SecurityProfile;
@@ -21,6 +22,8 @@ import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.state.Effect;
+import dev.toolgate.policy.state.StateKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -132,7 +135,20 @@ final class Explainer {
             notes.add(
                     "a TrafficPolicy rejects other names; one with no address given here is taken not to share this one");
         }
-        if (verdict instanceof Verdict.Allow && outcome.needed(Need.State.class)) {
+        if (verdict instanceof Verdict.Allow allow) {
+            allow.effects().stream()
+                    .map(Effect::key)
+                    .filter(StateKey.Mark.class::isInstance)
+                    .map(StateKey.Mark.class::cast)
+                    .forEach(mark -> notes.add("the call gives its Pod the label " + Mark.PREFIX + mark.name()));
+        }
+        if (outcome.needed(Need.Marks.class)) {
+            notes.add("a mark could change this; only those among the labels shown are counted");
+        }
+        if (verdict instanceof Verdict.Allow
+                && outcome.known().asked(Need.State.class).stream()
+                        .flatMap(read -> read.keys().stream())
+                        .anyMatch(key -> !(key instanceof StateKey.Mark))) {
             notes.add("a guard pins this tool or limits its rate, which only a running gateway can judge");
         }
         return notes;

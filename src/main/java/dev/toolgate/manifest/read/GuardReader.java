@@ -57,16 +57,17 @@ final class GuardReader {
     }
 
     private static Tool tool(Field field, int index) {
-        field.only("names", "require", "rateLimit", "pin");
+        field.only("names", "require", "rateLimit", "pin", "marks");
         Set<String> names = ImmutableSet.copyOf(field.get("names").list(Field::text));
         Field pin = field.get("pin");
         String digest = pin.text(Format.PIN);
         if (pin.isPresent() && names.size() != 1) {
             pin.fail("is the digest of one tool, so names must hold exactly one");
         }
-        if (Stream.of("require", "rateLimit", "pin")
+        if (Stream.of("require", "rateLimit", "pin", "marks")
                 .noneMatch(key -> field.getOrMisspelt(key).isPresent())) {
-            field.fail("needs require, rateLimit or pin; a guard allows nothing, so naming a tool alone has no effect");
+            field.fail(
+                    "needs require, rateLimit, pin or marks; a guard allows nothing, so naming a tool alone has no effect");
         }
         Field limit = field.get("rateLimit").only("calls", "per");
         return new Tool(
@@ -75,7 +76,8 @@ final class GuardReader {
                 names,
                 requirements(field.get("require"), ArgumentRule::compile),
                 limit.isPresent() ? rateLimit(limit) : null,
-                pin.isPresent() ? digest : null);
+                pin.isPresent() ? digest : null,
+                ImmutableSet.copyOf(field.get("marks").list(mark -> mark.text(Format.ENTRY_NAME))));
     }
 
     private static List<Requirement> requirements(Field list, Function<String, ArgumentRule> compiler) {

@@ -1,5 +1,8 @@
 package dev.toolgate.manifest.read;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.syntax.Field;
@@ -13,8 +16,9 @@ final class PodReader {
     private PodReader() {}
 
     static Pod read(ObjectId id, Field root) {
-        Map<String, String> labels =
-                LabelReader.labels(root.get("metadata").get("labels").nullable());
+        // Only a call leaves a mark, or whoever can label a Pod could forge one.
+        Map<String, String> labels = ImmutableMap.copyOf(Maps.filterKeys(
+                LabelReader.labels(root.get("metadata").get("labels").nullable()), key -> !Mark.isLabel(key)));
         Field spec = root.get("spec").nullable().including("hostNetwork");
         Field status = root.get("status").nullable().including("phase", "podIP", "podIPs");
         Set<InetAddress> addresses = new HashSet<>();

@@ -66,6 +66,12 @@ public final class CompiledToolGuard {
         return new RuleRef(manifest.id().qualifiedName(), part == null ? "guard" : "guard." + part);
     }
 
+    /** Whether it is the {@link #ref} of some guard. */
+    public static boolean isGuard(@Nullable RuleRef ref) {
+        String rule = ref == null ? null : ref.rule();
+        return rule != null && (rule.equals("guard") || rule.startsWith("guard."));
+    }
+
     /** The entries of its {@code match} that name the host, or another name for it. */
     public Stream<RequestMatcher> naming(Host host, Set<Host> aliases) {
         return matchers.stream()

@@ -11,6 +11,7 @@ import dev.toolgate.mcp.CallArguments;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
+import dev.toolgate.net.Text;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Denial;
 import dev.toolgate.policy.decision.McpCall;
@@ -41,7 +42,11 @@ import org.jspecify.annotations.Nullable;
 public record GuardEvaluator(
         List<CompiledToolGuard> guards, CallerContext context, Request request, Set<Host> aliases) {
     public static final Verdict.Deny STATE_FAILED = Verdict.Deny.failed(
-            Reason.STATE_FAILED, 503, "the store of rate limits and pins failed; the gateway's log has the cause");
+            Reason.STATE_FAILED,
+            503,
+            "the store of rate limits, pins and marks failed; the gateway's log has the cause");
+
+    private static final int MAX_NAME = 256;
 
     /** One guard's refusal. {@code message} is for the model, and {@code detail} for the log. */
     private record Violation(
@@ -64,12 +69,13 @@ public record GuardEvaluator(
                                 .toList());
     }
 
-    /** The pins and rate limits that bear on a call of that tool. */
+    /** The pins, rate limits and marks that bear on a call of that tool. */
     public Set<StateKey> stateKeys(String tool) {
         Set<StateKey> keys = new LinkedHashSet<>();
         for (CompiledToolGuard guard : guards) {
             for (ToolGuard.Tool entry : guard.covering(tool)) {
                 keys.addAll(pinKeys(guard, entry));
+                entry.marks().forEach(mark -> keys.add(new StateKey.Mark(context.key(), mark)));
                 if (entry.rateLimit() != null) {
                     keys.add(limitKey(guard, entry.rateLimit(), tool));
                 }
@@ -129,10 +135,11 @@ public record GuardEvaluator(
                     allow.audits(),
                     denial(guard, message, violation.message(), new Denial.Verbatim(403, violation.message() + "\n")));
         }
-        return tool == null ? passed : counted(passed, stateKeys(tool), state);
+        return tool == null ? passed : counted(passed, tool, state);
     }
 
-    private static Verdict counted(Verdict.Allow allow, Set<StateKey> keys, StateView state) {
+    private Verdict counted(Verdict.Allow allow, String tool, StateView state) {
+        Set<StateKey> keys = stateKeys(tool);
         if (keys.isEmpty()) {
             return allow;
         }
@@ -143,6 +150,10 @@ public record GuardEvaluator(
         for (StateKey key : keys) {
             if (key instanceof StateKey.RateLimit limit) {
                 effects.add(new Effect.Spend(limit));
+            } else if (key instanceof StateKey.Mark mark) {
+                effects.add(new Effect.MarkPod(
+                        mark,
+                        Text.cut(tool, MAX_NAME) + " on " + request.authority().host()));
             }
         }
         return allow.withEffects(effects);

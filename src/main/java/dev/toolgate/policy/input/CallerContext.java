@@ -28,7 +28,7 @@ public record CallerContext(Pod pod, InetAddress source, Inventory inventory, En
 
     /** Tells this Pod from every other, an earlier one of the same name included. */
     public String key() {
-        return pod.namespace() + "/" + pod.name() + "/" + pod.uid();
+        return pod.key();
     }
 
     /** What the expressions of one rule see. */

@@ -13,6 +13,9 @@ public sealed interface Effect {
     /** Counts one call against a limit. */
     record Spend(StateKey.RateLimit key) implements Effect {}
 
+    /** Marks a Pod, unless it has that mark already. {@code call} names the tool and its server. */
+    record MarkPod(StateKey.Mark key, String call) implements Effect {}
+
     /** Notes what a list, fetched by the caller {@code seenBy}, showed of a pinned tool. */
     record MarkPin(StateKey.Pin key, boolean changed, String seenBy) implements Effect {
         /** A change also holds at the server's addresses. A match does not, as other servers may share them. */

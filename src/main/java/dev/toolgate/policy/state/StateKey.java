@@ -16,6 +16,9 @@ public sealed interface StateKey {
         }
     }
 
+    /** One mark of one caller. It is only written: the engine sees marks as labels. */
+    record Mark(String caller, String name) implements StateKey {}
+
     /** Whether a server's latest list, as one caller or {@link #ANY_CALLER} got it, showed a pinned tool changed. */
     record Pin(String caller, ObjectId guard, Authority server, String digest) implements StateKey {
         public static final String ANY_CALLER = "*";

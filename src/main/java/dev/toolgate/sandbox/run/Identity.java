@@ -1,8 +1,11 @@
 package dev.toolgate.sandbox.run;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.common.base.Joiner;
 import com.google.common.collect.Sets;
 import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Addresses;
 import java.net.InetAddress;
@@ -23,6 +26,12 @@ public record Identity(String namespace, String name, Map<String, String> labels
     public static final String USUAL_NAME = "toolgate-run";
 
     private static final String GLOBAL = "";
+
+    public Identity {
+        checkArgument(
+                labels.keySet().stream().noneMatch(Mark::isLabel),
+                "--label cannot give a mark; only a call leaves one");
+    }
 
     /**
      * An identity that some policy selects: a misspelt label must not leave a command unrestricted.

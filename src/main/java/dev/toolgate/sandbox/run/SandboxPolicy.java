@@ -47,7 +47,7 @@ public final class SandboxPolicy {
         ObjectId id = policy.id();
         return (id.kind().isGlobal() || id.namespace().equals(pod.namespace()))
                 && !id.isSandboxOfAnother(pod.name())
-                && policy.selector().selects(pod.labels());
+                && policy.selector().ignoringMarks().selects(pod.labels());
     }
 
     public Snapshot snapshot() {

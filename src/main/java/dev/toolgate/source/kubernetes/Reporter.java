@@ -175,7 +175,8 @@ final class Reporter {
         List<String> unenforced = !settings.enforcesPackets() && policy instanceof TrafficPolicy traffic
                 ? unenforced(traffic)
                 : List.of();
-        boolean idle = pods.namespacesOf(policy).findAny().isEmpty();
+        boolean idle =
+                !policy.readsMarks() && pods.namespacesOf(policy).findAny().isEmpty();
         boolean observing = policy.annotations().observing();
         String message = "Generation " + result.generation()
                 + (observing ? " only observes, and refuses nothing." : " is in force.")
