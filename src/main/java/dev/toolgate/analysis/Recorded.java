@@ -57,6 +57,8 @@ public final class Recorded {
             Reason.RATE_LIMITED,
             Reason.TOOL_CHANGED,
             Reason.PIN_MISMATCH,
+            Reason.SECRET_IN_REPLY,
+            Reason.SECRET_REDACTED,
             Reason.DNS_FAILED,
             Reason.CALLER_HUNG_UP,
             Reason.DRAIN_TIMEOUT,

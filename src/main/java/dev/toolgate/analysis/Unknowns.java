@@ -32,6 +32,7 @@ final class Unknowns {
     private static final Set<Reason> BY_PARAMETERS = Set.of(
             Reason.ARGUMENT_DENIED,
             Reason.BODY_DENIED,
+            Reason.SECRET_IN_REQUEST,
             Reason.RESOURCE_DENIED,
             Reason.PROMPT_DENIED,
             Reason.AMBIGUOUS_CALL);
@@ -199,7 +200,9 @@ final class Unknowns {
         if (call == null || !(decision.result().isForwarded() || BY_PARAMETERS.contains(decision.reason()))) {
             return false;
         }
-        if (!guard.require().isEmpty()) {
+        if (!guard.require().isEmpty()
+                || (guard.secrets().inRequests() == ToolGuard.Secrets.Action.DENY
+                        && !guard.secrets().exempt(call.tool()))) {
             return true;
         }
         String tool = call.tool();

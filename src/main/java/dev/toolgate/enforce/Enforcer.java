@@ -2,6 +2,8 @@ package dev.toolgate.enforce;
 
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
+import dev.toolgate.mcp.ArgumentSelection;
+import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.Known;
@@ -9,6 +11,8 @@ import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Need;
 import dev.toolgate.policy.Progress;
 import dev.toolgate.policy.callout.CalloutAnswer;
+import dev.toolgate.policy.credential.ProviderQuery;
+import dev.toolgate.policy.credential.Token;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.input.Request;
@@ -17,6 +21,7 @@ import dev.toolgate.policy.state.StateView;
 import dev.toolgate.state.StateStore;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -45,6 +50,7 @@ public final class Enforcer {
     private final WaitLimits limits;
     private final Multiset<InetAddress> waiting = ConcurrentHashMultiset.create();
     private final OpenCalls openCalls = new OpenCalls();
+    private final IssuedCredentials issued = new IssuedCredentials();
 
     public Enforcer(NameResolver names, CredentialSource credentials, StateStore state, WaitLimits limits) {
         this(names, credentials, CalloutSource.NONE, state, limits);
@@ -142,7 +148,8 @@ public final class Enforcer {
 
     /** Starts to find the answer to any need but the body, which is the front's. */
     CompletableFuture<?> fetch(Need<?> need, Caller caller, boolean forReal) {
-        if (need instanceof Need.Parse parse) {
+        if (need instanceof Need.Parse asked) {
+            Need.Parse parse = withIssued(asked, caller);
             long size = parse.body().size();
             long limit = parse.limits().maxBytes();
             long decoded = parse.headers().all("content-encoding").isEmpty() ? size : Long.MAX_VALUE;
@@ -168,7 +175,30 @@ public final class Enforcer {
         if (need instanceof Need.State read) {
             return submit(() -> read(read.keys()), caller.worker());
         }
-        return (forReal ? credentials : CredentialSource.ASSUMED).fetch(((Need.Credentials) need).queries());
+        CompletableFuture<Map<ProviderQuery, Token>> tokens =
+                (forReal ? credentials : CredentialSource.ASSUMED).fetch(((Need.Credentials) need).queries());
+        return !forReal || caller.policy().secrets() == null
+                ? tokens
+                : tokens.thenApply(fetched -> {
+                    issued.remember(caller.address(), fetched.values());
+                    return fetched;
+                });
+    }
+
+    private Need.Parse withIssued(Need.Parse parse, Caller caller) {
+        ArgumentSelection selection = parse.selection();
+        SecretScanner secrets = selection == null ? null : selection.secrets();
+        return selection == null || secrets == null
+                ? parse
+                : new Need.Parse(
+                        parse.headers(),
+                        parse.body(),
+                        parse.limits(),
+                        selection.with(issued.addedTo(secrets, caller.address())));
+    }
+
+    IssuedCredentials issued() {
+        return issued;
     }
 
     /** As {@code supplyAsync}, but a result that is cancelled leaves nothing of its request in the worker's queue. */

@@ -33,6 +33,11 @@ final class OpenCalls {
             return number == null ? other.equals(id) : number.equals(Doubles.tryParse(other));
         }
 
+        @Nullable
+        String tool() {
+            return mcp == null ? null : mcp.tool();
+        }
+
         /** A sandbox can leave its session out, so only two that differ tell streams apart. */
         boolean mayBeAnsweredOn(Request stream) {
             String own = request.headers().last(SESSION);

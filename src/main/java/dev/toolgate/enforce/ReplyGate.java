@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Lists;
 import dev.toolgate.mcp.JsonRpc;
 import dev.toolgate.mcp.ListFilter;
 import dev.toolgate.mcp.ReplyFormat;
+import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.mcp.UnfilterableException;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Headers;
@@ -19,6 +21,7 @@ import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.GuardEvaluator;
 import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.guard.SecretPolicy;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.state.Effect;
 import dev.toolgate.policy.state.StateKey;
@@ -116,6 +119,12 @@ public final class ReplyGate {
         return status < 300 && (own.id() != null || own.mcp() != null);
     }
 
+    /** Whether the reply is a failure that is searched for secrets whatever its type, as it may quote the key. */
+    public boolean searchesFailure() {
+        ListPolicy shown = status < 400 ? null : ownLists(caller.policy());
+        return shown != null && SecretPolicy.of(shown, Collections.singletonList(own.tool())) != null;
+    }
+
     /** Logs something that was found in the reply. */
     public void note(Decision finding) {
         recorder.note(finding, status);
@@ -142,17 +151,57 @@ public final class ReplyGate {
     private Outcome judge(Source source, CallerPolicy policy, Consumer<ListPolicy.ListedPin> pins) {
         List<OpenCalls.Call> answered = null;
         try {
-            ListFilter message = ListFilter.scan(source.read());
+            byte[] bytes = source.read();
+            ListFilter message = ListFilter.scan(bytes);
             answered = answeredBy(message.resultId());
             ListPolicy shown = listsFor(answered, policy);
-            if (shown == null || !message.holdsList()) {
-                return shown == null ? unguarded(policy) : PASS;
+            if (shown == null) {
+                return unguarded(policy);
             }
-            byte[] filtered = message.rewrite(shown.view(pins));
-            return shown.filters() ? new Outcome.Replace(filtered) : PASS;
+            byte[] filtered = message.holdsList() ? message.rewrite(shown.view(pins)) : null;
+            Outcome listed = filtered != null && shown.filters() ? new Outcome.Replace(filtered) : PASS;
+            SecretScanner secrets = policy.secrets();
+            return secrets == null
+                    ? listed
+                    : requireNonNullElse(
+                            withoutSecrets(
+                                    listed instanceof Outcome.Replace replace ? replace.message() : bytes,
+                                    message.resultId(),
+                                    answered,
+                                    shown,
+                                    secrets),
+                            listed);
         } catch (UnfilterableException e) {
             return unfilterable(e, answered == null ? answeredBy(e.id()) : answered, policy);
         }
+    }
+
+    /** Null if the message may go on as it is. */
+    private @Nullable Outcome withoutSecrets(
+            byte[] message, @Nullable String id, List<OpenCalls.Call> answered, ListPolicy shown, SecretScanner held) {
+        List<OpenCalls.Call> calls = answered.isEmpty() ? List.of(own) : answered;
+        SecretPolicy secrets = SecretPolicy.of(shown, Lists.transform(calls, OpenCalls.Call::tool));
+        if (secrets == null) {
+            return null;
+        }
+        // The key that was sent may have been replaced since.
+        SecretScanner scanner = held.with(permittedUnder.secrets());
+        SecretScanner.Redacted redacted =
+                enforcer.issued().addedTo(scanner, caller.address()).redact(message);
+        if (redacted == null) {
+            return null;
+        }
+        Decision finding = secrets.finding(redacted.kind(), calls.get(0).mcp());
+        if (secrets.observes() || secrets.redacts()) {
+            note(finding);
+            return secrets.observes() ? null : new Outcome.Replace(redacted.message());
+        }
+        if (id == null || answered.isEmpty()) {
+            return new Outcome.Stop(Verdict.Deny.blocked(finding.reason(), 502, finding.explanation())
+                    .withDecision(finding));
+        }
+        note(finding);
+        return new Outcome.Replace(secrets.refusal(id, finding).getBytes(UTF_8));
     }
 
     private Outcome unfilterable(UnfilterableException cause, List<OpenCalls.Call> answered, CallerPolicy policy) {

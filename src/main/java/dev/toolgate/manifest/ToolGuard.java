@@ -25,6 +25,7 @@ public record ToolGuard(
         boolean hideDeniedTools,
         List<Tool> tools,
         List<Requirement> require,
+        Secrets secrets,
         @Nullable List<UriPattern> resources,
         @Nullable Set<String> prompts)
         implements Policy {
@@ -54,6 +55,23 @@ public record ToolGuard(
             Set<String> marks) {
         public boolean covers(String tool) {
             return names.isEmpty() || names.contains(tool);
+        }
+    }
+
+    /** What becomes of a message that holds a secret. {@code exceptTools} are exempt in both directions. */
+    public record Secrets(Action inRequests, Action inReplies, Set<String> exceptTools) {
+        public enum Action {
+            ALLOW,
+            REDACT,
+            DENY
+        }
+
+        public boolean areLookedFor() {
+            return inRequests != Action.ALLOW || inReplies != Action.ALLOW;
+        }
+
+        public boolean exempt(@Nullable String tool) {
+            return tool != null && exceptTools.contains(tool);
         }
     }
 

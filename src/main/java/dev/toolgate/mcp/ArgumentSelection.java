@@ -10,10 +10,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rules those on a call's arguments
  * @param onBody those on the members of the body itself
+ * @param secrets null if none is looked for
  */
-public record ArgumentSelection(List<Rule> rules, List<Rule> onBody) {
+public record ArgumentSelection(
+        List<Rule> rules, List<Rule> onBody, @Nullable SecretScanner secrets) {
     public ArgumentSelection(List<Rule> rules) {
-        this(rules, List.of());
+        this(rules, List.of(), null);
+    }
+
+    public ArgumentSelection with(SecretScanner scanner) {
+        return new ArgumentSelection(rules, onBody, scanner);
     }
 
     /**

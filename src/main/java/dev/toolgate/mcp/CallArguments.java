@@ -14,17 +14,23 @@ import org.jspecify.annotations.Nullable;
  * @param values the arguments that the called tool's rules read, as JSON values
  * @param subjects the members of {@code params} that name a resource or a prompt, as JSON values
  * @param body the members of the body that the rules over {@code body} read
+ * @param secret the kind of a secret that is anywhere in the body, if one was looked for
  */
 public record CallArguments(
         @Nullable String ambiguity,
         Map<String, @Nullable Object> values,
         Map<String, @Nullable Object> subjects,
-        Map<String, @Nullable Object> body) {
+        Map<String, @Nullable Object> body,
+        @Nullable String secret) {
     public static final CallArguments NONE = new CallArguments(null, Map.of(), Map.of());
 
     public CallArguments(
             @Nullable String ambiguity, Map<String, @Nullable Object> values, Map<String, @Nullable Object> subjects) {
-        this(ambiguity, values, subjects, Map.of());
+        this(ambiguity, values, subjects, Map.of(), null);
+    }
+
+    CallArguments withSecret(String kind) {
+        return new CallArguments(ambiguity, values, subjects, body, kind);
     }
 
     /** The URIs that the method reads, subscribes to or completes, with null for one that is missing or not a string. */

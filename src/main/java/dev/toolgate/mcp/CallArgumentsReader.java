@@ -133,7 +133,7 @@ final class CallArgumentsReader {
         CallArgumentsReader reader = new CallArgumentsReader(json, new ArgumentSelection(rules));
         reader.readArguments(null);
         return new CallArguments(
-                reader.ambiguity, call.values(), call.subjects(), Collections.unmodifiableMap(reader.values));
+                reader.ambiguity, call.values(), call.subjects(), Collections.unmodifiableMap(reader.values), null);
     }
 
     /** {@code tool} is null if the message turned out to call none. The result is void if a {@link #secondPass} is due. */

@@ -72,7 +72,7 @@ public final class McpReader {
         }
         if (selection != null && parsed instanceof ParsedBody.Message message) {
             try {
-                return reader.withBody(message, selection.onBody());
+                return reader.withSecret(reader.withBody(message, selection.onBody()), selection.secrets());
             } catch (IOException e) {
                 return unreadable(e);
             }
@@ -90,6 +90,25 @@ public final class McpReader {
                 JsonParser json = open(decoded)) {
             json.nextToken();
             return message.with(CallArgumentsReader.readBody(json, rules, message.arguments()));
+        }
+    }
+
+    /** The method and the tool are logged, so they lose any secret. */
+    private ParsedBody.Message withSecret(ParsedBody.Message message, @Nullable SecretScanner scanner)
+            throws IOException {
+        if (scanner == null) {
+            return message;
+        }
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes())) {
+            String kind = scanner.firstIn(decoded.stream(), codings.isEmpty() ? body.size() : limits.maxBytes());
+            return kind == null
+                    ? message
+                    : new ParsedBody.Message(
+                            message.id(),
+                            scanner.clean(message.method()),
+                            message.isToolCall() ? scanner.clean(message.subject()) : message.subject(),
+                            message.arguments().withSecret(kind),
+                            message.asksForTask());
         }
     }
 

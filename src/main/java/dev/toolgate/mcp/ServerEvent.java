@@ -1,5 +1,6 @@
 package dev.toolgate.mcp;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.common.primitives.Bytes;
@@ -45,7 +46,7 @@ public final class ServerEvent {
         return data.array();
     }
 
-    /** This event with its data replaced by {@code message}, which must have no line break. */
+    /** This event with its data replaced by {@code message}, which must have no carriage return. */
     public byte[] with(byte[] message) {
         ByteArrayOutputStream others = new ByteArrayOutputStream();
         forEachLine((start, end) -> {
@@ -54,7 +55,9 @@ public final class ServerEvent {
                 others.write('\n');
             }
         });
-        return event(others.toByteArray(), message);
+        return event(
+                others.toByteArray(),
+                new String(message, ISO_8859_1).replace("\n", "\ndata: ").getBytes(ISO_8859_1));
     }
 
     private static byte[] event(byte[] otherLines, byte[] message) {

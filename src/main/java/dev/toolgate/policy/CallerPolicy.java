@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Streams;
 import dev.toolgate.dns.SearchList;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.EgressVerdict;
 import dev.toolgate.policy.decision.Reason;
@@ -66,6 +67,11 @@ public final class CallerPolicy {
     /** Null for an unknown caller. */
     public @Nullable Pod pod() {
         return context == null ? null : context.pod();
+    }
+
+    /** Null unless one of the caller's guards looks for secrets. */
+    public @Nullable SecretScanner secrets() {
+        return context == null ? null : context.secrets();
     }
 
     /** The names whose addresses bear on a verdict about a bare address. */

@@ -15,6 +15,7 @@ import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.egress.EgressRules;
 import dev.toolgate.policy.guard.CompiledToolGuard;
+import dev.toolgate.policy.guard.HeldSecrets;
 import dev.toolgate.policy.index.Inventory;
 import dev.toolgate.policy.input.CallerContext;
 import dev.toolgate.policy.input.EngineOptions;
@@ -189,11 +190,16 @@ public final class Snapshot {
     /** The policy that such a Pod would have, whether or not it exists. */
     public CallerPolicy policyFor(Pod pod, InetAddress source) {
         List<RuleIndexCache.CompiledProfile> profiles = selectors.profiles().selecting(pod);
+        List<CompiledToolGuard> guards = selectors.guards().selecting(pod);
         CallerContext context = new CallerContext(pod, source, inventory, shared.options());
+        if (guards.stream().anyMatch(guard -> guard.manifest().secrets().areLookedFor())) {
+            context = context.with(
+                    HeldSecrets.scanner(context, profiles.stream().map(RuleIndexCache.CompiledProfile::profile)));
+        }
         List<RuleIndexCache.CompiledProfile> enforcing = profiles.stream()
                 .filter(compiled -> !compiled.profile().annotations().observing())
                 .toList();
-        Map<Boolean, List<CompiledToolGuard>> guardsByObserving = selectors.guards().selecting(pod).stream()
+        Map<Boolean, List<CompiledToolGuard>> guardsByObserving = guards.stream()
                 .sorted(CompiledToolGuard.ORDER)
                 .collect(Collectors.partitioningBy(
                         guard -> guard.manifest().annotations().observing()));

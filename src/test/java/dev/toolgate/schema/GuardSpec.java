@@ -29,6 +29,11 @@ final class GuardSpec {
             optional(
                     "marks", listOf(TEXT), "An allowed call gives its Pod the label mark.toolgate.dev/NAME for each."));
 
+    private static final Schema SECRETS = object(
+            optional("inRequests", oneOf("Allow", "Deny"), "Allow by default."),
+            optional("inReplies", oneOf("Allow", "Redact", "Deny"), "Allow by default."),
+            optional("exceptTools", listOf(TEXT), "Exact names of tools whose calls and results may hold secrets."));
+
     static final Schema SPEC = object(
             Common.SELECTOR,
             required("match", listOf(ProfileSpec.MATCH), "The guard applies if any entry matches."),
@@ -36,6 +41,7 @@ final class GuardSpec {
             optional("hideDeniedTools", FLAG, "Leaves denied tools out of tools/list. true by default."),
             optional("tools", listOf(TOOL), "Conditions on calls."),
             optional("require", listOf(REQUIREMENT), "Conditions on the body of any JSON request."),
+            optional("secrets", SECRETS, "What becomes of messages that hold a credential or a private key."),
             optional("resources", object(required("allow", listOf(TEXT), "URI patterns.")), "What may be read."),
             optional("prompts", object(required("allow", listOf(TEXT), "Exact names.")), "What may be fetched."));
 

@@ -21,6 +21,12 @@ record GuardChecks(CheckContext context, Findings findings) {
                         "Every readable call gets through, and there is no denied tool to hide.",
                         "Add tools, resources or prompts, or list the allowed tools in a SecurityProfile.");
             }
+            ToolChecks.wildcards(
+                    findings,
+                    guard,
+                    guard.location(),
+                    List.copyOf(guard.secrets().exceptTools()),
+                    "the tools meant are not exempt");
             for (ToolGuard.Tool entry : guard.tools()) {
                 ToolChecks.wildcards(
                         findings,
@@ -38,6 +44,7 @@ record GuardChecks(CheckContext context, Findings findings) {
     private static boolean restricts(ToolGuard guard) {
         return !guard.require().isEmpty()
                 || guard.leavesMarks()
+                || guard.secrets().areLookedFor()
                 || guard.resources() != null
                 || guard.prompts() != null
                 || guard.tools().stream()

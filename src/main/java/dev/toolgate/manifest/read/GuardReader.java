@@ -1,5 +1,6 @@
 package dev.toolgate.manifest.read;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableSet;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.ObjectId;
@@ -30,7 +31,16 @@ final class GuardReader {
 
     static ToolGuard read(ObjectId id, Field root) {
         Field spec = root.require("spec")
-                .only("selector", "match", "denyAs", "hideDeniedTools", "tools", "require", "resources", "prompts");
+                .only(
+                        "selector",
+                        "match",
+                        "denyAs",
+                        "hideDeniedTools",
+                        "tools",
+                        "require",
+                        "secrets",
+                        "resources",
+                        "prompts");
         Field hide = spec.get("hideDeniedTools");
         Field resources = spec.get("resources").only("allow");
         Field prompts = spec.get("prompts").only("allow");
@@ -46,6 +56,7 @@ final class GuardReader {
                 !hide.isPresent() || hide.flag(),
                 List.copyOf(tools),
                 requirements(spec.get("require"), ArgumentRule::compileOverBody),
+                secrets(spec.get("secrets")),
                 resources.isPresent()
                         ? resources.require("allow").items().stream()
                                 .flatMap(uri -> uri.parsed(UriPattern::parse).stream())
@@ -93,6 +104,23 @@ final class GuardReader {
         return expression
                 .compiled(compiler)
                 .map(rule -> new Requirement(rule, message.isEmpty() ? "the call must satisfy: " + source : message));
+    }
+
+    private static ToolGuard.Secrets secrets(Field field) {
+        field.only("inRequests", "inReplies", "exceptTools");
+        if (field.isPresent()
+                && Stream.of("inRequests", "inReplies")
+                        .noneMatch(key -> field.getOrMisspelt(key).isPresent())) {
+            field.fail("needs inRequests or inReplies");
+        }
+        return new ToolGuard.Secrets(
+                action(field.get("inRequests").oneOf("Allow", "Deny")),
+                action(field.get("inReplies").oneOf("Allow", "Redact", "Deny")),
+                ImmutableSet.copyOf(field.get("exceptTools").list(Field::text)));
+    }
+
+    private static ToolGuard.Secrets.Action action(String name) {
+        return ToolGuard.Secrets.Action.valueOf(Ascii.toUpperCase(name));
     }
 
     private static RateLimit rateLimit(Field field) {

@@ -13,6 +13,7 @@ public enum Reason {
     TCP_ALLOWED,
     /** The origin had the request, and a callout answered in place of its reply. */
     REPLY_REPLACED,
+    SECRET_REDACTED,
 
     // Answered
     CHECKUP,
@@ -61,6 +62,8 @@ public enum Reason {
     BODY_DENIED,
     RESOURCE_DENIED,
     PROMPT_DENIED,
+    SECRET_IN_REQUEST,
+    SECRET_IN_REPLY,
     RATE_LIMITED,
     TOOL_CHANGED,
     /** A listing showed a pinned tool with another definition. */

@@ -35,7 +35,8 @@ public final class CompiledToolGuard {
                 manifest.tools().stream()
                         .flatMap(entry -> reads(entry.names(), entry.require()))
                         .toList(),
-                reads(Set.of(), manifest.require()).toList());
+                reads(Set.of(), manifest.require()).toList(),
+                null);
     }
 
     private static Stream<ArgumentSelection.Rule> reads(Set<String> tools, List<ToolGuard.Requirement> require) {

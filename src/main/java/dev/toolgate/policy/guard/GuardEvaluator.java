@@ -9,6 +9,7 @@ import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.mcp.ArgumentSelection;
 import dev.toolgate.mcp.CallArguments;
 import dev.toolgate.mcp.ParsedBody;
+import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.net.Text;
@@ -58,7 +59,7 @@ public record GuardEvaluator(
 
     /** The arguments to keep when the body is parsed. */
     public ArgumentSelection selection() {
-        return guards.size() == 1
+        ArgumentSelection rules = guards.size() == 1
                 ? guards.get(0).reads()
                 : new ArgumentSelection(
                         guards.stream()
@@ -66,7 +67,15 @@ public record GuardEvaluator(
                                 .toList(),
                         guards.stream()
                                 .flatMap(guard -> guard.reads().onBody().stream())
-                                .toList());
+                                .toList(),
+                        null);
+        SecretScanner secrets = context.secrets();
+        return secrets != null
+                        && guards.stream()
+                                .anyMatch(guard ->
+                                        guard.manifest().secrets().inRequests() == ToolGuard.Secrets.Action.DENY)
+                ? rules.with(secrets)
+                : rules;
     }
 
     /** The pins, rate limits and marks that bear on a call of that tool. */
@@ -190,6 +199,13 @@ public record GuardEvaluator(
             return new Violation(guards.get(0), null, Reason.AMBIGUOUS_CALL, arguments.ambiguity());
         }
         for (CompiledToolGuard guard : guards) {
+            ToolGuard.Secrets secrets = guard.manifest().secrets();
+            if (arguments.secret() != null
+                    && secrets.inRequests() == ToolGuard.Secrets.Action.DENY
+                    && !secrets.exempt(tool)) {
+                return new Violation(
+                        guard, "secrets", Reason.SECRET_IN_REQUEST, "the call holds a secret: " + arguments.secret());
+            }
             Violation violation =
                     unmet(guard, "require", Reason.BODY_DENIED, guard.manifest().require(), "", arguments.body());
             if (violation == null) {

@@ -5,6 +5,7 @@ import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Peer;
 import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.ServiceAddresses;
 import java.net.InetAddress;
 import java.util.Collection;
@@ -18,18 +19,21 @@ import org.pcollections.PMap;
 /** Every object in force, and who is at which address. Immutable: a change shares all that it does not touch. */
 public final class Inventory {
     public static final Inventory EMPTY =
-            new Inventory(HashTreePMap.empty(), Index.empty(), Index.empty(), Index.empty());
+            new Inventory(HashTreePMap.empty(), Index.empty(), Index.empty(), Index.empty(), Index.empty());
 
     private final PMap<ObjectId, Manifest> objects;
     private final Index<InetAddress, Pod> podsByAddress;
     private final Index<ObjectId, ServiceAddresses> byService;
     private final Index<InetAddress, ObjectId> servicesByAddress;
+    private final Index<String, Secret> secretsByNamespace;
 
     private Inventory(
             PMap<ObjectId, Manifest> objects,
             Index<InetAddress, Pod> podsByAddress,
             Index<ObjectId, ServiceAddresses> byService,
-            Index<InetAddress, ObjectId> servicesByAddress) {
+            Index<InetAddress, ObjectId> servicesByAddress,
+            Index<String, Secret> secretsByNamespace) {
+        this.secretsByNamespace = secretsByNamespace;
         this.servicesByAddress = servicesByAddress;
         this.objects = objects;
         this.podsByAddress = podsByAddress;
@@ -43,7 +47,10 @@ public final class Inventory {
                 objects.plus(id, object),
                 object instanceof Pod pod ? podsByAddress.with(pod.addresses(), id, pod) : podsByAddress,
                 object instanceof ServiceAddresses part ? byService.with(serviceOf(part), id, part) : byService,
-                servicesByAddress.with(clusterAddresses(object), id, id));
+                servicesByAddress.with(clusterAddresses(object), id, id),
+                object instanceof Secret secret
+                        ? secretsByNamespace.with(List.of(id.namespace()), id, secret)
+                        : secretsByNamespace);
     }
 
     public Inventory without(Manifest object) {
@@ -52,7 +59,10 @@ public final class Inventory {
                 objects.minus(id),
                 object instanceof Pod pod ? podsByAddress.without(pod.addresses(), id) : podsByAddress,
                 object instanceof ServiceAddresses part ? byService.without(serviceOf(part), id) : byService,
-                servicesByAddress.without(clusterAddresses(object), id));
+                servicesByAddress.without(clusterAddresses(object), id),
+                object instanceof Secret
+                        ? secretsByNamespace.without(List.of(id.namespace()), id)
+                        : secretsByNamespace);
     }
 
     public @Nullable Manifest get(ObjectId id) {
@@ -62,6 +72,10 @@ public final class Inventory {
     /** Every object of that type, in no order. It takes time in proportion to all objects. */
     public <T extends Manifest> Stream<T> all(Class<T> type) {
         return objects.values().stream().filter(type::isInstance).map(type::cast);
+    }
+
+    public Collection<Secret> secretsIn(String namespace) {
+        return secretsByNamespace.get(namespace);
     }
 
     /** The Pod that owns the address. One that two Pods claim belongs to neither. */

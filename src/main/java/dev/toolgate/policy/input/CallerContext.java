@@ -8,6 +8,7 @@ import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Reference;
 import dev.toolgate.manifest.SecurityProfile;
+import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.WireText;
 import dev.toolgate.policy.index.Inventory;
@@ -17,8 +18,25 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A known caller, and the objects that its profiles may read. */
-public record CallerContext(Pod pod, InetAddress source, Inventory inventory, EngineOptions options) {
+/**
+ * A known caller, and the objects that its profiles may read.
+ *
+ * @param secrets null unless one of its guards looks for them
+ */
+public record CallerContext(
+        Pod pod,
+        InetAddress source,
+        Inventory inventory,
+        EngineOptions options,
+        @Nullable SecretScanner secrets) {
+    public CallerContext(Pod pod, InetAddress source, Inventory inventory, EngineOptions options) {
+        this(pod, source, inventory, options, null);
+    }
+
+    public CallerContext with(SecretScanner scanner) {
+        return new CallerContext(pod, source, inventory, options, scanner);
+    }
+
     /** Null if it is missing, invalid, or in a namespace that the profile may not read. */
     public <T extends Manifest> @Nullable T read(Class<T> type, Reference reference, ObjectId profile) {
         ObjectId id = reference.from(pod);

@@ -60,7 +60,7 @@ public final class ReplyFilterHandler implements HttpStream.Listener {
         if (status == 200 && gate.request().opensStream()) {
             return ReplyFormat.Framing.EVENTS;
         }
-        return gate.expectsResult() ? ReplyFormat.Framing.JSON : ReplyFormat.Framing.OTHER;
+        return gate.expectsResult() || gate.searchesFailure() ? ReplyFormat.Framing.JSON : ReplyFormat.Framing.OTHER;
     }
 
     /** Says whether the head can go on ahead of the body. */

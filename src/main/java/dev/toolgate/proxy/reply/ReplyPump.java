@@ -4,6 +4,7 @@ import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.enforce.ReplyGate;
 import dev.toolgate.mcp.UnfilterableException;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.proxy.client.MeteredCaller;
@@ -248,7 +249,11 @@ final class ReplyPump {
 
     void giveUp(Verdict.Deny failure) {
         // The request's own record was made with the head, and cannot say what came after it.
-        if (filters && headPassed && !stopped && failure.decision().result() == Result.ERROR) {
+        if (filters
+                && headPassed
+                && !stopped
+                && (failure.decision().result() == Result.ERROR
+                        || failure.decision().reason() == Reason.SECRET_IN_REPLY)) {
             gate.note(failure.decision());
         }
         giveUp(new RejectedException(failure));

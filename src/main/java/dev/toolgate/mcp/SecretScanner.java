@@ -1,0 +1,207 @@
+package dev.toolgate.mcp;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Sets;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds given credentials, and secrets of {@linkplain SecretFormat#KNOWN known formats}, in one pass over a text. It
+ * never guesses by entropy. Immutable, and equal to another that looks for the same.
+ */
+public final class SecretScanner {
+    /** A shorter value would turn up in ordinary text. */
+    private static final int MIN_LENGTH = 8;
+
+    private static final String REDACTED = "[REDACTED]";
+    /** A body's own escapes, and those of JSON that is nested twice in its strings. */
+    private static final int ESCAPE_LEVELS = 3;
+
+    private static final int WINDOW = 256 * 1024;
+    private static final int OVERLAP = 32 * 1024;
+    private static final int SLOT_BITS = 12;
+
+    public static final SecretScanner KNOWN_FORMATS = new SecretScanner(Set.of(), SecretFormat.KNOWN);
+
+    /** @param kind that of one of the secrets that were taken out */
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    public record Redacted(String kind, byte[] message) {}
+
+    private record Match(String kind, int start, int end) {}
+
+    private record Prefix(String text, SecretFormat format) {}
+
+    private final Set<String> held;
+    private final List<SecretFormat> formats;
+    /** By a hash of their first three characters. Most positions in a text cost one look at {@link #taken}. */
+    private final ListMultimap<Integer, Prefix> prefixes = ArrayListMultimap.create();
+
+    private final boolean[] taken = new boolean[1 << SLOT_BITS];
+
+    private SecretScanner(Set<String> held, List<SecretFormat> formats) {
+        this.held = held;
+        this.formats = formats;
+        for (SecretFormat format : formats) {
+            for (String prefix : format.prefixes()) {
+                int slot = slot(prefix.charAt(0) << 16 | prefix.charAt(1) << 8 | prefix.charAt(2));
+                prefixes.put(slot, new Prefix(prefix, format));
+                taken[slot] = true;
+            }
+        }
+    }
+
+    /** One that finds those credentials too. */
+    public SecretScanner with(Collection<String> credentials) {
+        Set<String> more = credentials.stream()
+                .filter(value -> value.length() >= MIN_LENGTH && !held.contains(value))
+                .collect(Collectors.toSet());
+        return more.isEmpty()
+                ? this
+                : new SecretScanner(
+                        Sets.union(held, more).immutableCopy(),
+                        Stream.concat(formats.stream(), more.stream().flatMap(SecretFormat::held))
+                                .toList());
+    }
+
+    /** One that also finds what the other does. */
+    public SecretScanner with(@Nullable SecretScanner other) {
+        return other == null || equals(other) ? this : with(other.held);
+    }
+
+    /** The kind of the first secret, or null. Only a window of the text is held at a time. */
+    @Nullable
+    String firstIn(InputStream text, long sizeHint) throws IOException {
+        byte[] window = new byte[(int) Math.min(WINDOW, sizeHint) + 1];
+        for (int kept = 0; ; kept = OVERLAP) {
+            int size = kept + text.readNBytes(window, kept, window.length - kept);
+            List<Match> found = find(new String(window, 0, size, ISO_8859_1));
+            if (!found.isEmpty() || size < window.length) {
+                return found.isEmpty() ? null : found.get(0).kind();
+            }
+            System.arraycopy(window, size - OVERLAP, window, 0, OVERLAP);
+        }
+    }
+
+    /** Null if the message has no secret. Every other byte stays, so JSON stays JSON. */
+    public @Nullable Redacted redact(byte[] message) {
+        String text = new String(message, ISO_8859_1);
+        List<Match> found = find(text);
+        if (found.isEmpty()) {
+            return null;
+        }
+        StringBuilder clean = new StringBuilder(text.length());
+        int at = 0;
+        for (Match match : found) {
+            clean.append(text, at, match.start()).append(REDACTED);
+            at = match.end();
+        }
+        return new Redacted(
+                found.get(0).kind(),
+                clean.append(text, at, text.length()).toString().getBytes(ISO_8859_1));
+    }
+
+    /** The text without its secrets. */
+    @Nullable
+    String clean(@Nullable String text) {
+        Redacted redacted = text == null ? null : redact(text.getBytes(UTF_8));
+        return redacted == null ? text : new String(redacted.message(), UTF_8);
+    }
+
+    private List<Match> find(String text) {
+        return find(text, ESCAPE_LEVELS);
+    }
+
+    /** In order, and none overlaps another. Each begins and ends between two escapes. */
+    private List<Match> find(String escaped, int levels) {
+        String text = Unescaped.of(escaped);
+        List<Match> found = matches(text);
+        boolean changed = text.length() < escaped.length();
+        if (changed && levels > 1 && text.indexOf('\\') >= 0) {
+            found.addAll(find(text, levels - 1));
+        }
+        found.sort(Comparator.comparingInt(Match::start));
+        List<Match> merged = new ArrayList<>();
+        for (Match match : found) {
+            Match last = Iterables.getLast(merged, null);
+            if (last == null || match.start() > last.end()) {
+                merged.add(match);
+            } else {
+                merged.set(merged.size() - 1, new Match(last.kind(), last.start(), Math.max(last.end(), match.end())));
+            }
+        }
+        int[] ends = Unescaped.positionsIn(
+                escaped,
+                merged.stream()
+                        .flatMapToInt(match -> IntStream.of(match.start(), match.end()))
+                        .toArray());
+        return IntStream.range(0, merged.size())
+                .mapToObj(i -> new Match(merged.get(i).kind(), ends[2 * i], ends[2 * i + 1]))
+                .toList();
+    }
+
+    private List<Match> matches(String text) {
+        List<Match> found = new ArrayList<>();
+        // How far each format has matched, so that a run of its prefixes is not read again from each.
+        IdentityHashMap<SecretFormat, Integer> reached = new IdentityHashMap<>();
+        for (int at = candidate(text, 0); at >= 0; at = candidate(text, at + 1)) {
+            for (Prefix prefix :
+                    prefixes.get(slot(text.charAt(at) << 16 | text.charAt(at + 1) << 8 | text.charAt(at + 2)))) {
+                SecretFormat format = prefix.format();
+                if (text.startsWith(prefix.text(), at) && at >= reached.getOrDefault(format, 0)) {
+                    Matcher matcher = format.pattern()
+                            .matcher(text)
+                            .region(at, text.length())
+                            .useTransparentBounds(true);
+                    if (matcher.lookingAt()) {
+                        found.add(new Match(format.kind(), at, matcher.end()));
+                        reached.put(format, matcher.end());
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    /** The next position at which some prefix may begin, or -1. */
+    private int candidate(String text, int from) {
+        int last = 0;
+        for (int at = from; at < text.length(); at++) {
+            last = last << 8 | text.charAt(at);
+            if (taken[slot(last)] && at >= from + 2) {
+                return at - 2;
+            }
+        }
+        return -1;
+    }
+
+    /** Hashes the three lowest bytes. */
+    private static int slot(int characters) {
+        return (characters * 0x3779B100) >>> (Integer.SIZE - SLOT_BITS);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof SecretScanner that && held.equals(that.held);
+    }
+
+    @Override
+    public int hashCode() {
+        return held.hashCode();
+    }
+}
