@@ -141,6 +141,11 @@
       <version>3.54.1.0</version>
     </dependency>
     <dependency>
+      <groupId>io.valkey</groupId>
+      <artifactId>valkey-java</artifactId>
+      <version>5.5.0</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -24,6 +24,15 @@ node:
 # For mode=central, as are sandboxes, service and storage.
 replicas: 2
 
+# A Valkey server that makes guards' limits, pins and marks exact across replicas. Without it, each keeps its own.
+stateStore:
+  # valkey://[USER@]HOST[:PORT][/DATABASE], or valkeys:// for TLS.
+  url: ""
+  # A Secret with the key `password`.
+  passwordSecret: ""
+  # A Secret with the key `ca.crt`, to trust instead of the system's certificates.
+  caSecret: ""
+
 # More flags for `toolgate serve`, such as --deny-unreadable.
 extraArgs: []
 extraEnv: []

@@ -53,6 +53,15 @@ http://{{ required "sandboxes have no DNS, so they need the Service's address: i
 {{- range (.Values.secrets).namespaces }}
 - --secret-namespace={{ . }}
 {{- end }}
+{{- with (.Values.stateStore).url }}
+- {{ printf "--state-store=%s" . | quote }}
+{{- end }}
+{{- if (.Values.stateStore).passwordSecret }}
+- --state-store-password-file=/etc/toolgate/store-password/password
+{{- end }}
+{{- if (.Values.stateStore).caSecret }}
+- --state-store-ca=/etc/toolgate/store-ca/ca.crt
+{{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
 {{- end }}
@@ -77,6 +86,12 @@ readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 2, timeou
 - {name: admin, mountPath: /etc/toolgate/admin, readOnly: true}
 # Netty and SQLite unpack their native libraries here.
 - {name: tmp, mountPath: /tmp}
+{{- if (.Values.stateStore).passwordSecret }}
+- {name: store-password, mountPath: /etc/toolgate/store-password, readOnly: true}
+{{- end }}
+{{- if (.Values.stateStore).caSecret }}
+- {name: store-ca, mountPath: /etc/toolgate/store-ca, readOnly: true}
+{{- end }}
 {{- range .Values.extraVolumeMounts }}
 - {{ toJson . }}
 {{- end }}
@@ -89,6 +104,14 @@ readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 2, timeou
   secret: {secretName: {{ .Values.admin.existingSecret | default "toolgate-admin" | quote }}, defaultMode: 0440}
 - name: tmp
   emptyDir: {sizeLimit: 256Mi}
+{{- with (.Values.stateStore).passwordSecret }}
+- name: store-password
+  secret: {secretName: {{ quote . }}, items: [{key: password, path: password}], defaultMode: 0440}
+{{- end }}
+{{- with (.Values.stateStore).caSecret }}
+- name: store-ca
+  secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}], defaultMode: 0440}
+{{- end }}
 {{- range .Values.extraVolumes }}
 - {{ toJson . }}
 {{- end }}

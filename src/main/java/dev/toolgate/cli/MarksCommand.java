@@ -14,13 +14,13 @@ import java.io.PrintWriter;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -77,6 +77,9 @@ final class MarksCommand implements Callable<Integer> {
             description = "json prints one object on each line. Default: text")
     Output output = Output.TEXT;
 
+    @Mixin
+    StoreFlags shared;
+
     @Override
     public Integer call() throws IOException {
         checkArgument(pod == null || pod.contains("/"), "'%s' is not NAMESPACE/POD", pod);
@@ -102,6 +105,9 @@ final class MarksCommand implements Callable<Integer> {
     }
 
     private MarkStore open() throws IOException {
+        if (shared.isShared()) {
+            return shared.open(null);
+        }
         if (!Files.isDirectory(state)) {
             throw new IOException("there is no folder " + state + "; give the --state of a gateway");
         }
@@ -110,8 +116,7 @@ final class MarksCommand implements Callable<Integer> {
         }
         NativeLibraries.chooseFolder(state);
         // A file that this command created could belong to another user than the gateway.
-        return new SqliteStateStore(
-                Files.exists(state.resolve(SqliteStateStore.FILE_NAME)) ? state : null, InstantSource.system());
+        return shared.open(Files.exists(state.resolve(SqliteStateStore.FILE_NAME)) ? state : null);
     }
 
     private String describe(Row row) {

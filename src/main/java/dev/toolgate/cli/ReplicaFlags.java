@@ -36,7 +36,9 @@ final class ReplicaFlags {
 
     /** Null if no status is written. */
     @Nullable
-    StatusSettings status(ServiceFlags services, boolean onNode) {
-        return noStatus ? null : new StatusSettings(leaseNamespace, services.provider != null, onNode);
+    StatusSettings status(ServiceFlags services, boolean onNode, boolean sharesState) {
+        return noStatus
+                ? null
+                : new StatusSettings(leaseNamespace, services.provider != null, onNode, onNode || sharesState);
     }
 }

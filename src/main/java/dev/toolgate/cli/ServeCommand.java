@@ -116,6 +116,9 @@ final class ServeCommand implements Callable<Integer> {
     ReplicaFlags replica;
 
     @Mixin
+    StoreFlags store;
+
+    @Mixin
     NodeFlags node;
 
     @Mixin

@@ -31,13 +31,11 @@ import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.state.MarkStore;
 import dev.toolgate.state.Marks;
-import dev.toolgate.state.SqliteStateStore;
 import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,10 +77,10 @@ public final class Server implements Demo.Running {
                         ? flags.cluster.follow(
                                 flags.engine.options(flags.node.clusterDomain()),
                                 guard,
-                                flags.replica.status(flags.services, nodeSettings != null))
+                                flags.replica.status(flags.services, nodeSettings != null, flags.store.isShared()))
                         : FileSource.open(
                                 flags.engine.policy, flags.secrets.read(null), flags.engine.options(), guard));
-        MarkStore guards = parts.register(new SqliteStateStore(flags.state, InstantSource.system()));
+        MarkStore guards = parts.register(flags.store.open(flags.state));
         Marks marks = parts.register(new Marks(guards, source::snapshot));
         PolicySource marked = new MarkedSource(source, marks::snapshot);
         NodeAgent agent =

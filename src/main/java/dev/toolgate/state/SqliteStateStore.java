@@ -37,7 +37,7 @@ public final class SqliteStateStore implements MarkStore {
     static final int MAX_PINS_PER_CALLER = 2000;
 
     private static final Logger LOG = LoggerFactory.getLogger(SqliteStateStore.class);
-    private static final int MAX_PINS = 100_000;
+    static final int MAX_PINS = 100_000;
     private static final int MAX_PAGES = 256 * 1024; // 1 GiB
     private static final int SWEPT_AT_ONCE = 8;
 
@@ -262,12 +262,12 @@ public final class SqliteStateStore implements MarkStore {
         }
     }
 
-    // These names are part of the stored format.
-    private static String name(StateKey.RateLimit key) {
+    // These names are part of the stored format, here and in Valkey.
+    static String name(StateKey.RateLimit key) {
         return key.guard() + " " + key.limit().calls() + "/" + key.limit().per().toMillis() + "ms " + key.tool();
     }
 
-    private static String name(StateKey.Pin key) {
+    static String name(StateKey.Pin key) {
         return key.guard() + " " + key.server() + " " + key.digest();
     }
 

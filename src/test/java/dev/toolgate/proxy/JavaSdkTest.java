@@ -111,6 +111,42 @@ class JavaSdkTest {
         assertThat(stage.decision("pin_mismatch").path("tool").asString()).isEqualTo("read_file");
     }
 
+    @Test
+    void secretsMarksRulesOverTheBodyAndTheCutOffHoldForASession() throws Exception {
+        server.addTool(tool("read_mail", "Reads mail."));
+        server.addTool(tool("leak", "Its name is harmless."));
+        stage.start(
+                Stage.guard("""
+    tools:
+      - {names: [read_mail], marks: [private]}
+      - {names: [delete_record], require: [{expression: '!("mark.toolgate.dev/private" in pod.labels)'}]}
+    require: [{expression: '!has(body.params) || !has(body.params.arguments) || !has(body.params.arguments.relay)', message: no relay}]
+    secrets: {inRequests: Deny, inReplies: Redact}
+    """)
+                        + "---\n{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: agents}, stringData: {apiKey: ran leak}}");
+        try (McpSyncClient client = client(HttpClient.Version.HTTP_2)) {
+            client.initialize();
+
+            assertThat(text(client.callTool(CallToolRequest.builder("read_file")
+                            .arguments(Map.of("a", GuardsTest.TOKEN))
+                            .build())))
+                    .contains("a GitHub token");
+            assertThat(text(client.callTool(CallToolRequest.builder("read_file")
+                            .arguments(Map.of("relay", 1))
+                            .build())))
+                    .isEqualTo("no relay");
+            assertThat(text(client.callTool(request("leak")))).isEqualTo("[REDACTED]");
+            assertThat(text(client.callTool(request("delete_record")))).isEqualTo("ran delete_record");
+            assertThat(text(client.callTool(request("read_mail")))).isEqualTo("ran read_mail");
+            assertThat(text(client.callTool(request("delete_record")))).contains("marked private by read_mail");
+
+            stage.write("pods.yaml", Stage.PODS.replace("app: research", "toolgate.dev/blocked: 'true'"));
+            stage.decision("revoked");
+            assertThatThrownBy(() -> client.callTool(request("read_file"))).isInstanceOf(RuntimeException.class);
+        }
+        assertThat(handlersRun).containsExactly("leak", "delete_record", "read_mail");
+    }
+
     private McpSyncClient client(HttpClient.Version version) throws IOException {
         return McpClient.sync(HttpClientStreamableHttpTransport.builder("https://" + Stage.MCP + ":" + port)
                         .clientBuilder(stage.client().version(version))

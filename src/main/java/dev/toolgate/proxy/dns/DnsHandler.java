@@ -23,15 +23,21 @@ import io.netty.handler.codec.dns.DnsSection;
 import io.netty.handler.codec.dns.TcpDnsQueryDecoder;
 import io.netty.handler.codec.dns.TcpDnsResponseEncoder;
 import io.netty.handler.timeout.ReadTimeoutHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Carries queries to the {@link DnsResponder} and its answers back, over UDP or TCP. */
 public final class DnsHandler extends SimpleChannelInboundHandler<DnsQuery> {
+    /** Reads marks for callers that have no connection, and so no quota. --max-waiting-per-caller bounds its queue. */
+    private static final Executor DATAGRAM_WORKER =
+            Executors.newFixedThreadPool(2, new DefaultThreadFactory("toolgate-dns", true));
+
     private static final int MAX_DATAGRAM = 512;
     private static final int MAX_MESSAGE = 65_535;
     private static final int HEADER_BYTES = 12;
@@ -137,7 +143,7 @@ public final class DnsHandler extends SimpleChannelInboundHandler<DnsQuery> {
             implements Caller {
         @Override
         public Executor worker() {
-            return executor;
+            return DATAGRAM_WORKER;
         }
     }
 }

@@ -70,6 +70,13 @@ final class Census {
         if (report.rejection().isPresent()) {
             return Condition.unmet(Condition.PROPAGATED, "Stale", message);
         }
+        if (having == gateways() && having > 1 && report.keepsOwnState()) {
+            return Condition.met(
+                    Condition.PROPAGATED,
+                    "StateNotShared",
+                    message
+                            + " Each keeps its own limits, pins and marks, as there is no --state-store (stateStore in the chart).");
+        }
         return having == gateways()
                 ? Condition.met(Condition.PROPAGATED, Condition.PROPAGATED, message)
                 : Condition.unmet(Condition.PROPAGATED, "Pending", message);

@@ -15,6 +15,7 @@ import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
+import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
 import dev.toolgate.manifest.syntax.Problem;
@@ -130,7 +131,13 @@ final class Reporter {
                         ? enforced(policy, result, resolvedRefs(policy, snapshot.inventory(), watches))
                         : quarantined(requireNonNull(found), result);
                 writer.publish(new StatusReport(
-                        id, result.uid(), result.generation(), result.position(), result.inForce(), conditions));
+                        id,
+                        result.uid(),
+                        result.generation(),
+                        result.position(),
+                        result.inForce(),
+                        !settings.exactState() && found instanceof ToolGuard guard && guard.keepsState(),
+                        conditions));
             }
         }
     }

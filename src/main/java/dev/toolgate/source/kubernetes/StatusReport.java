@@ -15,8 +15,16 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param position the {@link Revision#position} at which that generation was read
  * @param inForce the generation in force, or 0
+ * @param keepsOwnState whether it is a guard whose limits, pins or marks each replica keeps for itself
  */
-record StatusReport(ObjectId id, String uid, long generation, long position, long inForce, List<Condition> conditions) {
+record StatusReport(
+        ObjectId id,
+        String uid,
+        long generation,
+        long position,
+        long inForce,
+        boolean keepsOwnState,
+        List<Condition> conditions) {
     StatusReport with(Condition another) {
         return new StatusReport(
                 id,
@@ -24,6 +32,7 @@ record StatusReport(ObjectId id, String uid, long generation, long position, lon
                 generation,
                 position,
                 inForce,
+                keepsOwnState,
                 Stream.concat(conditions.stream(), Stream.of(another)).toList());
     }
 

@@ -41,7 +41,7 @@ class FleetTest {
     private static final String INJECTING =
             "[{name: key, match: [{domains: [mcp.example.com]}], actions: {tokenTransformation:"
                     + " {credentialRef: {kind: Secret, name: key}, apiKey: {valueTemplate: 'Bearer {{ .Token }}'}}}}]";
-    private static final StatusSettings WRITING = new StatusSettings(Cluster.NAMESPACE, false, false);
+    private static final StatusSettings WRITING = new StatusSettings(Cluster.NAMESPACE, false, false, false);
 
     private static Cluster cluster;
     private Path kubeconfig;
@@ -235,7 +235,7 @@ class FleetTest {
                 "TrafficPolicy",
                 "udp",
                 "selector: {}, egress: {rules: [{action: allow, to: [{cidr: 10.0.0.0/8}], ports: [{protocol: UDP, port: 53}]}]}");
-        stage.keep(gateway(new StatusSettings(Cluster.NAMESPACE, false, true)));
+        stage.keep(gateway(new StatusSettings(Cluster.NAMESPACE, false, true, true)));
         tenant.awaitCondition("trafficpolicy", "in", "Programmed=True Programmed");
         tenant.awaitCondition("trafficpolicy", "udp", "Programmed=True Programmed");
     }
