@@ -8,8 +8,8 @@ import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.state.Marks;
 import dev.toolgate.state.SqliteStateStore;
-import dev.toolgate.state.StateStore;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -21,12 +21,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where {@code run} and {@code stdio} keep decisions and counts. Any number of them can share one state folder. */
-record LocalStores(ServiceFlags.Services services, JournalingSink recorder, StateStore guards) {
+record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Marks guards) {
     private static final long LOG_BYTES = 256 << 20;
 
     /** With no {@code state} there is no log, and the rest lasts as long as the process. */
     static LocalStores open(
             @Nullable Path state,
+            Supplier<Snapshot> policy,
             ServiceFlags flags,
             Supplier<GatewaySettings> settings,
             BlockedAddresses guard,
@@ -44,10 +45,14 @@ record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Stat
         return new LocalStores(
                 services,
                 parts.register(new JournalingSink(folder, log, services.webhooks(), observer)),
-                parts.register(new SqliteStateStore(folder, InstantSource.system())));
+                parts.register(
+                        new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)));
     }
 
-    Gateway newGateway(GatewaySettings settings, Supplier<Snapshot> policy) {
-        return new Gateway(settings, policy, services.credentials(), services.callouts(), guards, recorder);
+    Gateway newGateway(GatewaySettings settings) {
+        Gateway gateway =
+                new Gateway(settings, guards::snapshot, services.credentials(), services.callouts(), guards, recorder);
+        guards.onChange(gateway::applyPolicy);
+        return gateway;
     }
 }

@@ -136,7 +136,7 @@ final class RunCommand implements Callable<Integer> {
         // A key that is never written cannot be read, by this sandbox or by any other.
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
         GatewaySettings settings = origins.settings(engine, limits, ca, null);
-        LocalStores stores = LocalStores.open(state, services, () -> settings, guard, denials, parts);
+        LocalStores stores = LocalStores.open(state, policy::snapshot, services, () -> settings, guard, denials, parts);
         stores.services().prepareFor(policy.snapshot());
         Sandbox.Plan plan = new Sandbox.Plan(
                 command,
@@ -147,7 +147,7 @@ final class RunCommand implements Callable<Integer> {
                 engine.allowsLoopback(guard),
                 confinement.access(secrets));
         Sandbox sandbox = parts.register(new Sandbox(plan, mcp.agentRole()));
-        Gateway gateway = parts.register(stores.newGateway(settings, policy::snapshot));
+        Gateway gateway = parts.register(stores.newGateway(settings));
         Runnable reload = () -> {
             policy.reload(mcp.withPods(source.objects(), identity), sandbox);
             gateway.policyChanged();

@@ -152,12 +152,12 @@ final class StdioCommand implements Callable<Integer> {
         if (confine || policy.snapshot().audits() || services.provider != null) {
             GatewaySettings unused = settings.get(); // a wrong flag shows now, and not at the first request
         }
-        LocalStores stores = LocalStores.open(state, services, settings, guard, record -> {}, parts);
+        LocalStores stores = LocalStores.open(state, policy::snapshot, services, settings, guard, record -> {}, parts);
         stores.services().prepareFor(policy.snapshot());
         StdioFront front = new StdioFront(
                 server.name(),
                 Identity.ADDRESS,
-                policy::snapshot,
+                stores.guards()::snapshot,
                 new Enforcer(
                         NameResolver.NONE,
                         stores.services().credentials(),
@@ -184,7 +184,7 @@ final class StdioCommand implements Callable<Integer> {
                             engine.allowsLoopback(guard),
                             confinement.access(secrets)),
                     new Confined(server.address(), front)));
-            Gateway gateway = parts.register(stores.newGateway(settings.get(), policy::snapshot));
+            Gateway gateway = parts.register(stores.newGateway(settings.get()));
             return sandbox.run(
                     gateway,
                     () -> source.watch(() -> {

@@ -110,7 +110,7 @@ public final class ValkeyStateStore implements MarkStore {
                 items.add(new Item("pin", pin.caller(), SqliteStateStore.name(pin), ""));
             }
         }
-        List<?> answers = (List<?>) run("read", items);
+        List<?> answers = list(run("read", items));
         Map<StateKey.RateLimit, Duration> full = new HashMap<>();
         Set<StateKey.Pin> changed = new HashSet<>();
         for (int i = 0; i < asked.size(); i++) {
@@ -163,7 +163,7 @@ public final class ValkeyStateStore implements MarkStore {
     @Override
     public Map<String, List<Mark>> marks() throws IOException {
         Map<String, List<Mark>> marks = new TreeMap<>();
-        for (List<?> entry : Lists.partition((List<?>) run("marks", List.of()), 2)) {
+        for (List<?> entry : Lists.partition(list(run("marks", List.of())), 2)) {
             String id = (String) entry.get(0);
             int name = id.lastIndexOf(' ');
             List<String> timeAndCall = Splitter.on(' ').limit(2).splitToList((String) entry.get(1));
@@ -221,6 +221,11 @@ public final class ValkeyStateStore implements MarkStore {
             health.failing(true);
             throw new IOException(why, e);
         }
+    }
+
+    /** The client turns an empty array into a map. */
+    private static List<?> list(Object answer) {
+        return answer.equals(Map.of()) ? List.of() : (List<?>) answer;
     }
 
     private Object evaluate(Jedis connection, List<String> arguments) {

@@ -33,6 +33,8 @@ final class Mistakes {
     private static final String ALLOW = "{action: allow, to: [{fqdn: mcp.test}]}";
     private static final String FIRST = AGENT + ", priority: 1";
 
+    private static final String MARKED = "selector: {matchLabels: {mark.toolgate.dev/private: 'true'}}";
+
     private Mistakes() {}
 
     record Mistake(Code code, String what, String flagged, List<String> nearMisses) {
@@ -223,6 +225,25 @@ final class Mistakes {
                         traffic("a", AGENT, ALLOW) + traffic("b", AGENT, reject),
                         traffic("a", FIRST, ALLOW) + traffic("b", OTHER, reject),
                         traffic("a", FIRST, ALLOW) + traffic("b", AGENT, ALLOW, reject)),
+                new Mistake(
+                        Code.PRIORITY_TIE,
+                        "a global reject",
+                        traffic("a", AGENT, ALLOW)
+                                + traffic("b", AGENT, reject).replace("TrafficPolicy", "GlobalTrafficPolicy"),
+                        traffic("a", AGENT, ALLOW)
+                                + traffic("b", FIRST, reject).replace("TrafficPolicy", "GlobalTrafficPolicy")),
+                new Mistake(
+                        Code.MARK_OPENS,
+                        "an allow",
+                        traffic("a", AGENT, reject) + traffic("b", MARKED, ALLOW),
+                        traffic("b", MARKED, ALLOW),
+                        traffic("a", AGENT, ALLOW) + traffic("b", MARKED, ALLOW)),
+                new Mistake(
+                        Code.UNKNOWN_MARK,
+                        "never left",
+                        traffic("b", MARKED, reject),
+                        traffic("b", MARKED, reject)
+                                + Manifests.guard("g", AGENT + ", tools: [{marks: [private]}]", MCP)),
                 new Mistake(
                         Code.PRIORITY_DIRECTION,
                         "ranges",
