@@ -152,6 +152,35 @@ spec:
                         calls: {type: integer, minimum: 1, maximum: 100000, description: How many are let through.}
                         per: {type: string, description: 'In how long, from 1s to 24h.'}
                     pin: {type: string, description: The digest that one tool's definition must have.}
+                    marks:
+                      type: array
+                      description: An allowed call gives its Pod the label mark.toolgate.dev/NAME for each.
+                      items: {type: string}
+              require:
+                type: array
+                description: Conditions on the body of any JSON request.
+                items:
+                  type: object
+                  required: [expression]
+                  properties:
+                    expression: {type: string, description: A CEL condition that a call must meet.}
+                    message: {type: string, description: What the agent is told if it does not.}
+              secrets:
+                type: object
+                description: What becomes of messages that hold a credential or a private key.
+                properties:
+                  inRequests:
+                    type: string
+                    enum: [Allow, Deny]
+                    description: Allow by default.
+                  inReplies:
+                    type: string
+                    enum: [Allow, Redact, Deny]
+                    description: Allow by default.
+                  exceptTools:
+                    type: array
+                    description: Exact names of tools whose calls and results may hold secrets.
+                    items: {type: string}
               resources:
                 type: object
                 description: What may be read.
