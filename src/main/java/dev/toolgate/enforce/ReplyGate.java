@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
-import com.google.common.collect.Lists;
 import dev.toolgate.mcp.JsonRpc;
 import dev.toolgate.mcp.ListFilter;
 import dev.toolgate.mcp.ReplyFormat;
@@ -29,6 +28,7 @@ import dev.toolgate.policy.state.StateView;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -180,7 +180,9 @@ public final class ReplyGate {
     private @Nullable Outcome withoutSecrets(
             byte[] message, @Nullable String id, List<OpenCalls.Call> answered, ListPolicy shown, SecretScanner held) {
         List<OpenCalls.Call> calls = answered.isEmpty() ? List.of(own) : answered;
-        SecretPolicy secrets = SecretPolicy.of(shown, Lists.transform(calls, OpenCalls.Call::tool));
+        List<@Nullable String> tools = new ArrayList<>();
+        calls.forEach(call -> tools.add(call.tool()));
+        SecretPolicy secrets = SecretPolicy.of(shown, tools);
         if (secrets == null) {
             return null;
         }

@@ -39,7 +39,7 @@ public final class SecretScanner {
 
     public static final SecretScanner KNOWN_FORMATS = new SecretScanner(Set.of(), SecretFormat.KNOWN);
 
-    /** @param kind that of one of the secrets that were taken out */
+    /** A message without its secrets, and the kind of the first. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
     public record Redacted(String kind, byte[] message) {}
 
