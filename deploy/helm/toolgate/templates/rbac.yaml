@@ -36,6 +36,10 @@ rules:
   - apiGroups: [toolgate.dev]
     resources: [toolguards/status, globaltoolguards/status]
     verbs: [patch]
+  # Not their status, so the gateway cannot approve a call itself.
+  - apiGroups: [toolgate.dev]
+    resources: [toolapprovals]
+    verbs: [get, list, create, patch, delete]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

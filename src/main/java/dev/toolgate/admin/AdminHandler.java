@@ -2,6 +2,7 @@ package dev.toolgate.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Joiner;
 import dev.toolgate.admin.console.Console;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
@@ -18,6 +19,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -113,9 +115,11 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer realm=\"toolgate\"");
             return response;
         }
-        if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
-            FullHttpResponse response = text(HttpResponseStatus.METHOD_NOT_ALLOWED, "use GET");
-            response.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");
+        List<HttpMethod> methods =
+                Console.takesPost(path) ? List.of(HttpMethod.POST) : List.of(HttpMethod.GET, HttpMethod.HEAD);
+        if (!methods.contains(request.method())) {
+            FullHttpResponse response = text(HttpResponseStatus.METHOD_NOT_ALLOWED, "use " + methods.get(0));
+            response.headers().set(HttpHeaderNames.ALLOW, Joiner.on(", ").join(methods));
             return response;
         }
         if (Console.serves(path)) {

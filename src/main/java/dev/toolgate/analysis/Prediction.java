@@ -2,6 +2,7 @@ package dev.toolgate.analysis;
 
 import com.google.common.base.Ascii;
 import dev.toolgate.enforce.Forecast;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 
@@ -10,6 +11,8 @@ public enum Prediction {
     /** To its origin, or to the gateway where that stands in for it. */
     ALLOWED,
     DENIED,
+    /** Only if a person approves it. */
+    APPROVAL,
     /** It turns on something that was not given or not recorded. */
     UNKNOWN;
 
@@ -17,6 +20,9 @@ public enum Prediction {
         Verdict verdict = forecast.verdict();
         if (verdict == null) {
             return UNKNOWN;
+        }
+        if (verdict.decision().reason() == Reason.APPROVAL_REQUIRED) {
+            return APPROVAL;
         }
         return verdict instanceof Verdict.Allow || verdict.decision().result() == Result.ANSWERED ? ALLOWED : DENIED;
     }

@@ -54,6 +54,8 @@ public final class Recorded {
             Reason.HEADER_FAILED,
             Reason.CALLOUT_DENIED,
             Reason.CALLOUT_FAILED,
+            Reason.TOO_MANY_APPROVALS,
+            Reason.APPROVAL_FAILED,
             Reason.RATE_LIMITED,
             Reason.TOOL_CHANGED,
             Reason.PIN_MISMATCH,
@@ -71,6 +73,9 @@ public final class Recorded {
     /** What the policy said at the time, even if the origin then failed; unknown if it had no say. */
     public static Prediction verdict(DecisionRecord record) {
         Decision decision = record.decision();
+        if (decision.approval() != null) {
+            return Prediction.APPROVAL;
+        }
         // A record names the call only once it was judged, and a caller may hang up while the origin works on it.
         boolean judged = (decision.reason() == Reason.CALLER_HUNG_UP || decision.reason() == Reason.DRAIN_TIMEOUT)
                 && decision.mcp() != null;

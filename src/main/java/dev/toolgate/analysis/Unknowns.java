@@ -208,7 +208,10 @@ final class Unknowns {
         String tool = call.tool();
         if (tool != null) {
             return guard.tools().stream()
-                    .anyMatch(entry -> entry.covers(tool) && !entry.require().isEmpty());
+                    .anyMatch(entry -> entry.covers(tool)
+                            && (!entry.require().isEmpty()
+                                    || (entry.approval() != null
+                                            && entry.approval().when() != null)));
         }
         boolean restricts = guard.resources() != null || guard.prompts() != null;
         return restricts && (!decision.result().isForwarded() || MAY_NAME_SUBJECTS.contains(call.method()));

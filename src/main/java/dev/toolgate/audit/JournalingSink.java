@@ -65,6 +65,14 @@ public final class JournalingSink implements DecisionSink, Closeable {
         return call;
     }
 
+    @Override
+    public void announce(DecisionRecord pending, List<AuditTrigger> audits) {
+        List<Event> events = webhooks.render(pending, audits);
+        if (!events.isEmpty()) {
+            webhooks.accept(events, EventJson.write(events).length, () -> {});
+        }
+    }
+
     private void submit(JournalEntry entry, List<Event> events) {
         if (!events.isEmpty()) {
             webhooks.accept(events, entry.events().length, entry::eventsDone);

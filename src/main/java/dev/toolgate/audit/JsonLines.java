@@ -139,6 +139,11 @@ final class JsonLines {
             text("profile", rule.profile());
             text("rule", rule.rule());
         }
+        Decision.Approval approval = decision.approval();
+        if (approval != null) {
+            text("approval", approval.id());
+            text("decidedBy", approval.by());
+        }
         Decision.WouldDeny observed = decision.wouldDeny();
         if (observed != null) {
             text("wouldDeny", observed.reason().code());

@@ -44,7 +44,8 @@ public record LogEntry(DecisionRecord record) {
                 cutIfAny(whole.detail(), MAX_DETAIL),
                 whole.rule(),
                 call == null ? null : new McpCall(Text.cut(call.method(), MAX_NAME), cutIfAny(call.tool(), MAX_NAME)),
-                whole.wouldDeny());
+                whole.wouldDeny(),
+                whole.approval());
     }
 
     private static @Nullable String cutIfAny(@Nullable String text, int max) {

@@ -84,7 +84,8 @@ final class LogLine {
                 text("wouldDeny") == null
                         ? null
                         : new Decision.WouldDeny(
-                                code("wouldDeny", Reason.class), rule("wouldDenyProfile", "wouldDenyRule")));
+                                code("wouldDeny", Reason.class), rule("wouldDenyProfile", "wouldDenyRule")),
+                text("approval") == null ? null : new Decision.Approval(required("approval"), text("decidedBy")));
     }
 
     private @Nullable EgressVerdict reach() {

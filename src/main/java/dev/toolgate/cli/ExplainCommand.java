@@ -43,8 +43,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Command(
         name = "explain",
-        description = "Shows how a call is decided, without sending it. Exits 0 if it is allowed, 1 if it is denied,"
-                + " and 2 if that turns on something not given.",
+        description =
+                "Shows how a call is decided, without sending it. Exits 0 if it is allowed, 1 if it is denied or needs approval,"
+                        + " and 2 if that turns on something not given.",
         footer = {
             "",
             "Examples:",
@@ -130,7 +131,7 @@ final class ExplainCommand implements Callable<Integer> {
         Authoring.print(output == Output.JSON ? Output.json(explanation.json()) + "\n" : explanation.text(), spec);
         return switch (explanation.verdict()) {
             case ALLOWED -> 0;
-            case DENIED -> 1;
+            case DENIED, APPROVAL -> 1;
             case UNKNOWN -> Toolgate.BAD_INPUT;
         };
     }

@@ -1,6 +1,8 @@
 package dev.toolgate.cli;
 
 import com.google.common.io.Closer;
+import dev.toolgate.approval.Approvals;
+import dev.toolgate.approval.SqliteApprovalStore;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.policy.Snapshot;
@@ -21,10 +23,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where {@code run} and {@code stdio} keep decisions and counts. Any number of them can share one state folder. */
-record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Marks guards) {
+record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Marks guards, Approvals approvals) {
     private static final long LOG_BYTES = 256 << 20;
 
-    /** With no {@code state} there is no log, and the rest lasts as long as the process. */
+    /** With no {@code state} there is no log and no approval, and the rest lasts as long as the process. */
     static LocalStores open(
             @Nullable Path state,
             Supplier<Snapshot> policy,
@@ -46,12 +48,13 @@ record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Mark
                 services,
                 parts.register(new JournalingSink(folder, log, services.webhooks(), observer)),
                 parts.register(
-                        new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)));
+                        new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)),
+folder == null ? Approvals.NONE : parts.register(new Approvals(parts.register(new SqliteApprovalStore(folder)))));
     }
 
     Gateway newGateway(GatewaySettings settings) {
         Gateway gateway =
-                new Gateway(settings, guards::snapshot, services.credentials(), services.callouts(), guards, recorder);
+                new Gateway(settings, guards::snapshot, services.credentials(), services.callouts(), guards, approvals, recorder);
         guards.onChange(gateway::applyPolicy);
         return gateway;
     }

@@ -66,7 +66,7 @@ final class RunCommand implements Callable<Integer> {
             names = "--state",
             paramLabel = "DIR",
             description =
-                    "Gets this run's decision log and audit store, and is hidden from the command. Default: no log")
+                    "Gets this run's decision log, approvals and audit store, and is hidden from the command. Default: no log")
     @Nullable
     Path state;
 

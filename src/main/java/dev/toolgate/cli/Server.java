@@ -9,6 +9,9 @@ import dev.toolgate.admin.Metrics;
 import dev.toolgate.admin.console.Console;
 import dev.toolgate.admin.console.ConsoleAccess;
 import dev.toolgate.admission.AdmissionServer;
+import dev.toolgate.approval.ApprovalStore;
+import dev.toolgate.approval.Approvals;
+import dev.toolgate.approval.SqliteApprovalStore;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
 import dev.toolgate.demo.Demo;
@@ -96,7 +99,12 @@ public final class Server implements Demo.Running {
         ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
         Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
-        Console console = new Console(marked, new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()));
+        SqliteApprovalStore inFolder = parts.register(new SqliteApprovalStore(flags.state));
+        ApprovalStore approvals =
+                source instanceof ClusterSource cluster && !flags.replica.noStatus ? cluster.approvals() : inFolder;
+        Console console = new Console(marked,
+                new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()),
+                approvals instanceof SqliteApprovalStore local ? local : null);
 
         ready = new AtomicBoolean();
         takeover = parts.register(new Takeover(flags.state, flags.listen.getPort()));
@@ -111,11 +119,12 @@ public final class Server implements Demo.Running {
                 agent == null ? marks::snapshot : agent::snapshot,
                 services.credentials(),
                 services.callouts(),
-                marks,
+                marks, parts.register(new Approvals(approvals)),
                 recorder));
         marks.onChange(gateway::applyPolicy);
         metrics.workers().watch("event_loops", gateway::isAlive);
-        metrics.watch(Map.of("audit", services.webhooks().health(), "guards", guards.health()));
+        metrics.watch(Map.of(
+                "audit", services.webhooks().health(), "guards", guards.health(), "approvals", inFolder.health()));
         if (takeover.isOffered()) {
             gateway.sharePorts();
         }

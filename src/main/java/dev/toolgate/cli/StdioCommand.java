@@ -85,7 +85,7 @@ final class StdioCommand implements Callable<Integer> {
             names = "--state",
             paramLabel = "DIR",
             description =
-                    "Gets a decision log, and the counts, pins and audit store that processes share. Default: no log")
+                    "Gets a decision log, and the counts, pins, approvals and audit store that processes share. Default: no log")
     @Nullable
     Path state;
 
@@ -163,6 +163,7 @@ final class StdioCommand implements Callable<Integer> {
                         stores.services().credentials(),
                         stores.services().callouts(),
                         stores.guards(),
+                        stores.approvals(),
                         limits.waitLimits()),
                 stores.recorder(),
                 new StdioFront.Bounds(

@@ -42,6 +42,7 @@ public final class Toolgate {
             DoctorCommand.class,
             TryNetworkPolicyCommand.class,
             PinCommand.class,
+            ApprovalsCommand.class,
             AuditCommand.class,
             MarksCommand.class,
             DemoCommand.class,

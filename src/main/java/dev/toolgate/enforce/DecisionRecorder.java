@@ -83,6 +83,12 @@ public final class DecisionRecorder {
         }
     }
 
+    /** Tells the audit of a new approval, under the approval's own id. */
+    void announce(String approvalId, Verdict pending) {
+        DecisionRecord record = recordOf(approvalId, pending.decision(), 0);
+        sink.announce(record, triggers(pending, record));
+    }
+
     /** An inspected tunnel has no record of its own, as each request inside gets one. */
     public void handOver() {
         finished = true;
@@ -137,6 +143,10 @@ public final class DecisionRecorder {
     }
 
     private DecisionRecord recordOf(Decision decision, int status) {
+        return recordOf(id, decision, status);
+    }
+
+    private DecisionRecord recordOf(String id, Decision decision, int status) {
         Pod pod = (policy == null ? caller.policy() : policy).pod();
         return new DecisionRecord(
                 id,

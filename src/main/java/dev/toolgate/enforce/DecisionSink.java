@@ -12,6 +12,9 @@ public interface DecisionSink {
     /** Takes the record that is to stand if the process dies before the call has an outcome. */
     InFlight open(DecisionRecord unanswered, List<AuditTrigger> audits);
 
+    /** Fires audit entries for a call that has no outcome yet. Nothing is logged or counted. */
+    default void announce(DecisionRecord pending, List<AuditTrigger> audits) {}
+
     /** A call that may be with its origin. Each record given here has the id of the first, and replaces it. */
     interface InFlight {
         /** The call was judged again, and is still to be sent. */

@@ -4,6 +4,7 @@ import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import dev.toolgate.mcp.ArgumentSelection;
 import dev.toolgate.mcp.SecretScanner;
+import dev.toolgate.approval.Approvals;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.Known;
@@ -47,13 +48,14 @@ public final class Enforcer {
     private final CredentialSource credentials;
     private final CalloutSource callouts;
     private final StateStore state;
+    private final Approvals approvals;
     private final WaitLimits limits;
     private final Multiset<InetAddress> waiting = ConcurrentHashMultiset.create();
     private final OpenCalls openCalls = new OpenCalls();
     private final IssuedCredentials issued = new IssuedCredentials();
 
     public Enforcer(NameResolver names, CredentialSource credentials, StateStore state, WaitLimits limits) {
-        this(names, credentials, CalloutSource.NONE, state, limits);
+        this(names, credentials, CalloutSource.NONE, state, Approvals.NONE, limits);
     }
 
     public Enforcer(
@@ -61,7 +63,9 @@ public final class Enforcer {
             CredentialSource credentials,
             CalloutSource callouts,
             StateStore state,
+            Approvals approvals,
             WaitLimits limits) {
+        this.approvals = approvals;
         this.callouts = callouts;
         this.names = names;
         this.credentials = credentials;
@@ -83,12 +87,16 @@ public final class Enforcer {
                             front.deny(CANNOT_AMEND.withRulesOf(allow));
                             return;
                         }
+                        if (approvals.hasWaiting()) {
+                            ApprovalWait.noteCancellation(approvals, caller, message, allow, done.known());
+                        }
                         recorder.open(allow);
                         front.allow(new Permit(this, pending, recorder, allow, done.known()));
                     } else {
                         front.deny((Verdict.Deny) done.verdict());
                     }
                 })
+                .recordedBy(recorder)
                 .start(route.known());
     }
 
@@ -171,6 +179,9 @@ public final class Enforcer {
         }
         if (need instanceof Need.Marks) {
             return submit(state::syncMarks, caller.worker());
+}
+if (need instanceof Need.Approval && !forReal) {
+            return CompletableFuture.completedFuture(Need.Approval.ASSUMED);
         }
         if (need instanceof Need.State read) {
             return submit(() -> read(read.keys()), caller.worker());
@@ -224,6 +235,10 @@ public final class Enforcer {
         } catch (IOException logged) {
             return StateView.UNAVAILABLE;
         }
+    }
+
+    Approvals approvals() {
+        return approvals;
     }
 
     StateStore state() {

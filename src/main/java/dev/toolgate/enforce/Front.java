@@ -23,6 +23,17 @@ public interface Front {
         return false;
     }
 
+    /**
+     * Passes a JSON-RPC notification to a caller whose call, with that id, waits for a person. Both are JSON text. A front
+     * that cannot do so just waits.
+     */
+    default void progress(String callId, String notification) {}
+
+    /** Whether the caller has stopped sending, and so may have gone. No approval is spent on such a call. */
+    default boolean mayHaveGone() {
+        return false;
+    }
+
     /** The message may be sent. After {@link Permit#renew}, one of these methods is called again. */
     void allow(Permit permit);
 

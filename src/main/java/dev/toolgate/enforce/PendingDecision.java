@@ -3,6 +3,7 @@ package dev.toolgate.enforce;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
+import dev.toolgate.approval.Ticket;
 import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.mcp.ParsedSize;
 import dev.toolgate.policy.Engine;
@@ -41,6 +42,7 @@ public final class PendingDecision {
     private final Caller caller;
     private final Message message;
     private final @Nullable Front front;
+
     private final BiConsumer<PendingDecision, Progress> outcome;
     private final Thread thread = Thread.currentThread();
 
@@ -50,6 +52,8 @@ public final class PendingDecision {
     private boolean settled;
     private @Nullable Future<?> awaited;
     private @Nullable Future<?> deadline;
+    private @Nullable DecisionRecorder recorder;
+    private @Nullable ApprovalWait approval;
 
     /** With no {@code front} it is a preview: the body is known, no effect is committed and no credential is fetched. */
     PendingDecision(
@@ -62,7 +66,14 @@ public final class PendingDecision {
         this.caller = caller;
         this.message = message;
         this.front = front;
+
         this.outcome = outcome;
+    }
+
+    /** A message that may wait for a person needs its recorder, to announce that. */
+    PendingDecision recordedBy(DecisionRecorder given) {
+        recorder = given;
+        return this;
     }
 
     PendingDecision start(Known given) {
@@ -86,8 +97,13 @@ public final class PendingDecision {
     /** Gives up any wait, and denies the message for that cause. It does nothing once there is a verdict. */
     public void interrupt(Verdict.Deny cause) {
         if (!settled) {
-            settle(new Progress.Done(known.interruptedBy(cause), known));
+            settle(new Progress.Done(
+                    approval == null ? known.interruptedBy(cause) : approval.interruption(cause), known));
         }
+    }
+
+    public boolean awaitsApproval() {
+        return approval != null && approval.isWaiting();
     }
 
     /** Gives up any wait. No verdict follows. */
@@ -112,7 +128,13 @@ public final class PendingDecision {
                 && progress instanceof Progress.Done done
                 && done.verdict() instanceof Verdict.Allow allow
                 && !committed.containsAll(allow.effects())) {
-            commit(Sets.difference(Set.copyOf(allow.effects()), committed).immutableCopy(), done);
+            Set<Effect> effects =
+                    Sets.difference(Set.copyOf(allow.effects()), committed).immutableCopy();
+            if (effects.stream().anyMatch(Effect.SpendApproval.class::isInstance)) {
+                spendApproval(effects);
+            } else {
+                commit(effects, done);
+            }
         } else {
             settle(progress);
         }
@@ -126,6 +148,10 @@ public final class PendingDecision {
                     Reason.TOO_MANY_WAITING,
                     429,
                     "this caller has " + cap + " decisions waiting (--max-waiting-per-caller)"));
+            return;
+        }
+        if (front != null && need instanceof Need.Approval asked) {
+            askPerson(asked, front);
             return;
         }
         try {
@@ -158,6 +184,56 @@ public final class PendingDecision {
                 interrupt(full.denial());
             }
         });
+    }
+
+    /** Only a yes is judged again: a refusal stands, even if the policy no longer asks. */
+    private void askPerson(Need.Approval need, Front asking) {
+        if (asking.mayHaveGone()) {
+            interrupt(RejectedException.hungUp().denial());
+            return;
+        }
+        Ticket ticket = enforcer.approvals().ask(need.question());
+        if (ticket == null) {
+            settle(new Progress.Done(ApprovalWait.noStore(need.question()), known));
+            return;
+        }
+        ApprovalWait wait = new ApprovalWait(need.question(), ticket);
+        approval = wait;
+        committed = Set.copyOf(Sets.filter(committed, effect -> !(effect instanceof Effect.SpendApproval)));
+        known = known.withoutState();
+        requireNonNull(recorder).update(known);
+        Duration patience = need.question().timeout().plus(enforcer.limits().forOthers());
+        await(
+                wait.start(recorder, asking),
+                need,
+                patience,
+                result -> ifApproved(wait, result, () -> known = known.with(need, wait.given())));
+    }
+
+    /** It comes before the other effects, so that a call that loses its approval is not counted. */
+    private void spendApproval(Set<Effect> effects) {
+        ApprovalWait wait = requireNonNull(approval);
+        if (requireNonNull(front).mayHaveGone()) {
+            interrupt(RejectedException.hungUp().denial());
+            return;
+        }
+        Set<Effect> spent = Sets.filter(effects, Effect.SpendApproval.class::isInstance);
+        await(
+                wait.spend(),
+                wait.need(),
+                result -> ifApproved(
+                        wait,
+                        result,
+                        () -> committed = Sets.union(committed, spent).immutableCopy()));
+    }
+
+    private void ifApproved(ApprovalWait wait, Ticket.Outcome result, Runnable note) {
+        if (result == Ticket.Outcome.APPROVED) {
+            note.run();
+            evaluate();
+        } else {
+            settle(new Progress.Done(wait.refusal(result), known));
+        }
     }
 
     /** A call that has been counted must not find its limit used up by itself. */
@@ -194,14 +270,18 @@ public final class PendingDecision {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality")
     private <T> void await(CompletableFuture<T> future, Need<?> need, Consumer<T> next) {
+        WaitLimits limits = enforcer.limits();
+        await(future, need, need instanceof Need.WholeBody ? limits.forBody() : limits.forOthers(), next);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private <T> void await(CompletableFuture<T> future, Need<?> need, Duration patience, Consumer<T> next) {
         if (future.isDone()) {
             next.accept(future.join());
             return;
         }
-        WaitLimits limits = enforcer.limits();
-        Duration patience = need instanceof Need.WholeBody ? limits.forBody() : limits.forOthers();
+
         deadline = caller.executor().schedule(() -> interrupt(timeout(need)), patience.toNanos(), TimeUnit.NANOSECONDS);
         awaited = future;
         enforcer.waiting().add(caller.address());

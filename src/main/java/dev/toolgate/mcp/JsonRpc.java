@@ -1,5 +1,6 @@
 package dev.toolgate.mcp;
 
+import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.JsonStringEncoder;
 
@@ -24,6 +25,12 @@ public final class JsonRpc {
 
     public static String error(String id, String message) {
         return error(id, DENIED, message);
+    }
+
+    /** {@code token} is JSON text. */
+    public static String progress(String token, BigDecimal progress, String message) {
+        return "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\",\"params\":{\"progressToken\":" + token
+                + ",\"progress\":" + progress.toPlainString() + ",\"message\":" + quoted(message) + "}}";
     }
 
     public static String headerMismatch(@Nullable String id, String message) {

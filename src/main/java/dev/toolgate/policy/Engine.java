@@ -21,7 +21,8 @@ import java.util.Optional;
 
 /**
  * The order of the checks, written once: the caller and its marks, the destination, the tunnel, the head, the body, the state, the
- * callouts, and last the credentials. It is a pure function. Where it lacks something it says what, and is asked again.
+ * callouts, a person's approval, and last the credentials. It is a pure function. Where it lacks something it says
+ * what, and is asked again.
  */
 public final class Engine {
     private Engine() {}
@@ -108,6 +109,7 @@ public final class Engine {
         Step step = head.enforced().chain().callsOut()
                 ? new RequestCallouts(policy, destination, arrived, known).judge()
                 : arrived.judge(known);
+        step = ApprovalCheck.after(step, policy, head.request(), known);
         if (!(step instanceof Step.Judged judged)) {
             return new Progress.Needs(((Step.Lacks) step).need(), known);
         }

@@ -8,6 +8,7 @@ import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
 import dev.toolgate.policy.callout.CalloutAnswer;
 import dev.toolgate.policy.credential.CredentialPlan;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
 import dev.toolgate.policy.state.StateView;
@@ -94,12 +95,14 @@ public final class Known {
                 null);
     }
 
-    /** As {@link #destinationOnly}, but a request that has to be sent again does not repeat its callouts. */
+    /** As {@link #destinationOnly}, but a request that has to be sent again does not repeat its callouts or its approval. */
     public Known forRetry() {
         Known kept = destinationOnly();
         for (Answer answer = answers; answer != null; answer = answer.earlier()) {
             if (answer.need() instanceof Need.Callout asked) {
                 kept = kept.with(asked, (CalloutAnswer) answer.value());
+            } else if (answer.need() instanceof Need.Approval asked) {
+                kept = kept.with(asked, (Decision.Approval) answer.value());
             }
         }
         return kept;

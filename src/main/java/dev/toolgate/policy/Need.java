@@ -11,6 +11,8 @@ import dev.toolgate.policy.callout.CalloutAnswer;
 import dev.toolgate.policy.callout.CalloutQuestion;
 import dev.toolgate.policy.credential.ProviderQuery;
 import dev.toolgate.policy.credential.Token;
+import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.guard.ApprovalQuestion;
 import dev.toolgate.policy.input.Resolution;
 import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
@@ -32,6 +34,9 @@ public sealed interface Need<T> {
         }
         if (need instanceof State || need instanceof Marks) {
             return "the store of rate limits, pins and marks";
+        }
+        if (need instanceof Approval) {
+            return "the store of approvals";
         }
         if (need instanceof Callout) {
             return "a callout";
@@ -77,6 +82,21 @@ public sealed interface Need<T> {
 
     /** That the caller's policy has the marks that other processes have left. False if their store failed. */
     record Marks() implements Need<Boolean> {}
+    /** A person's yes. Anything else ends the call, so it is no answer. A new policy does not ask again. */
+    record Approval(ApprovalQuestion question) implements Need<Decision.Approval> {
+        /** The answer in a forecast, which asks nobody. */
+        public static final Decision.Approval ASSUMED = new Decision.Approval("", null);
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Approval that && question.binding().equals(that.question.binding());
+        }
+
+        @Override
+        public int hashCode() {
+            return question.binding().hashCode();
+        }
+    }
 
     /** Rate limits and pins. */
     record State(Set<StateKey> keys) implements Need<StateView> {}

@@ -2,6 +2,7 @@ package dev.toolgate.proxy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.approval.Approvals;
 import dev.toolgate.enforce.CalloutSource;
 import dev.toolgate.enforce.CredentialSource;
 import dev.toolgate.enforce.DecisionSink;
@@ -107,7 +108,7 @@ public final class Gateway implements Closeable {
             CredentialSource credentials,
             StateStore state,
             DecisionSink records) {
-        this(settings, policy, credentials, CalloutSource.NONE, state, records);
+        this(settings, policy, credentials, CalloutSource.NONE, state, Approvals.NONE, records);
     }
 
     public Gateway(
@@ -116,13 +117,14 @@ public final class Gateway implements Closeable {
             CredentialSource credentials,
             CalloutSource callouts,
             StateStore state,
+            Approvals approvals,
             DecisionSink records) {
         Limits limits = settings.limits();
 
         LegacySessions sessions = new LegacySessions();
         this.policy = policy;
         resolver = settings.newResolver(transport, group.next());
-        Enforcer enforcer = new Enforcer(resolver, credentials, callouts, state, settings.waitLimits());
+        Enforcer enforcer = new Enforcer(resolver, credentials, callouts, state, approvals, settings.waitLimits());
         dns = new DnsResponder(enforcer, resolver, records);
         for (EventExecutor executor : group) {
             EventLoop loop = (EventLoop) executor;

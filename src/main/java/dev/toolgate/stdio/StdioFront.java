@@ -9,6 +9,7 @@ import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.Front;
 import dev.toolgate.enforce.PendingDecision;
 import dev.toolgate.enforce.Permit;
+import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.net.Headers;
@@ -220,6 +221,15 @@ public final class StdioFront {
         @Override
         public CompletableFuture<Body> body() {
             return CompletableFuture.completedFuture(Body.of(bytes));
+        }
+
+        @Override
+        public void progress(String callId, String notification) {
+            try {
+                replies.send(notification.getBytes(UTF_8));
+            } catch (IOException clientHasGone) {
+                interrupt(RejectedException.hungUp().denial());
+            }
         }
 
         @Override

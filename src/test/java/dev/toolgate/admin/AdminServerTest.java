@@ -58,7 +58,7 @@ class AdminServerTest {
     void start() throws Exception {
         BlockedAddresses guard = new BlockedAddresses(List.of(), address -> false);
         console = new Console(
-                FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new ConsoleAccess(LOOPBACK, false));
+                FileSource.open(List.of(), EngineOptions.DEFAULTS, guard), new ConsoleAccess(LOOPBACK, false), null);
         server = AdminServer.start(
                 new InetSocketAddress(LOOPBACK, 0), false, this::whyNotReady, metrics, AdminAccess.OPEN, console);
     }
@@ -177,7 +177,7 @@ class AdminServerTest {
             return method.invoke(files, arguments);
         });
         server.close();
-        console = new Console(slow, new ConsoleAccess(LOOPBACK, false));
+        console = new Console(slow, new ConsoleAccess(LOOPBACK, false), null);
         server = AdminServer.start(
                 new InetSocketAddress(LOOPBACK, 0), false, this::whyNotReady, metrics, AdminAccess.OPEN, console);
 

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Maps;
+import dev.toolgate.approval.Approvals;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
@@ -114,7 +115,8 @@ class EnforcerTest {
             asked.add(question);
             return CompletableFuture.completedFuture(new CalloutAnswer.Continue(List.of(), Body.EMPTY, 0));
         };
-        enforcer = new Enforcer(names, CredentialSource.ASSUMED, rewrites, store, new WaitLimits(100, LONG, LONG));
+        enforcer = new Enforcer(
+                names, CredentialSource.ASSUMED, rewrites, store, Approvals.NONE, new WaitLimits(100, LONG, LONG));
         caller.policy = policy(profile(rule("scan", ON_MCP, "httpCallout: {provider: {name: p}, request: {}}")));
 
         enforcer.preview(caller, new Message.Http(Policies.request("GET", "mcp.test", "/"), true), outcome -> {});

@@ -221,7 +221,7 @@ class GuardTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            tools: [{names: [a]}]                                  | needs require, rateLimit, pin or marks
+            tools: [{names: [a]}]                                  | needs require, rateLimit
             tools: [{name: [a], rateLimit: {calls: 1, per: 1s}}]   | did you mean names?
             tools: [{require: [{expression: 'arg.x == 1'}]}]       | arg
             tools: [{rateLimit: {calls: 1, per: 1d}}]              | not a duration

@@ -21,9 +21,14 @@ final class GuardSpec {
             required("calls", between(1, 100_000), "How many are let through."),
             required("per", TEXT, "In how long, from 1s to 24h."));
 
+    private static final Schema APPROVAL = object(
+            optional("when", TEXT, "A CEL condition that picks the calls. Without it, every call waits."),
+            optional("timeout", TEXT, "How long a call waits before it is denied, from 1s to 24h. 5m by default."));
+
     private static final Schema TOOL = object(
             optional("names", listOf(TEXT), "Exact names. Without any, the entry covers every tool."),
             optional("require", listOf(REQUIREMENT), "All must hold."),
+            optional("approval", APPROVAL, "Calls wait until a person approves them."),
             optional("rateLimit", RATE_LIMIT, "How often they may be called."),
             optional("pin", TEXT, "The digest that one tool's definition must have."),
             optional(

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import com.google.common.collect.Multiset;
 import dev.toolgate.analysis.Hints;
 import dev.toolgate.analysis.explain.Explanation;
+import dev.toolgate.approval.SqliteApprovalStore;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.DecisionRecord;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Takes in decisions on the event loops, and answers the browser on a thread of the admin listener. */
@@ -33,6 +35,7 @@ public final class Console implements Consumer<DecisionRecord> {
             "console.css",
             "icon.svg",
             "api.js",
+            "approvals.js",
             "chart.js",
             "decisions.js",
             "dom.js",
@@ -55,14 +58,22 @@ public final class Console implements Consumer<DecisionRecord> {
 
     private final PolicySource source;
     private final ConsoleAccess access;
+    private final ApprovalRoutes approvals;
     private final Activity activity = new Activity();
     private final LoadingCache<Snapshot, Multiset<ObjectId>> selections =
             Caffeine.newBuilder().weakKeys().build(PolicyStatuses::countPods);
     private final long started = System.currentTimeMillis();
 
-    public Console(PolicySource source, ConsoleAccess access) {
+    /** {@code approvals} is null where they are a cluster's objects. */
+    public Console(PolicySource source, ConsoleAccess access, @Nullable SqliteApprovalStore approvals) {
+        this.approvals = new ApprovalRoutes(approvals);
         this.source = source;
         this.access = access;
+    }
+
+    /** Whether the path changes something, and so takes POST and nothing else. */
+    public static boolean takesPost(String path) {
+        return ApprovalRoutes.decides(path);
     }
 
     public static boolean serves(String path) {
@@ -98,6 +109,9 @@ public final class Console implements Consumer<DecisionRecord> {
         }
         if (isStatic(path)) {
             return ConsoleResponses.file(path.equals(PATH) ? "index.html" : path.substring(PATH.length()));
+        }
+        if (path.equals(ApprovalRoutes.PATH) || takesPost(path)) {
+            return approvals.answer(request, path);
         }
         if (path.startsWith(DECISION)) {
             return explain(path.substring(DECISION.length()));

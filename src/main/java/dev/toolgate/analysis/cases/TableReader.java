@@ -84,9 +84,11 @@ public final class TableReader {
         Field who = callers.size() == 1 ? row.get("caller") : row.require("caller");
         Optional<SimulatedCaller> caller =
                 callers.getOrDefault(who.oneOf(callers.keySet().toArray(String[]::new)), Optional.empty());
-        Prediction expected = row.require("expect").oneOf("allowed", "denied").equals("allowed")
-                ? Prediction.ALLOWED
-                : Prediction.DENIED;
+        Prediction expected = switch (row.require("expect").oneOf("allowed", "denied", "approval")) {
+            case "allowed" -> Prediction.ALLOWED;
+            case "approval" -> Prediction.APPROVAL;
+            default -> Prediction.DENIED;
+        };
         String reason = row.get("reason").isPresent() ? row.get("reason").oneOf(REASONS) : null;
         String rule = optional(row.get("rule"));
         String name = row.get("name").nonEmptyText(MAX_NAME);

@@ -31,6 +31,7 @@ enum Code {
 
     MARK_OPENS(Level.WARNING, "A mark grants something, or lifts a restriction"),
     UNKNOWN_MARK(Level.WARNING, "A selector asks for a mark that no guard leaves"),
+    APPROVAL_NOT_ALLOWED(Level.WARNING, "An approval is on a tool that no profile allows"),
     OPEN_ROUTE(Level.NOTE, "A tool policy leaves another way to its host open"),
     NO_PATHS(Level.NOTE, "A tool policy with no paths also denies OAuth form posts"),
     CALLOUT_FAILS_OPEN(Level.NOTE, "A call goes on when its callout fails"),

@@ -34,6 +34,9 @@ record GuardChecks(CheckContext context, Findings findings) {
                         entry.location(),
                         List.copyOf(entry.names()),
                         "the tools meant are called without these conditions");
+                if (entry.approval() != null) {
+                    entry.names().forEach(tool -> approval(guard, entry, tool));
+                }
                 if (entry.pin() != null) {
                     pin(guard, entry, entry.names().iterator().next());
                 }
@@ -48,15 +51,34 @@ record GuardChecks(CheckContext context, Findings findings) {
                 || guard.resources() != null
                 || guard.prompts() != null
                 || guard.tools().stream()
-                        .anyMatch(entry ->
-                                !entry.require().isEmpty() || entry.rateLimit() != null || entry.pin() != null);
+                        .anyMatch(entry -> !entry.require().isEmpty()
+                                || entry.rateLimit() != null
+                                || entry.pin() != null
+                                || entry.approval() != null);
     }
 
     /** A host with no tool policy allows every tool. */
-    private void pin(ToolGuard guard, ToolGuard.Tool entry, String tool) {
-        if (GuardTarget.of(guard)
+    private boolean isAlwaysDenied(ToolGuard guard, String tool) {
+        return GuardTarget.of(guard)
                 .allMatch(guardTarget -> overlapsToolPolicy(guardTarget, tools -> true)
-                        && !overlapsToolPolicy(guardTarget, tools -> tools.allows(tool)))) {
+                        && !overlapsToolPolicy(guardTarget, tools -> tools.allows(tool)));
+    }
+
+    private void approval(ToolGuard guard, ToolGuard.Tool entry, String tool) {
+        if (isAlwaysDenied(guard, tool)) {
+            findings.add(
+                    Code.APPROVAL_NOT_ALLOWED,
+                    guard,
+                    entry.location(),
+                    entry.label() + " asks for approval of " + tool
+                            + ", which no profile's tool policy on these hosts allows",
+                    "An approval allows nothing, so nobody is ever asked. If the name is misspelt, the real tool needs no approval.",
+                    "Correct the name, or allow the tool in a profile.");
+        }
+    }
+
+    private void pin(ToolGuard guard, ToolGuard.Tool entry, String tool) {
+        if (isAlwaysDenied(guard, tool)) {
             findings.add(
                     Code.PIN_NOT_ALLOWED,
                     guard,

@@ -14,6 +14,7 @@ import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.policy.RuleFit;
 import dev.toolgate.policy.decision.Decision;
+import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.RuleRef;
 import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.match.Mismatch;
@@ -110,7 +111,8 @@ public record RuleLine(
         RuleRef by = decision.rule();
         // The engine names a guard's parts guard, guard.tools[0] and so on.
         String part = by != null && by.profile().equals(guard.id().qualifiedName()) ? String.valueOf(by.rule()) : "";
-        boolean named = !decision.result().isForwarded() && (part.equals(GUARD) || part.startsWith(GUARD + "."));
+        boolean stops = !decision.result().isForwarded() || decision.reason() == Reason.APPROVAL_REQUIRED;
+        boolean named = stops && (part.equals(GUARD) || part.startsWith(GUARD + "."));
         Finding finding = request != null
                         && outcome.rulesRan()
                         && (named || decision.result().isForwarded())

@@ -63,7 +63,10 @@ public final class Learner implements Consumer<DecisionRecord> {
         pods.add(pod);
         Decision decision = record.decision();
         String call = destination + Recorded.subject(decision);
-        if (Recorded.verdict(record) != Prediction.ALLOWED) {
+        Prediction then = Recorded.verdict(record);
+        boolean approved =
+                then == Prediction.APPROVAL && record.decision().result().isForwarded();
+        if (then != Prediction.ALLOWED && !approved) {
             if (decision.result() != Result.ANSWERED) {
                 notGranted.add(call + ": " + decision.reason().code());
             }

@@ -68,17 +68,17 @@ final class GuardReader {
     }
 
     private static Tool tool(Field field, int index) {
-        field.only("names", "require", "rateLimit", "pin", "marks");
+        field.only("names", "require", "rateLimit", "pin", "marks", "approval");
         Set<String> names = ImmutableSet.copyOf(field.get("names").list(Field::text));
         Field pin = field.get("pin");
         String digest = pin.text(Format.PIN);
         if (pin.isPresent() && names.size() != 1) {
             pin.fail("is the digest of one tool, so names must hold exactly one");
         }
-        if (Stream.of("require", "rateLimit", "pin", "marks")
+        if (Stream.of("require", "rateLimit", "pin", "marks", "approval")
                 .noneMatch(key -> field.getOrMisspelt(key).isPresent())) {
             field.fail(
-                    "needs require, rateLimit, pin or marks; a guard allows nothing, so naming a tool alone has no effect");
+                    "needs require, rateLimit, pin, marks or approval; a guard allows nothing, so naming a tool alone has no effect");
         }
         Field limit = field.get("rateLimit").only("calls", "per");
         return new Tool(
@@ -88,7 +88,7 @@ final class GuardReader {
                 requirements(field.get("require"), ArgumentRule::compile),
                 limit.isPresent() ? rateLimit(limit) : null,
                 pin.isPresent() ? digest : null,
-                ImmutableSet.copyOf(field.get("marks").list(mark -> mark.text(Format.ENTRY_NAME))));
+                ImmutableSet.copyOf(field.get("marks").list(mark -> mark.text(Format.ENTRY_NAME))), ApprovalReader.read(field.get("approval")));
     }
 
     private static List<Requirement> requirements(Field list, Function<String, ArgumentRule> compiler) {

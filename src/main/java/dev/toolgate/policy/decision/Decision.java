@@ -15,7 +15,22 @@ public record Decision(
         @Nullable String detail,
         @Nullable RuleRef rule,
         @Nullable McpCall mcp,
-        @Nullable WouldDeny wouldDeny) {
+        @Nullable WouldDeny wouldDeny,
+        @Nullable Approval approval) {
+
+    /** The approval that the call waited for, and who decided it, if anyone did. */
+    public record Approval(String id, @Nullable String by) {}
+
+    public Decision(
+            Result result,
+            Reason reason,
+            @Nullable String detail,
+            @Nullable RuleRef rule,
+            @Nullable McpCall mcp,
+            @Nullable WouldDeny wouldDeny) {
+        this(result, reason, detail, rule, mcp, wouldDeny, null);
+    }
+
     /** A denial by a policy in observe mode. */
     public record WouldDeny(Reason reason, @Nullable RuleRef rule) {}
 
@@ -24,19 +39,23 @@ public record Decision(
     }
 
     public Decision withResult(Result other) {
-        return new Decision(other, reason, detail, rule, mcp, wouldDeny);
+        return new Decision(other, reason, detail, rule, mcp, wouldDeny, approval);
     }
 
     public Decision withDetail(@Nullable String other) {
-        return new Decision(result, reason, other, rule, mcp, wouldDeny);
+        return new Decision(result, reason, other, rule, mcp, wouldDeny, approval);
     }
 
     public Decision withRule(@Nullable RuleRef other) {
-        return new Decision(result, reason, detail, other, mcp, wouldDeny);
+        return new Decision(result, reason, detail, other, mcp, wouldDeny, approval);
     }
 
     public Decision withCall(@Nullable McpCall other) {
-        return new Decision(result, reason, detail, rule, other, wouldDeny);
+        return new Decision(result, reason, detail, rule, other, wouldDeny, approval);
+    }
+
+    public Decision withApproval(@Nullable Approval other) {
+        return new Decision(result, reason, detail, rule, mcp, wouldDeny, other);
     }
 
     /** This decision, noting what the policies in observe mode made of the same request. */
@@ -50,7 +69,8 @@ public record Decision(
                         "would deny: " + observed.explanation(),
                         rule,
                         call,
-                        new WouldDeny(observed.reason, observed.rule));
+                        new WouldDeny(observed.reason, observed.rule),
+                        approval);
     }
 
     /** The detail, or else the reason's code. */

@@ -66,6 +66,15 @@ public enum Reason {
     SECRET_IN_REPLY,
     RATE_LIMITED,
     TOOL_CHANGED,
+    /** What observe mode and a forecast say of a call that would wait for a person. */
+    APPROVAL_REQUIRED,
+    /** Only in the audit event that announces an approval. */
+    APPROVAL_PENDING,
+    APPROVAL_DENIED,
+    APPROVAL_TIMEOUT,
+    APPROVAL_SUPERSEDED,
+    TOO_MANY_APPROVALS,
+    APPROVAL_FAILED,
     /** A listing showed a pinned tool with another definition. */
     PIN_MISMATCH,
     UNFILTERABLE_REPLY,

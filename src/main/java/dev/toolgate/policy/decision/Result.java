@@ -15,7 +15,9 @@ public enum Result {
     /** Forwarded as it came. */
     PASSTHROUGH,
     /** The gateway answered: a question to itself, or to an OAuth endpoint that it stands in for. */
-    ANSWERED;
+    ANSWERED,
+    /** It waits for a person. Only the audit event that announces the approval says so. */
+    PENDING;
 
     private final String code = name().toLowerCase(Locale.ROOT);
 

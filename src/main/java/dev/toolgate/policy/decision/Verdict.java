@@ -98,7 +98,8 @@ public sealed interface Verdict extends TunnelPlan {
                             decision.detail(),
                             then.rule(),
                             then.mcp(),
-                            then.wouldDeny()),
+                            then.wouldDeny(),
+                            then.approval()),
                     earlier.audits(),
                     denial);
         }

@@ -25,6 +25,7 @@ public final class CompiledToolGuard {
     private final ToolGuard manifest;
     private final List<RequestMatcher> matchers;
     private final ArgumentSelection reads;
+private final boolean asksForApproval;
 
     public CompiledToolGuard(ToolGuard manifest) {
         this.manifest = manifest;
@@ -33,10 +34,10 @@ public final class CompiledToolGuard {
                 .toList();
         this.reads = new ArgumentSelection(
                 manifest.tools().stream()
-                        .flatMap(entry -> reads(entry.names(), entry.require()))
+                        .flatMap(entry -> Stream.concat(ApprovalRules.reads(entry), reads(entry.names(), entry.require())))
                         .toList(),
-                reads(Set.of(), manifest.require()).toList(),
-                null);
+                reads(Set.of(), manifest.require()).toList(), null);
+this.asksForApproval = manifest.tools().stream().anyMatch(entry -> entry.approval() != null);
     }
 
     private static Stream<ArgumentSelection.Rule> reads(Set<String> tools, List<ToolGuard.Requirement> require) {
@@ -48,6 +49,10 @@ public final class CompiledToolGuard {
     /** What its rules read. */
     ArgumentSelection reads() {
         return reads;
+    }
+
+    boolean asksForApproval() {
+        return asksForApproval;
     }
 
     public boolean matches(Request request, RequestTarget target, Set<Host> aliases) {

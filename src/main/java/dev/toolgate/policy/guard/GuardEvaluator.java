@@ -144,7 +144,9 @@ public record GuardEvaluator(
                     allow.audits(),
                     denial(guard, message, violation.message(), new Denial.Verbatim(403, violation.message() + "\n")));
         }
-        return tool == null ? passed : counted(passed, tool, state);
+        return tool == null
+                ? passed
+                : ApprovalRules.apply(this, counted(passed, tool, state), tool, message.arguments());
     }
 
     private Verdict counted(Verdict.Allow allow, String tool, StateView state) {
@@ -182,7 +184,10 @@ public record GuardEvaluator(
     }
 
     private static Denial denial(CompiledToolGuard guard, ParsedBody.Message message, String text, Denial inHttp) {
-        ToolGuard.DenyAs form = guard.manifest().denyAs();
+        return denial(guard.manifest().denyAs(), message, text, inHttp);
+    }
+
+    static Denial denial(ToolGuard.DenyAs form, ParsedBody.Message message, String text, Denial inHttp) {
         String id = message.id();
         // A notification has no id to reply to, and a body with no method is no call, so only HTTP can refuse them.
         if (id == null || message.method() == null || form == ToolGuard.DenyAs.HTTP) {

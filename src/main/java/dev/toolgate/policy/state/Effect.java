@@ -27,4 +27,7 @@ public sealed interface Effect {
             return changed ? Stream.concat(Stream.of(this), others) : Stream.of(this);
         }
     }
+
+    /** Uses up the call's approval. Approvals have a store of their own. */
+    record SpendApproval(StateKey.Approval key) implements Effect {}
 }

@@ -4,6 +4,7 @@ import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Text;
+import java.time.Duration;
 
 /** Names one thing that guards remember. A {@code caller} is a Pod's namespace, name and uid. */
 public sealed interface StateKey {
@@ -23,4 +24,7 @@ public sealed interface StateKey {
     record Pin(String caller, ObjectId guard, Authority server, String digest) implements StateKey {
         public static final String ANY_CALLER = "*";
     }
+
+    /** The approval that one entry of a guard asks for. One person's answer serves all the entries that cover a call. */
+    record Approval(ObjectId guard, String entry, Duration timeout, ToolGuard.DenyAs denyAs) implements StateKey {}
 }

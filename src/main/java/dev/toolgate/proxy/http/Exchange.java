@@ -8,6 +8,7 @@ import dev.toolgate.enforce.Front;
 import dev.toolgate.enforce.PendingDecision;
 import dev.toolgate.enforce.Permit;
 import dev.toolgate.enforce.RejectedException;
+import dev.toolgate.mcp.ReplyFormat;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.decision.Decision;
@@ -41,10 +42,11 @@ public final class Exchange implements HttpStream.Listener, Front {
     private static final LocalReply ACCEPTED = LocalReply.text(202, "");
 
     private final ClientConnection caller;
-    private final HttpStream stream;
+
     private final @Nullable TunnelTarget target;
     private final DecisionRecorder recorder;
 
+    private HttpStream stream;
     private HttpMethod method = HttpMethod.GET;
     private @Nullable PendingRequest call;
     private @Nullable PendingDecision decision;
@@ -152,6 +154,29 @@ public final class Exchange implements HttpStream.Listener, Front {
     }
 
     @Override
+    public void progress(String callId, String notification) {
+        PendingRequest waiting = requireNonNull(call);
+        Consumer<byte[]> events = caller.loop().sessions().streamOf(caller, waiting.request());
+        if (events != null) {
+            events.accept(notification.getBytes(UTF_8));
+            return;
+        }
+        if (!(stream instanceof ProgressStream)
+                && ReplyFormat.namesEvents(waiting.request().headers().all("accept"))) {
+            stream = ProgressStream.begin(stream, callId);
+            call = waiting.answeredOn(stream);
+        }
+        if (stream instanceof ProgressStream begun) {
+            begun.report(notification);
+        }
+    }
+
+    @Override
+    public boolean mayHaveGone() {
+        return halfClosed;
+    }
+
+    @Override
     public void allow(Permit permit) {
         PendingRequest allowed = requireNonNull(call);
         Forwarding started = new Forwarding(allowed, permit, () -> {
@@ -222,6 +247,8 @@ public final class Exchange implements HttpStream.Listener, Front {
         halfClosed = true;
         if (forwarding != null) {
             forwarding.halfClosed();
+        } else if (decision != null && decision.awaitsApproval()) {
+            decision.interrupt(RejectedException.hungUp().denial());
         }
     }
 

@@ -61,7 +61,7 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
         if (permit.replyMode() == ReplyMode.FILTER) {
             GuardedHeaders.askForReadable(headers);
         }
-        if (permit.readsReplyBody()) {
+        if (permit.readsReplyBody() || call.stream() instanceof ProgressStream) {
             headers.set(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY);
         }
         return new DefaultHttpRequest(judged.protocolVersion(), judged.method(), target, headers);

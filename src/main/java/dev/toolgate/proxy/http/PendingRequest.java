@@ -36,6 +36,10 @@ public record PendingRequest(
         }
     }
 
+    PendingRequest answeredOn(HttpStream other) {
+        return new PendingRequest(caller, other, head, headWeight, request, body, bodiless, recorder);
+    }
+
     void release() {
         body.release();
         caller.quota().closeStream(headWeight);

@@ -3,6 +3,7 @@ package dev.toolgate.source.kubernetes;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.toolgate.approval.ApprovalStore;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.input.EngineOptions;
@@ -108,6 +109,11 @@ public final class ClusterSource implements PolicySource {
                 .min(Comparator.naturalOrder())
                 .map(since -> Duration.between(since, Instant.now()))
                 .orElse(Duration.ZERO);
+    }
+
+    /** It shares this source's client, and so is not to be closed. */
+    public ApprovalStore approvals() {
+        return new ClusterApprovals(api);
     }
 
     /** Whether this is the replica that writes the status. */

@@ -18,11 +18,14 @@ export const useToken = token => sessionStorage.setItem(KEY, token);
 
 export const forgetToken = () => sessionStorage.removeItem(KEY);
 
-export async function get(route) {
+export async function request(route, { method, headers } = {}) {
   const response = await fetch(`api/${route}`, {
-    headers: hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {},
+    method,
+    headers: { ...headers, ...hasToken() && { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } },
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   if (!response.ok) throw new Refusal(response.status, (await response.text()).trim() || `status ${response.status}`);
   return response.json();
 }
+
+export const get = route => request(route);

@@ -80,7 +80,7 @@ function verdict(line, { verdict: now, result, unknowns }) {
   if (!result || unknowns.length > 0) return entry(now, 'What was recorded does not settle it.', unknowns);
   const then = { allowed: 'allowed', would_deny: 'allowed', denied: 'denied' }[line.outcome];
   return entry(now,
-    [result.reason, then && then !== now && el('strong', ` (it was ${then} at the time)`)],
+    [result.reason, then && then !== now && now !== 'approval' && el('strong', ` (it was ${then} at the time)`)],
     by(result.profile, result.rule),
     !result.wouldDeny && result.detail,
     result.changes.length > 0 && `headers: ${result.changes.join(', ')}`);

@@ -1,6 +1,7 @@
 // Polls the gateway, and shows the view that the fragment names.
 
 import { Refusal, forgetToken, get, hasToken, useToken } from './api.js';
+import * as approvals from './approvals.js';
 import { draw } from './chart.js';
 import * as decisions from './decisions.js';
 import { byId, clock, count, el, fill, say } from './dom.js';
@@ -10,7 +11,7 @@ import { current } from './route.js';
 import * as tools from './tools.js';
 
 const POLL_MS = 1000;
-const VIEWS = new Map(Object.entries({ decisions, tools, policies }));
+const VIEWS = new Map(Object.entries({ decisions, approvals, tools, policies }));
 const main = document.querySelector('main');
 
 let round = 0;

@@ -171,6 +171,11 @@ final class Mistakes {
                         guard("g", AGENT + ", prompts: {allow: []}", MCP),
                         guard("g", AGENT, MCP) + agent(TOOLS)),
                 new Mistake(
+                        Code.APPROVAL_NOT_ALLOWED,
+                        "misspelt",
+                        agent(TOOLS) + guard("g", AGENT + ", tools: [{names: [raed], approval: {}}]", MCP),
+                        agent(TOOLS) + guard("g", AGENT + ", tools: [{names: [read], approval: {}}]", MCP)),
+                new Mistake(
                         Code.PIN_NOT_ALLOWED,
                         "misspelt",
                         agent(TOOLS) + guard("g", AGENT + PIN.formatted("raed"), MCP),
