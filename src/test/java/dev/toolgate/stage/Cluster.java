@@ -197,7 +197,7 @@ public final class Cluster implements Closeable {
         etcd.close();
     }
 
-    private Path kubeconfig(String token) throws IOException {
+    public Path kubeconfig(String token) throws IOException {
         return file("""
                 apiVersion: v1
                 kind: Config

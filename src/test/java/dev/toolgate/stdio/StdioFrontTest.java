@@ -3,6 +3,9 @@ package dev.toolgate.stdio;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.approval.Approvals;
+import dev.toolgate.approval.SqliteApprovalStore;
+import dev.toolgate.enforce.CalloutSource;
 import dev.toolgate.enforce.CredentialSource;
 import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.enforce.Enforcer;
@@ -21,6 +24,7 @@ import dev.toolgate.policy.state.StateKey;
 import dev.toolgate.policy.state.StateView;
 import dev.toolgate.sandbox.run.Identity;
 import dev.toolgate.sandbox.run.SandboxPolicy;
+import dev.toolgate.stage.Approver;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.state.StateStore;
 import java.io.BufferedReader;
@@ -28,6 +32,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +43,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The test is both the client and the server, over real pipes. */
 @Timeout(60)
@@ -53,6 +59,7 @@ class StdioFrontTest {
 
     private final List<DecisionRecord> log = new CopyOnWriteArrayList<>();
     private final Semaphore storeMayAnswer = new Semaphore(0);
+    private Approvals approvals = Approvals.NONE;
     private SandboxPolicy policy;
     private StdioFront front;
     private Peer client;
@@ -104,7 +111,13 @@ class StdioFrontTest {
                 new StdioName("files"),
                 Identity.ADDRESS,
                 policy::snapshot,
-                new Enforcer(NameResolver.NONE, CredentialSource.ASSUMED, slow, new WaitLimits(9, patience, patience)),
+                new Enforcer(
+                        NameResolver.NONE,
+                        CredentialSource.ASSUMED,
+                        CalloutSource.NONE,
+                        slow,
+                        approvals,
+                        new WaitLimits(9, patience, patience)),
                 new Log(),
                 new StdioFront.Bounds(1000, 9, 9000),
                 client.far());
@@ -142,6 +155,30 @@ class StdioFrontTest {
         for (String id : List.of("null", "null", "9", "1", "\"last\"")) {
             assertThat(client.next()).contains("\"id\":" + id + ",\"error\"");
         }
+    }
+
+    @Test
+    void aCallThatWaitsForAPersonGetsProgressAndHoldsUpNoOther(@TempDir Path state) throws Exception {
+        try (SqliteApprovalStore store = new SqliteApprovalStore(state);
+                Approvals own = new Approvals(store)) {
+            approvals = own;
+            start(GUARD.replace("rateLimit: {calls: 9, per: 1m}", "approval: {}"));
+            String call = Stage.call("counted").replace("\"name\"", "\"_meta\":{\"progressToken\":7},\"name\"");
+            client.send(call, PING);
+            assertThat(server.next()).isEqualTo(PING);
+            assertThat(client.next()).contains("notifications/progress", "\"progressToken\":7,");
+            Approver person = new Approver(List.of("--state=" + state));
+            person.does("approve", person.next());
+            assertThat(server.next()).isEqualTo(call);
+        }
+    }
+
+    @Test
+    void withNoStateNobodyCanApprove() throws Exception {
+        start(GUARD.replace("rateLimit: {calls: 9, per: 1m}", "approval: {}"));
+        client.send(Stage.call("counted"), PING);
+        assertThat(client.next()).contains("\"isError\":true", "no --state");
+        assertThat(server.next()).isEqualTo(PING);
     }
 
     @Test

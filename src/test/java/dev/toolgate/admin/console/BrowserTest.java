@@ -2,9 +2,11 @@ package dev.toolgate.admin.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.stage.Approver;
 import dev.toolgate.stage.Browser;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
+import dev.toolgate.stage.Wire;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -84,6 +86,36 @@ class BrowserTest {
         stage.server().close();
         browser.reads("#lost", "The gateway does not answer", "What you see is from");
         browser.reads("#connection", "Disconnected");
+    }
+
+    @Test
+    void aPersonApprovesOneCallAndDeniesAnother() throws Exception {
+        Origin origin = stage.tlsOrigin().answers(Origin.OK);
+        stage.start(Stage.guard("tools: [{approval: {}}]"));
+        String call = Stage.post("/mcp", Stage.call("delete", "{\"id\":\"" + MARKUP + "\"}"));
+        Wire first = stage.inspected(origin.port()).send(call);
+        Browser browser = open();
+        browser.click("nav [href='#approvals']");
+        browser.click("#approver-token");
+        browser.press("guess" + Browser.ENTER);
+        browser.reads("#approver-refused", "refused");
+        browser.press(Approver.of(stage).does("token") + Browser.ENTER);
+        browser.reads(".approval", "agents/research", Stage.MCP, "delete", "{\"id\":\"" + MARKUP + "\"}");
+        assertThat(origin.received()).isEmpty();
+        browser.click(".approve");
+        assertThat(first.reply().text()).isEqualTo("ok");
+        assertThat(stage.decision("no_rule_matched").path("decidedBy").asString())
+                .endsWith(" (console)");
+
+        Wire second = stage.inspected(origin.port()).send(call);
+        browser.click(".deny:enabled");
+        assertThat(second.reply().text()).contains("a person denied");
+        browser.sees(".answer", answers -> assertThat(answers).containsExactly("Approved", "Denied"));
+        assertThat(origin.requests()).hasSize(1);
+        browser.resize(360, 720);
+        assertThat(browser.evaluate("document.documentElement.scrollWidth").asInt())
+                .isLessThanOrEqualTo(360);
+        assertThat(browser.complaints()).isEmpty();
     }
 
     @Test
