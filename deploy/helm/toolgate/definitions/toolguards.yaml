@@ -144,6 +144,12 @@ spec:
                         properties:
                           expression: {type: string, description: A CEL condition that a call must meet.}
                           message: {type: string, description: What the agent is told if it does not.}
+                    approval:
+                      type: object
+                      description: Calls wait until a person approves them.
+                      properties:
+                        when: {type: string, description: 'A CEL condition that picks the calls. Without it, every call waits.'}
+                        timeout: {type: string, description: 'How long a call waits before it is denied, from 1s to 24h. 5m by default.'}
                     rateLimit:
                       type: object
                       description: How often they may be called.
