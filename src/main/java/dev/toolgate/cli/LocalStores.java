@@ -47,14 +47,15 @@ record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Mark
         return new LocalStores(
                 services,
                 parts.register(new JournalingSink(folder, log, services.webhooks(), observer)),
-                parts.register(
-                        new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)),
-folder == null ? Approvals.NONE : parts.register(new Approvals(parts.register(new SqliteApprovalStore(folder)))));
+                parts.register(new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)),
+                folder == null
+                        ? Approvals.NONE
+                        : parts.register(new Approvals(parts.register(new SqliteApprovalStore(folder)))));
     }
 
     Gateway newGateway(GatewaySettings settings) {
-        Gateway gateway =
-                new Gateway(settings, guards::snapshot, services.credentials(), services.callouts(), guards, approvals, recorder);
+        Gateway gateway = new Gateway(
+                settings, guards::snapshot, services.credentials(), services.callouts(), guards, approvals, recorder);
         guards.onChange(gateway::applyPolicy);
         return gateway;
     }

@@ -102,7 +102,8 @@ public final class Server implements Demo.Running {
         SqliteApprovalStore inFolder = parts.register(new SqliteApprovalStore(flags.state));
         ApprovalStore approvals =
                 source instanceof ClusterSource cluster && !flags.replica.noStatus ? cluster.approvals() : inFolder;
-        Console console = new Console(marked,
+        Console console = new Console(
+                marked,
                 new ConsoleAccess(flags.adminListen.getAddress(), access.needsToken()),
                 approvals instanceof SqliteApprovalStore local ? local : null);
 
@@ -119,7 +120,8 @@ public final class Server implements Demo.Running {
                 agent == null ? marks::snapshot : agent::snapshot,
                 services.credentials(),
                 services.callouts(),
-                marks, parts.register(new Approvals(approvals)),
+                marks,
+                parts.register(new Approvals(approvals)),
                 recorder));
         marks.onChange(gateway::applyPolicy);
         metrics.workers().watch("event_loops", gateway::isAlive);
@@ -153,6 +155,7 @@ public final class Server implements Demo.Running {
         extProc = parts.register(flags.extProc.start(gateway, callerWait));
         if (extProc != null) {
             LOG.info("ext_proc on {}", Authority.of(listeners.add(extProc.address())));
+            marks.onChange(extProc::policyChanged);
         }
         if (source.isReady()) {
             announce(flags);

@@ -28,6 +28,11 @@ public interface Caller {
 
     LastRoute lastRoute();
 
+    /** Runs the check now and after each change of policy, if this caller's front hears of those. */
+    default void watch(Runnable check) {}
+
+    default void unwatch(Runnable check) {}
+
     /** The addresses to judge for a host. A caller that has already chosen one narrows them to it. */
     default CompletableFuture<Resolution> resolve(Host host, NameResolver names) {
         return names.resolve(host, policy());

@@ -2,9 +2,9 @@ package dev.toolgate.enforce;
 
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
+import dev.toolgate.approval.Approvals;
 import dev.toolgate.mcp.ArgumentSelection;
 import dev.toolgate.mcp.SecretScanner;
-import dev.toolgate.approval.Approvals;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
 import dev.toolgate.policy.Known;
@@ -179,8 +179,8 @@ public final class Enforcer {
         }
         if (need instanceof Need.Marks) {
             return submit(state::syncMarks, caller.worker());
-}
-if (need instanceof Need.Approval && !forReal) {
+        }
+        if (need instanceof Need.Approval && !forReal) {
             return CompletableFuture.completedFuture(Need.Approval.ASSUMED);
         }
         if (need instanceof Need.State read) {

@@ -46,6 +46,8 @@ public final class PendingDecision {
     private final BiConsumer<PendingDecision, Progress> outcome;
     private final Thread thread = Thread.currentThread();
 
+    private final Runnable endIfCutOff = this::endIfCutOff;
+
     private Known known = Known.NOTHING;
     private Set<Effect> committed = Set.of();
     private int rounds;
@@ -208,6 +210,19 @@ public final class PendingDecision {
                 need,
                 patience,
                 result -> ifApproved(wait, result, () -> known = known.with(need, wait.given())));
+        if (awaitsApproval() && awaited != null) {
+            caller.watch(endIfCutOff);
+        }
+    }
+
+    /** Other changes of policy are seen when the wait ends, but that may be minutes away. */
+    private void endIfCutOff() {
+        if (Engine.evaluate(caller.policy(), new Message.Connect(message.authority()), Known.NOTHING)
+                        instanceof Progress.Done done
+                && done.verdict() instanceof Verdict.Deny denial
+                && denial.decision().reason() == Reason.POD_BLOCKED) {
+            interrupt(denial);
+        }
     }
 
     /** It comes before the other effects, so that a call that loses its approval is not counted. */
@@ -302,6 +317,9 @@ public final class PendingDecision {
 
     private void stopWaiting() {
         awaited = null;
+        if (approval != null) {
+            caller.unwatch(endIfCutOff);
+        }
         requireNonNull(deadline).cancel(false);
         enforcer.waiting().remove(caller.address());
     }

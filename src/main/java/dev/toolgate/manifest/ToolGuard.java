@@ -52,7 +52,8 @@ public record ToolGuard(
             List<Requirement> require,
             @Nullable RateLimit rateLimit,
             @Nullable String pin,
-            Set<String> marks, @Nullable Approval approval) {
+            Set<String> marks,
+            @Nullable Approval approval) {
         public boolean covers(String tool) {
             return names.isEmpty() || names.contains(tool);
         }
@@ -93,8 +94,11 @@ public record ToolGuard(
         return Policy.super.readsMarks()
                 || Stream.concat(require.stream(), tools.stream().flatMap(entry -> entry.require().stream()))
                         .anyMatch(requirement -> requirement.rule().toString().contains(Mark.PREFIX))
-|| tools.stream().map(Tool::approval).anyMatch(approval -> approval != null && String.valueOf(approval.when()).contains(Mark.PREFIX));
-}
+                || tools.stream()
+                        .map(Tool::approval)
+                        .anyMatch(approval -> approval != null
+                                && String.valueOf(approval.when()).contains(Mark.PREFIX));
+    }
 
     /** A person must approve each call for which {@code when} holds, or every call if that is null. */
     public record Approval(@Nullable ArgumentRule when, Duration timeout) {}

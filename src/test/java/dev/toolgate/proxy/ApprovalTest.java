@@ -79,6 +79,18 @@ class ApprovalTest {
     }
 
     @Test
+    void theCutOffEndsACallThatWaits() throws Exception {
+        stage.start(GUARD);
+        Wire wire = send(PROD);
+        person.next();
+
+        stage.write("pods.yaml", Stage.PODS.replace("app: research", "app: research, toolgate.dev/blocked: 'true'"));
+
+        assertThat(wire.reply().status()).isEqualTo(403);
+        assertThat(origin.received()).isEmpty();
+    }
+
+    @Test
     void onlyACallThatNothingDeniesAndThatCanBeShownIsShown() throws Exception {
         stage.start(GUARD
                 + Stage.guard("tools: [{require: [{expression: '!has(args.force)'}]}]")

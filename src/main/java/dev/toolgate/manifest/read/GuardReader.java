@@ -88,7 +88,8 @@ final class GuardReader {
                 requirements(field.get("require"), ArgumentRule::compile),
                 limit.isPresent() ? rateLimit(limit) : null,
                 pin.isPresent() ? digest : null,
-                ImmutableSet.copyOf(field.get("marks").list(mark -> mark.text(Format.ENTRY_NAME))), ApprovalReader.read(field.get("approval")));
+                ImmutableSet.copyOf(field.get("marks").list(mark -> mark.text(Format.ENTRY_NAME))),
+                ApprovalReader.read(field.get("approval")));
     }
 
     private static List<Requirement> requirements(Field list, Function<String, ArgumentRule> compiler) {

@@ -25,7 +25,7 @@ public final class CompiledToolGuard {
     private final ToolGuard manifest;
     private final List<RequestMatcher> matchers;
     private final ArgumentSelection reads;
-private final boolean asksForApproval;
+    private final boolean asksForApproval;
 
     public CompiledToolGuard(ToolGuard manifest) {
         this.manifest = manifest;
@@ -34,10 +34,12 @@ private final boolean asksForApproval;
                 .toList();
         this.reads = new ArgumentSelection(
                 manifest.tools().stream()
-                        .flatMap(entry -> Stream.concat(ApprovalRules.reads(entry), reads(entry.names(), entry.require())))
+                        .flatMap(entry ->
+                                Stream.concat(ApprovalRules.reads(entry), reads(entry.names(), entry.require())))
                         .toList(),
-                reads(Set.of(), manifest.require()).toList(), null);
-this.asksForApproval = manifest.tools().stream().anyMatch(entry -> entry.approval() != null);
+                reads(Set.of(), manifest.require()).toList(),
+                null);
+        this.asksForApproval = manifest.tools().stream().anyMatch(entry -> entry.approval() != null);
     }
 
     private static Stream<ArgumentSelection.Rule> reads(Set<String> tools, List<ToolGuard.Requirement> require) {

@@ -108,12 +108,13 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
         }
     }
 
-    /** Runs the check now, as the policy may have just changed, and after every later change. */
+    @Override
     public void watch(Runnable check) {
         watchers.add(check);
         check.run();
     }
 
+    @Override
     public void unwatch(Runnable check) {
         watchers.remove(check);
     }

@@ -25,6 +25,9 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
     static OriginRequest of(PendingRequest call, Permit permit) {
         HttpRequest changed = changed(call.head(), permit);
         HttpHeaders headers = changed.headers();
+        if (call.stream() instanceof ProgressStream) {
+            headers.set(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY);
+        }
         if (call.body().complete()) {
             headers.remove(HttpHeaderNames.EXPECT); // there is nothing left to wait for
         }
@@ -61,7 +64,7 @@ public record OriginRequest(HttpRequest head, OriginPool.Protocol protocol, bool
         if (permit.replyMode() == ReplyMode.FILTER) {
             GuardedHeaders.askForReadable(headers);
         }
-        if (permit.readsReplyBody() || call.stream() instanceof ProgressStream) {
+        if (permit.readsReplyBody()) {
             headers.set(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY);
         }
         return new DefaultHttpRequest(judged.protocolVersion(), judged.method(), target, headers);

@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 final class Capture implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final long POLL_MILLIS = 200;
-private static final int SIGNALLED = 128;
+    private static final int SIGNALLED = 128;
     private static final Map<String, String> PACKAGES =
             ImmutableMap.of("nft", "nftables", "ip", "iproute2", "unshare", "util-linux", "nsenter", "util-linux");
 
@@ -153,11 +153,11 @@ private static final int SIGNALLED = 128;
                 Process nft = new ProcessBuilder(line).redirectErrorStream(true).start();
                 String said = new String(nft.getInputStream().readAllBytes(), UTF_8);
                 int code = nft.waitFor();
-if (code > SIGNALLED) {
-return; // Ctrl-C reaches it too; the next round tries again
-}
-ports = now;
-if (code != 0 && !inNetwork.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+                if (code > SIGNALLED) {
+                    return; // Ctrl-C reaches it too; the next round tries again
+                }
+                ports = now;
+                if (code != 0 && !inNetwork.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                     throw new IOException(said.strip());
                 }
             }
