@@ -81,7 +81,7 @@ class ApprovalTest {
     @Test
     void theCutOffEndsACallThatWaits() throws Exception {
         stage.start(GUARD);
-        Wire wire = send(PROD);
+        Wire wire = stage.proxy().send(Stage.post("https://mcp.example.com:" + origin.port() + "/mcp", PROD));
         person.next();
 
         stage.write("pods.yaml", Stage.PODS.replace("app: research", "app: research, toolgate.dev/blocked: 'true'"));
