@@ -284,6 +284,19 @@ class NodeModeTest {
     }
 
     @Test
+    void theCutOffShutsEveryProtocol() throws Exception {
+        start(pod("agents", "cut", ""));
+        String ping = "ping -c1 -W1 10.200.0.3";
+        await().until(() -> node.shell("agents", "cut", ping).contains("1 packets received"));
+
+        node.kubectl("label", "pod", "-n", "agents", "cut", "toolgate.dev/blocked=true");
+
+        await().until(() -> node.shell("agents", "cut", ping).contains("0 packets received"));
+        assertThat(node.shell("agents", "cut", QUICK_CURL + call("delete_record", "http://10.200.0.3/")))
+                .endsWith("403");
+    }
+
+    @Test
     void anEnrolledPodPassesTheRestrictedStandard() throws Exception {
         node.apply(
                         "{apiVersion: v1, kind: Namespace, metadata: {name: strict, labels: {toolgate.dev/enforce: 'true', pod-security.kubernetes.io/enforce: restricted}}}")
