@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -137,19 +138,28 @@ final class ServeCommand implements Callable<Integer> {
     public Integer call()
             throws IOException, InvalidPolicyException, InterruptedException, ReflectiveOperationException {
         Workers.countUncaughtErrors();
-        // The handler comes first, so that a signal during the start waits for it rather than ending the process.
+        // The handlers come first, so that a signal during the start waits for it rather than ending the process.
         CompletableFuture<Server> started = new CompletableFuture<>();
-        SignalHandlers.install("HUP", () -> started.join().reload());
-        Server server = Server.start(this);
-        started.complete(server);
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            server.drain(drainTimeout);
-            server.close();
-            // Being asked to stop, and stopping, is a success; the JVM would report the signal.
-            Runtime.getRuntime().halt(0);
-        }));
+        SignalHandlers.install("HUP", () -> started.thenAccept(Server::reload));
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> started.orTimeout(drainTimeout.toMillis(), TimeUnit.MILLISECONDS)
+                        .thenAccept(this::stop)
+                        .exceptionally(neverStarted -> null)
+                        .join()));
+        try {
+            started.complete(Server.start(this));
+        } finally {
+            started.cancel(false);
+        }
         Thread.currentThread().join();
         return 0;
+    }
+
+    private void stop(Server server) {
+        server.drain(drainTimeout);
+        server.close();
+        // Being asked to stop, and stopping, is a success; the JVM would report the signal.
+        Runtime.getRuntime().halt(0);
     }
 
     CertificateAuthority openCa() throws IOException {
