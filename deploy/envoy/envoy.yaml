@@ -1,4 +1,4 @@
-# An Envoy that asks Toolgate about each request, and dials the address that Toolgate judged. See docs/envoy.md.
+# An Envoy that asks Toolgate about each request, and dials the address that Toolgate judged. See docs/guides/envoy.md.
 #
 #   toolgate serve --policy examples/research-agent --ext-proc-listen 127.0.0.1:9002
 #   envoy -c deploy/envoy/envoy.yaml

@@ -86,7 +86,7 @@ func decode(text string) (value any, err error) {
 	return value, err
 }
 
-// The helpers as docs/expressions.md defines them, in terms of Go's standard library.
+// The helpers as docs/reference/expressions.md defines them, in terms of Go's standard library.
 var helpers = template.FuncMap{
 	"default": func(fallback, value any) any {
 		if set, _ := template.IsTrue(value); set {

@@ -1,4 +1,4 @@
-# Written by scripts/schemas. Do not edit.
+# Written by scripts/generate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: globaltrafficpolicies.agents.kruise.io}
@@ -35,7 +35,7 @@ spec:
             properties:
               selector:
                 type: object
-                description: The Pods that this applies to. {} is all of them.
+                description: The calling Pods that this applies to. {} is all Pods of its namespace, or of every namespace for a global kind.
                 properties:
                   matchLabels:
                     type: object
@@ -64,7 +64,7 @@ spec:
                 properties:
                   rules:
                     type: array
-                    description: The first match decides.
+                    description: The first match decides, and no match rejects.
                     items:
                       type: object
                       required: [action]
@@ -75,19 +75,19 @@ spec:
                           description: What happens to a connection that matches.
                         from:
                           type: array
-                          description: Sources, with one field to an entry.
+                          description: 'Sources, with one field to an entry; all by default. In egress this is the Pod''s own address: it narrows an allow, and a reject ignores it.'
                           items:
                             type: object
                             properties:
-                              cidr: {type: string, description: A range of addresses.}
-                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
+                              cidr: {type: string, description: 'A range of addresses, or one address.'}
+                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com. An exact name also matches a connection to its address that gives no name, and in a reject, one that gives another.'}
                               service:
                                 type: object
-                                description: The addresses of a Service, or with the name * of all in a namespace.
+                                description: The addresses of a Service and its endpoints, ready or not. The name * means all Services of the namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
-                                  namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                  namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
                               workload:
                                 type: object
                                 description: The addresses of some Pods.
@@ -100,19 +100,19 @@ spec:
                                     additionalProperties: {type: string}
                         to:
                           type: array
-                          description: Destinations, with one field to an entry.
+                          description: Destinations, with one field to an entry; all by default. In ingress this is the Pod's own address, as from is in egress.
                           items:
                             type: object
                             properties:
-                              cidr: {type: string, description: A range of addresses.}
-                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
+                              cidr: {type: string, description: 'A range of addresses, or one address.'}
+                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com. An exact name also matches a connection to its address that gives no name, and in a reject, one that gives another.'}
                               service:
                                 type: object
-                                description: The addresses of a Service, or with the name * of all in a namespace.
+                                description: The addresses of a Service and its endpoints, ready or not. The name * means all Services of the namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
-                                  namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                  namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
                               workload:
                                 type: object
                                 description: The addresses of some Pods.
@@ -125,7 +125,7 @@ spec:
                                     additionalProperties: {type: string}
                         ports:
                           type: array
-                          description: Destination ports.
+                          description: Destination ports. By default, every port of every protocol.
                           items:
                             type: object
                             properties:
@@ -137,11 +137,11 @@ spec:
                               endPort: {type: integer, minimum: 1, maximum: 65535, description: The last of the range.}
               ingress:
                 type: object
-                description: Connections to the Pods, which never pass the gateway.
+                description: Connections to the Pods. Only node mode and lockdown enforce this.
                 properties:
                   rules:
                     type: array
-                    description: The first match decides.
+                    description: The first match decides, and no match rejects.
                     items:
                       type: object
                       required: [action]
@@ -152,19 +152,19 @@ spec:
                           description: What happens to a connection that matches.
                         from:
                           type: array
-                          description: Sources, with one field to an entry.
+                          description: 'Sources, with one field to an entry; all by default. In egress this is the Pod''s own address: it narrows an allow, and a reject ignores it.'
                           items:
                             type: object
                             properties:
-                              cidr: {type: string, description: A range of addresses.}
-                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
+                              cidr: {type: string, description: 'A range of addresses, or one address.'}
+                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com. An exact name also matches a connection to its address that gives no name, and in a reject, one that gives another.'}
                               service:
                                 type: object
-                                description: The addresses of a Service, or with the name * of all in a namespace.
+                                description: The addresses of a Service and its endpoints, ready or not. The name * means all Services of the namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
-                                  namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                  namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
                               workload:
                                 type: object
                                 description: The addresses of some Pods.
@@ -177,19 +177,19 @@ spec:
                                     additionalProperties: {type: string}
                         to:
                           type: array
-                          description: Destinations, with one field to an entry.
+                          description: Destinations, with one field to an entry; all by default. In ingress this is the Pod's own address, as from is in egress.
                           items:
                             type: object
                             properties:
-                              cidr: {type: string, description: A range of addresses.}
-                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com.'}
+                              cidr: {type: string, description: 'A range of addresses, or one address.'}
+                              fqdn: {type: string, description: 'A host name, or a wildcard such as *.example.com. An exact name also matches a connection to its address that gives no name, and in a reject, one that gives another.'}
                               service:
                                 type: object
-                                description: The addresses of a Service, or with the name * of all in a namespace.
+                                description: The addresses of a Service and its endpoints, ready or not. The name * means all Services of the namespace.
                                 required: [name]
                                 properties:
                                   name: {type: string, description: The object's name.}
-                                  namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                  namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
                               workload:
                                 type: object
                                 description: The addresses of some Pods.
@@ -202,7 +202,7 @@ spec:
                                     additionalProperties: {type: string}
                         ports:
                           type: array
-                          description: Destination ports.
+                          description: Destination ports. By default, every port of every protocol.
                           items:
                             type: object
                             properties:
@@ -226,7 +226,7 @@ spec:
                   type: object
                   required: [type, status]
                   properties:
-                    type: {type: string, description: 'Accepted, ResolvedRefs or Programmed.'}
+                    type: {type: string, description: 'Accepted, ResolvedRefs, Programmed or Propagated.'}
                     status:
                       type: string
                       enum: ['True', 'False', Unknown]

@@ -1,4 +1,4 @@
-# Written by scripts/schemas. Do not edit.
+# Written by scripts/generate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: securityprofiles.agents.kruise.io}
@@ -35,7 +35,7 @@ spec:
             properties:
               selector:
                 type: object
-                description: The Pods that this applies to. {} is all of them.
+                description: The calling Pods that this applies to. {} is all Pods of its namespace, or of every namespace for a global kind.
                 properties:
                   matchLabels:
                     type: object
@@ -68,14 +68,14 @@ spec:
                     name: {type: string, description: Unique in the profile. Decisions cite it.}
                     match:
                       type: array
-                      description: The rule applies if any entry matches.
+                      description: The rule applies if all the fields of any entry match.
                       items:
                         type: object
                         required: [domains]
                         properties:
                           domains:
                             type: array
-                            description: Host names, wildcards such as *.example.com, or *.
+                            description: Names, addresses, or *. A wildcard such as *.example.com takes any depth, but not example.com. Case and a final dot are ignored. Write an international name in its xn-- form.
                             items: {type: string}
                           paths:
                             type: array
@@ -87,8 +87,8 @@ spec:
                                 type:
                                   type: string
                                   enum: [Exact, Prefix, Regex]
-                                  description: Prefix by default. A Regex is RE2.
-                                value: {type: string, description: What to compare the path with.}
+                                  description: Prefix by default, so /admin matches /administrator. A Regex is RE2, and not anchored.
+                                value: {type: string, description: 'What to compare the path with, without its query.'}
                           methods:
                             type: array
                             description: One must match.
@@ -105,7 +105,7 @@ spec:
                             items: {type: string}
                           headers:
                             type: array
-                            description: All must match.
+                            description: All must match. A repeated header counts by its last value.
                             items:
                               type: object
                               required: [name, value]
@@ -114,11 +114,11 @@ spec:
                                 type:
                                   type: string
                                   enum: [Exact, Prefix, Regex]
-                                  description: Exact by default. A Regex is RE2.
+                                  description: Exact by default. A Regex is RE2, and not anchored.
                                 value: {type: string, description: What to compare its value with.}
                           queryParams:
                             type: array
-                            description: All must match.
+                            description: All must match. A repeated key counts by its first value, decoded.
                             items:
                               type: object
                               required: [name, value]
@@ -127,7 +127,7 @@ spec:
                                 type:
                                   type: string
                                   enum: [Exact, Prefix, Regex]
-                                  description: Exact by default. A Regex is RE2.
+                                  description: Exact by default. A Regex is RE2, and not anchored.
                                 value: {type: string, description: What to compare its value with.}
                     actions:
                       type: object
@@ -164,24 +164,24 @@ spec:
                             defaultAction:
                               type: string
                               enum: [allow, deny]
-                              description: For a call that no rule matches. deny by default.
+                              description: For a call that no rule matches, and for an unreadable body. deny by default.
                             unsupportedVersionAction:
                               type: string
                               enum: [deny, passthrough]
-                              description: For an unknown MCP version.
+                              description: For a missing or unknown MCP version. deny by default; passthrough lets the call go unjudged.
                             denyResponse:
                               type: object
-                              description: What a denied caller gets.
+                              description: What a denied caller gets. Avoid 404 and 400, which clients take for the end of their session.
                               properties:
                                 statusCode: {type: integer, minimum: 200, maximum: 599, description: 403 by default.}
                                 body: {type: string, description: The text of the answer.}
                         headerManipulation:
                           type: object
-                          description: Changes the request's headers.
+                          description: Changes the request's headers, and a later change wins. It cannot set content-length or transfer-encoding, nor change host, trailer, proxy-authenticate or a hop-by-hop header.
                           properties:
                             set:
                               type: array
-                              description: Headers to add or replace, named in lower case. Values are Go templates.
+                              description: Up to 16 headers to add or replace, named in lower case. A value is a Go template of up to 2,048 characters; if it fails, or gives a control character, the request gets 500.
                               items:
                                 type: object
                                 required: [name, value]
@@ -190,11 +190,11 @@ spec:
                                   value: {type: string, description: Its value.}
                             remove:
                               type: array
-                              description: Headers to drop, named in lower case.
+                              description: Up to 16 other headers to drop, named in lower case.
                               items: {type: string}
                         tls:
                           type: object
-                          description: Decides on a TLS connection without inspecting it.
+                          description: Decides on a TLS connection without inspecting it. The rule can match only on domains and ports, and have no other action but audit.
                           required: [action]
                           properties:
                             action:
@@ -213,7 +213,7 @@ spec:
                             failStrategy:
                               type: string
                               enum: [Block, Allow, Ignore]
-                              description: With no credential. Block by default.
+                              description: With no credential. Block, the default, answers 403; the others go on without it.
                             credentialRef:
                               type: object
                               description: Where the credential comes from.
@@ -224,7 +224,7 @@ spec:
                                   required: [name]
                                   properties:
                                     name: {type: string, description: The object's name.}
-                                    namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                                    namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
                                 credentialProvider:
                                   type: object
                                   description: Fetches it from the gateway's --credential-provider.
@@ -244,7 +244,7 @@ spec:
                                 kind:
                                   type: string
                                   enum: [Secret, CredentialProvider]
-                                  description: The flat way to name a source, with name.
+                                  description: The older way to name a source, with name.
                                 name: {type: string, description: Goes with kind.}
                                 namespace: {type: string, description: Goes with kind.}
                             apiKey:
@@ -278,7 +278,7 @@ spec:
                                     cel: {type: string, description: A CEL expression.}
                             oauth2:
                               type: object
-                              description: 'For OAuth2: what this rule does.'
+                              description: 'For OAuth2: what this rule does. It needs a credentialProvider without parameters, and failStrategy Block.'
                               required: [operation]
                               properties:
                                 operation:
@@ -297,14 +297,14 @@ spec:
                                     resource: {x-kubernetes-preserve-unknown-fields: true, type: object, description: 'Puts the access token into the request. Write {}.'}
                                 customResponse:
                                   type: object
-                                  description: Fields to add to the gateway's replies.
+                                  description: Fields to add to the gateway's replies, other than the standard ones.
                                   properties:
                                     success: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added when the operation token succeeds.}
                                     error: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added to each error.}
                                     authorizationRequired: {x-kubernetes-preserve-unknown-fields: true, type: object, description: Added over those when the user must authorize again.}
                         audit:
                           type: array
-                          description: Webhooks for this rule.
+                          description: Webhooks for this rule, in place of the profile's.
                           items:
                             type: object
                             required: [name, webhook]
@@ -409,7 +409,7 @@ spec:
                             failStrategy:
                               type: string
                               enum: [Block, Allow, Ignore]
-                              description: When the callout fails. Block by default.
+                              description: When the callout fails. Block, the default, answers 500; the others go on without it.
               inputs:
                 type: array
                 description: Data for CEL and templates.
@@ -424,11 +424,11 @@ spec:
                       additionalProperties: {type: string}
                     configMap:
                       type: object
-                      description: A ConfigMap that holds its values.
+                      description: A ConfigMap that holds its values. While it is missing, only the expressions that read inputs fail.
                       required: [name]
                       properties:
                         name: {type: string, description: The object's name.}
-                        namespace: {type: string, description: Where it is. A namespaced policy's own by default.}
+                        namespace: {type: string, description: 'Where it is. By default a namespaced policy''s own; for a global one, the caller''s, or for a Service the system namespace.'}
               audit:
                 type: array
                 description: Webhooks for the rules that have none of their own.
@@ -478,7 +478,7 @@ spec:
                     name: {type: string, description: Unique in its list. Decisions cite it.}
                     match:
                       type: array
-                      description: The rule applies if any entry matches.
+                      description: The rule applies if all the fields of any entry match.
                       items:
                         type: object
                         properties:
@@ -493,7 +493,7 @@ spec:
                     action:
                       type: string
                       enum: [Allow, Deny]
-                      description: Allow skips later profiles, with their tool policies.
+                      description: Deny answers 403 or closes the tunnel. Allow skips later profiles, with their tool policies.
           status:
             type: object
             description: Whether the policy is in force.
@@ -508,7 +508,7 @@ spec:
                   type: object
                   required: [type, status]
                   properties:
-                    type: {type: string, description: 'Accepted, ResolvedRefs or Programmed.'}
+                    type: {type: string, description: 'Accepted, ResolvedRefs, Programmed or Propagated.'}
                     status:
                       type: string
                       enum: ['True', 'False', Unknown]

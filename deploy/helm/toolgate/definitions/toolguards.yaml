@@ -1,4 +1,4 @@
-# Written by scripts/schemas. Do not edit.
+# Written by scripts/generate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: toolguards.toolgate.dev}
@@ -35,7 +35,7 @@ spec:
             properties:
               selector:
                 type: object
-                description: The Pods that this applies to. {} is all of them.
+                description: The calling Pods that this applies to. {} is all Pods of its namespace, or of every namespace for a global kind.
                 properties:
                   matchLabels:
                     type: object
@@ -59,14 +59,14 @@ spec:
                           items: {type: string}
               match:
                 type: array
-                description: The guard applies if any entry matches.
+                description: The guard applies if any entry matches. Name paths if the host serves anything besides MCP.
                 items:
                   type: object
                   required: [domains]
                   properties:
                     domains:
                       type: array
-                      description: Host names, wildcards such as *.example.com, or *.
+                      description: Names, addresses, or *. A wildcard such as *.example.com takes any depth, but not example.com. Case and a final dot are ignored. Write an international name in its xn-- form.
                       items: {type: string}
                     paths:
                       type: array
@@ -78,8 +78,8 @@ spec:
                           type:
                             type: string
                             enum: [Exact, Prefix, Regex]
-                            description: Prefix by default. A Regex is RE2.
-                          value: {type: string, description: What to compare the path with.}
+                            description: Prefix by default, so /admin matches /administrator. A Regex is RE2, and not anchored.
+                          value: {type: string, description: 'What to compare the path with, without its query.'}
                     methods:
                       type: array
                       description: One must match.
@@ -96,7 +96,7 @@ spec:
                       items: {type: string}
                     headers:
                       type: array
-                      description: All must match.
+                      description: All must match. A repeated header counts by its last value.
                       items:
                         type: object
                         required: [name, value]
@@ -105,11 +105,11 @@ spec:
                           type:
                             type: string
                             enum: [Exact, Prefix, Regex]
-                            description: Exact by default. A Regex is RE2.
+                            description: Exact by default. A Regex is RE2, and not anchored.
                           value: {type: string, description: What to compare its value with.}
                     queryParams:
                       type: array
-                      description: All must match.
+                      description: All must match. A repeated key counts by its first value, decoded.
                       items:
                         type: object
                         required: [name, value]
@@ -118,16 +118,16 @@ spec:
                           type:
                             type: string
                             enum: [Exact, Prefix, Regex]
-                            description: Exact by default. A Regex is RE2.
+                            description: Exact by default. A Regex is RE2, and not anchored.
                           value: {type: string, description: What to compare its value with.}
               denyAs:
                 type: string
                 enum: [ToolError, JsonRpcError, Http]
-                description: The form that a denial takes.
-              hideDeniedTools: {type: boolean, description: Leaves denied tools out of tools/list. true by default.}
+                description: The form that a denial takes. ToolError by default.
+              hideDeniedTools: {type: boolean, description: 'Leaves out of tools/list the tools that a profile denies, or that fail a rule which reads neither args nor request. true by default.'}
               tools:
                 type: array
-                description: Conditions on calls.
+                description: Conditions on calls. Every entry that covers a tool applies.
                 items:
                   type: object
                   properties:
@@ -142,13 +142,13 @@ spec:
                         type: object
                         required: [expression]
                         properties:
-                          expression: {type: string, description: A CEL condition that a call must meet.}
+                          expression: {type: string, description: 'A CEL condition that a call must meet, of up to 2,048 characters. An error denies.'}
                           message: {type: string, description: What the agent is told if it does not.}
                     approval:
                       type: object
                       description: Calls wait until a person approves them.
                       properties:
-                        when: {type: string, description: 'A CEL condition that picks the calls. Without it, every call waits.'}
+                        when: {type: string, description: 'A CEL condition that picks the calls. Without it, or if it fails, a call waits.'}
                         timeout: {type: string, description: 'How long a call waits before it is denied, from 1s to 24h. 5m by default.'}
                     rateLimit:
                       type: object
@@ -164,12 +164,12 @@ spec:
                       items: {type: string}
               require:
                 type: array
-                description: Conditions on the body of any JSON request.
+                description: Conditions on any request that has a body, over body, pod and request.
                 items:
                   type: object
                   required: [expression]
                   properties:
-                    expression: {type: string, description: A CEL condition that a call must meet.}
+                    expression: {type: string, description: 'A CEL condition that a call must meet, of up to 2,048 characters. An error denies.'}
                     message: {type: string, description: What the agent is told if it does not.}
               secrets:
                 type: object
@@ -182,23 +182,23 @@ spec:
                   inReplies:
                     type: string
                     enum: [Allow, Redact, Deny]
-                    description: Allow by default.
+                    description: Allow by default. Redact writes [REDACTED]. Deny puts an error in place of a result, or cuts the stream.
                   exceptTools:
                     type: array
                     description: Exact names of tools whose calls and results may hold secrets.
                     items: {type: string}
               resources:
                 type: object
-                description: What may be read.
+                description: What may be read, subscribed to or completed. Everything by default. A tool's result can still embed any resource.
                 required: [allow]
                 properties:
                   allow:
                     type: array
-                    description: URI patterns.
+                    description: URIs, each exact or ending in *. One with a .. segment matches no prefix.
                     items: {type: string}
               prompts:
                 type: object
-                description: What may be fetched.
+                description: What may be fetched or completed. Everything by default.
                 required: [allow]
                 properties:
                   allow:
@@ -219,7 +219,7 @@ spec:
                   type: object
                   required: [type, status]
                   properties:
-                    type: {type: string, description: 'Accepted, ResolvedRefs or Programmed.'}
+                    type: {type: string, description: 'Accepted, ResolvedRefs, Programmed or Propagated.'}
                     status:
                       type: string
                       enum: ['True', 'False', Unknown]

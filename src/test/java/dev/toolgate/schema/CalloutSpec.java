@@ -32,7 +32,10 @@ final class CalloutSpec {
                     "provider", object(required("name", TEXT, "As the gateway's --callout names it.")), "Whom to ask."),
             optional("request", PHASE, "Asks before the request is sent. {} sends only metadata."),
             optional("response", PHASE, "Asks before the reply is passed on. {} sends only metadata."),
-            optional("failStrategy", oneOf("Block", "Allow", "Ignore"), "When the callout fails. Block by default."));
+            optional(
+                    "failStrategy",
+                    oneOf("Block", "Allow", "Ignore"),
+                    "When the callout fails. Block, the default, answers 500; the others go on without it."));
 
     private CalloutSpec() {}
 }

@@ -20,7 +20,10 @@ final class Common {
 
     static final Schema REFERENCE = object(
             required("name", TEXT, "The object's name."),
-            optional("namespace", TEXT, "Where it is. A namespaced policy's own by default."));
+            optional(
+                    "namespace",
+                    TEXT,
+                    "Where it is. By default a namespaced policy's own; for a global one, the caller's, or for a Service the system namespace."));
 
     private static final Schema REQUIREMENT = object(
             required("key", TEXT, "The label to look at."),
@@ -32,13 +35,13 @@ final class Common {
             object(
                     optional("matchLabels", mapOf(TEXT), "Labels that a Pod must have."),
                     optional("matchExpressions", listOf(REQUIREMENT), "Tests that its labels must pass.")),
-            "The Pods that this applies to. {} is all of them.");
+            "The calling Pods that this applies to. {} is all Pods of its namespace, or of every namespace for a global kind.");
 
     static final Property PRIORITY =
             optional("priority", between(0, Integer.MAX_VALUE), "Lower goes first. 1000 by default.");
 
     private static final Schema CONDITION = object(
-            required("type", TEXT, "Accepted, ResolvedRefs or Programmed."),
+            required("type", TEXT, "Accepted, ResolvedRefs, Programmed or Propagated."),
             required("status", oneOf("True", "False", "Unknown"), "Whether it holds."),
             optional("reason", TEXT, "Why, in a word."),
             optional("message", TEXT, "Why, for people."),

@@ -19,7 +19,7 @@ import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A policy kind, from which {@code scripts/schemas} writes the chart's CRD and a JSON Schema for editors. */
+/** A policy kind, from which {@code scripts/generate} writes the chart's CRD and a JSON Schema for editors. */
 public record Definition(Kind kind, String plural, String shortName, Schema spec) {
     static final List<Definition> ALL = List.of(
             new Definition(Kind.SECURITY_PROFILE, "securityprofiles", "sp", ProfileSpec.SPEC),
@@ -29,7 +29,7 @@ public record Definition(Kind kind, String plural, String shortName, Schema spec
             new Definition(Kind.TOOL_GUARD, "toolguards", "tg", GuardSpec.SPEC),
             new Definition(Kind.GLOBAL_TOOL_GUARD, "globaltoolguards", "gtg", GuardSpec.SPEC));
 
-    private static final String NOTICE = "Written by scripts/schemas. Do not edit.";
+    private static final String NOTICE = "Written by scripts/generate. Do not edit.";
 
     public static void main(String[] arguments) throws IOException {
         for (Definition definition : ALL) {

@@ -22,7 +22,7 @@ class DefinitionTest {
         definition
                 .files()
                 .forEach((file, text) -> assertThat(file)
-                        .as("%s, which scripts/schemas writes", file)
+                        .as("%s, which scripts/generate writes", file)
                         .hasContent(text));
     }
 

@@ -17,25 +17,34 @@ final class ProfileSpec {
     private static final Schema COMPARISON = oneOf("Exact", "Prefix", "Regex");
 
     private static final Schema PATH = object(
-            optional("type", COMPARISON, "Prefix by default. A Regex is RE2."),
-            required("value", TEXT, "What to compare the path with."));
+            optional(
+                    "type",
+                    COMPARISON,
+                    "Prefix by default, so /admin matches /administrator. A Regex is RE2, and not anchored."),
+            required("value", TEXT, "What to compare the path with, without its query."));
 
     private static final Schema NAMED = object(
             required("name", TEXT, "Which one to look at."),
-            optional("type", COMPARISON, "Exact by default. A Regex is RE2."),
+            optional("type", COMPARISON, "Exact by default. A Regex is RE2, and not anchored."),
             required("value", TEXT, "What to compare its value with."));
 
     private static final Schema METHOD =
             oneOf("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT", "TRACE");
 
     static final Schema MATCH = object(
-            required("domains", listOf(TEXT), "Host names, wildcards such as *.example.com, or *."),
+            required(
+                    "domains",
+                    listOf(TEXT),
+                    "Names, addresses, or *. A wildcard such as *.example.com takes any depth, but not example.com. Case and a final dot are ignored. Write an international name in its xn-- form."),
             optional("paths", listOf(PATH), "One must match."),
             optional("methods", listOf(METHOD), "One must match."),
             optional("ports", listOf(Common.PORT), "One must match."),
             optional("schemes", listOf(TEXT), "One must match."),
-            optional("headers", listOf(NAMED), "All must match."),
-            optional("queryParams", listOf(NAMED), "All must match."));
+            optional("headers", listOf(NAMED), "All must match. A repeated header counts by its last value."),
+            optional(
+                    "queryParams",
+                    listOf(NAMED),
+                    "All must match. A repeated key counts by its first value, decoded."));
 
     private static final Schema RESPONSE = object(
             optional("statusCode", between(200, 599), "403 by default."),
@@ -48,16 +57,28 @@ final class ProfileSpec {
 
     private static final Schema TOOL_POLICY = object(
             required("rules", listOf(TOOL_RULE), "The first match decides."),
-            optional("defaultAction", oneOf("allow", "deny"), "For a call that no rule matches. deny by default."),
-            optional("unsupportedVersionAction", oneOf("deny", "passthrough"), "For an unknown MCP version."),
-            optional("denyResponse", RESPONSE, "What a denied caller gets."));
+            optional(
+                    "defaultAction",
+                    oneOf("allow", "deny"),
+                    "For a call that no rule matches, and for an unreadable body. deny by default."),
+            optional(
+                    "unsupportedVersionAction",
+                    oneOf("deny", "passthrough"),
+                    "For a missing or unknown MCP version. deny by default; passthrough lets the call go unjudged."),
+            optional(
+                    "denyResponse",
+                    RESPONSE,
+                    "What a denied caller gets. Avoid 404 and 400, which clients take for the end of their session."));
 
     private static final Schema HEADERS =
             listOf(object(required("name", TEXT, "The header's name."), required("value", TEXT, "Its value.")));
 
     private static final Schema HEADER_CHANGES = object(
-            optional("set", HEADERS, "Headers to add or replace, named in lower case. Values are Go templates."),
-            optional("remove", listOf(TEXT), "Headers to drop, named in lower case."));
+            optional(
+                    "set",
+                    HEADERS,
+                    "Up to 16 headers to add or replace, named in lower case. A value is a Go template of up to 2,048 characters; if it fails, or gives a control character, the request gets 500."),
+            optional("remove", listOf(TEXT), "Up to 16 other headers to drop, named in lower case."));
 
     private static final Schema VALUE = object(
             optional("value", TEXT, "Text, taken as it is."),
@@ -72,7 +93,7 @@ final class ProfileSpec {
     private static final Schema CREDENTIAL = object(
             optional("secret", Common.REFERENCE, "A Secret that holds it."),
             optional("credentialProvider", PROVIDER, "Fetches it from the gateway's --credential-provider."),
-            optional("kind", oneOf("Secret", "CredentialProvider"), "The flat way to name a source, with name."),
+            optional("kind", oneOf("Secret", "CredentialProvider"), "The older way to name a source, with name."),
             optional("name", TEXT, "Goes with kind."),
             optional("namespace", TEXT, "Goes with kind."));
 
@@ -108,15 +129,24 @@ final class ProfileSpec {
 
     private static final Schema OAUTH = object(
             required("operation", OPERATION, "Exactly one part of the device flow."),
-            optional("customResponse", CUSTOM_RESPONSE, "Fields to add to the gateway's replies."));
+            optional(
+                    "customResponse",
+                    CUSTOM_RESPONSE,
+                    "Fields to add to the gateway's replies, other than the standard ones."));
 
     private static final Schema TOKEN = object(
             optional("type", oneOf("ApiKey", "AliyunSTS", "OAuth2"), "How the credential is used. ApiKey by default."),
             optional("disabled", FLAG, "Turns this action off."),
-            optional("failStrategy", oneOf("Block", "Allow", "Ignore"), "With no credential. Block by default."),
+            optional(
+                    "failStrategy",
+                    oneOf("Block", "Allow", "Ignore"),
+                    "With no credential. Block, the default, answers 403; the others go on without it."),
             optional("credentialRef", CREDENTIAL, "Where the credential comes from."),
             optional("apiKey", API_KEY, "For ApiKey: where it goes in the request."),
-            optional("oauth2", OAUTH, "For OAuth2: what this rule does."));
+            optional(
+                    "oauth2",
+                    OAUTH,
+                    "For OAuth2: what this rule does. It needs a credentialProvider without parameters, and failStrategy Block."));
 
     private static final Schema BODY = object(
             optional("json", ANYTHING.with("type", "object"), "A JSON object whose strings are Go templates."),
@@ -144,15 +174,21 @@ final class ProfileSpec {
             optional("bypass", FLAG, "Forwards the request, and skips the rules that follow."),
             optional("block", RESPONSE, "Answers the request, which is never forwarded."),
             optional("mcpToolPolicy", TOOL_POLICY, "Which MCP tools may be called."),
-            optional("headerManipulation", HEADER_CHANGES, "Changes the request's headers."),
-            optional("tls", TLS, "Decides on a TLS connection without inspecting it."),
+            optional(
+                    "headerManipulation",
+                    HEADER_CHANGES,
+                    "Changes the request's headers, and a later change wins. It cannot set content-length or transfer-encoding, nor change host, trailer, proxy-authenticate or a hop-by-hop header."),
+            optional(
+                    "tls",
+                    TLS,
+                    "Decides on a TLS connection without inspecting it. The rule can match only on domains and ports, and have no other action but audit."),
             optional("tokenTransformation", TOKEN, "Adds a credential that the sandbox never holds."),
-            optional("audit", AUDITS, "Webhooks for this rule."),
+            optional("audit", AUDITS, "Webhooks for this rule, in place of the profile's."),
             optional("httpCallout", CalloutSpec.SPEC, "Has a provider judge the request, its reply, or both."));
 
     private static final Schema RULE = object(
             required("name", TEXT, "Unique in the profile. Decisions cite it."),
-            required("match", listOf(MATCH), "The rule applies if any entry matches."),
+            required("match", listOf(MATCH), "The rule applies if all the fields of any entry match."),
             required("actions", ACTIONS, "What it then does."));
 
     private static final Schema TCP_MATCH = object(
@@ -161,13 +197,19 @@ final class ProfileSpec {
 
     private static final Schema TCP_RULE = object(
             required("name", TEXT, "Unique in its list. Decisions cite it."),
-            required("match", listOf(TCP_MATCH), "The rule applies if any entry matches."),
-            required("action", oneOf("Allow", "Deny"), "Allow skips later profiles, with their tool policies."));
+            required("match", listOf(TCP_MATCH), "The rule applies if all the fields of any entry match."),
+            required(
+                    "action",
+                    oneOf("Allow", "Deny"),
+                    "Deny answers 403 or closes the tunnel. Allow skips later profiles, with their tool policies."));
 
     private static final Schema INPUT = object(
             required("name", TEXT, "What expressions call it."),
             optional("inline", mapOf(TEXT), "Its values."),
-            optional("configMap", Common.REFERENCE, "A ConfigMap that holds its values."));
+            optional(
+                    "configMap",
+                    Common.REFERENCE,
+                    "A ConfigMap that holds its values. While it is missing, only the expressions that read inputs fail."));
 
     static final Schema SPEC = object(
             Common.SELECTOR,

@@ -42,7 +42,7 @@ public final class Program implements Closeable {
     }
 
     /** Starts the command in a folder. The caller stops it. */
-    Program(Path folder, Map<String, String> environment, List<String> command) throws IOException {
+    public Program(Path folder, Map<String, String> environment, List<String> command) throws IOException {
         this.command = command;
         output = Files.createTempFile(folder, "program", ".out");
         errors = Files.createTempFile(folder, "program", ".err");
