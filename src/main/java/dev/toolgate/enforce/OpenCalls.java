@@ -9,7 +9,10 @@ import dev.toolgate.net.Host;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.input.Request;
 import java.net.InetAddress;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentMap;
@@ -49,32 +52,40 @@ final class OpenCalls {
 
     private record Entry(Call call, int bytes) {}
 
-    private final ConcurrentMap<InetAddress, List<Entry>> byCaller = Caffeine.newBuilder()
+    /** One caller's calls, newest first. It is used only inside the map's compute methods, which lock it. */
+    private static final class Held {
+        final Deque<Entry> entries = new ArrayDeque<>();
+        int bytes;
+    }
+
+    private final ConcurrentMap<InetAddress, Held> byCaller = Caffeine.newBuilder()
             .maximumWeight(MAX_BYTES)
-            .<InetAddress, List<Entry>>weigher(
-                    (caller, entries) -> entries.stream().mapToInt(Entry::bytes).sum())
+            .<InetAddress, Held>weigher((caller, held) -> held.bytes)
             .executor(Runnable::run)
-            .<InetAddress, List<Entry>>build()
+            .<InetAddress, Held>build()
             .asMap();
 
     void add(InetAddress caller, Call call) {
         Entry entry = new Entry(call, weigh(call));
         byCaller.compute(caller, (address, earlier) -> {
-            List<Entry> entries = new ArrayList<>(List.of(entry));
-            int bytes = entry.bytes();
-            for (Entry older : requireNonNullElse(earlier, List.<Entry>of())) {
-                bytes += older.bytes();
-                if (bytes <= MAX_BYTES_PER_CALLER) {
-                    entries.add(older);
-                }
+            Held held = earlier == null ? new Held() : earlier;
+            held.bytes += entry.bytes();
+            while (held.bytes > MAX_BYTES_PER_CALLER && !held.entries.isEmpty()) {
+                held.bytes -= held.entries.removeLast().bytes();
             }
-            return entries;
+            held.entries.addFirst(entry);
+            return held;
         });
     }
 
     /** Newest first. The sandbox chooses ids, so several calls may have the same. */
     List<Call> find(InetAddress caller, String id, Request stream) {
-        return byCaller.getOrDefault(caller, List.of()).stream()
+        List<Entry> entries = new ArrayList<>();
+        byCaller.computeIfPresent(caller, (address, held) -> {
+            entries.addAll(held.entries);
+            return held;
+        });
+        return entries.stream()
                 .map(Entry::call)
                 .filter(call -> call.hasId(id) && call.mayBeAnsweredOn(stream))
                 .toList();
@@ -82,10 +93,16 @@ final class OpenCalls {
 
     @SuppressWarnings("ReferenceEquality")
     void remove(InetAddress caller, Call call) {
-        byCaller.computeIfPresent(caller, (address, entries) -> {
-            List<Entry> rest =
-                    entries.stream().filter(entry -> entry.call() != call).toList();
-            return rest.isEmpty() ? null : rest;
+        byCaller.computeIfPresent(caller, (address, held) -> {
+            for (Iterator<Entry> oldest = held.entries.descendingIterator(); oldest.hasNext(); ) {
+                Entry entry = oldest.next();
+                if (entry.call() == call) {
+                    oldest.remove();
+                    held.bytes -= entry.bytes();
+                    break;
+                }
+            }
+            return held.entries.isEmpty() ? null : held;
         });
     }
 

@@ -3,6 +3,7 @@ package dev.toolgate.expression;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A guard's CEL condition over {@code pod}, {@code request}, and either {@code args} and {@code tool} or {@code body}. */
@@ -42,13 +43,13 @@ public final class ArgumentRule implements Compiled {
         return !reads.variables().contains("args") && !reads.variables().contains("request");
     }
 
-    /** {@code arguments} holds JSON values. No error quotes one. */
-    public boolean holds(String tool, Map<String, ?> arguments, Facts facts) throws ExpressionException {
+    /** {@code arguments} holds JSON values. No error quotes one. Few rules read {@code facts}, which are costly to make. */
+    public boolean holds(String tool, Map<String, ?> arguments, Supplier<Facts> facts) throws ExpressionException {
         try {
             Object result = program.run(name -> switch (name) {
                 case "args", "body" -> Optional.of(GuardEnvironment.toCel(arguments));
                 case "tool" -> Optional.of(tool);
-                default -> Cel.variable(Place.COMMON, name, facts);
+                default -> Cel.variable(Place.COMMON, name, facts.get());
             });
             return Boolean.TRUE.equals(result);
         } catch (Failure failure) {

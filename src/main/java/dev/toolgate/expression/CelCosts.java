@@ -1,5 +1,6 @@
 package dev.toolgate.expression;
 
+import com.google.common.collect.Lists;
 import dev.cel.common.CelAbstractSyntaxTree;
 import dev.cel.common.ast.CelConstant;
 import dev.cel.common.ast.CelExpr;
@@ -83,12 +84,7 @@ final class CelCosts {
             if (call != null) {
                 values.put(expr.id(), value);
                 if (call.operands().get(call.operands().size() - 1) == expr.id()) {
-                    pay(
-                            call.function(),
-                            call.operands().stream()
-                                    .map(id -> values.getOrDefault(id, ""))
-                                    .toList(),
-                            budget);
+                    pay(call.function(), Lists.transform(call.operands(), id -> values.getOrDefault(id, "")), budget);
                 }
             }
         }

@@ -1,5 +1,6 @@
 package dev.toolgate.mcp;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -47,16 +48,17 @@ public record ArgumentSelection(
     /** The rules that cover the tool, or all rules if it is null, merged into one. Null if there are none. */
     @Nullable
     Rule merged(@Nullable String tool) {
-        Set<String> keys = new HashSet<>();
-        boolean covered = false;
-        boolean all = false;
+        List<Rule> covering = new ArrayList<>(1);
         for (Rule rule : rules) {
             if (tool == null || rule.tools.isEmpty() || rule.tools.contains(tool)) {
-                covered = true;
-                keys.addAll(rule.keys);
-                all |= rule.all;
+                covering.add(rule);
             }
         }
-        return covered ? new Rule(Set.of(), keys, all) : null;
+        if (covering.size() < 2) {
+            return covering.isEmpty() ? null : covering.get(0);
+        }
+        Set<String> keys = new HashSet<>();
+        covering.forEach(rule -> keys.addAll(rule.keys));
+        return new Rule(Set.of(), keys, covering.stream().anyMatch(Rule::all));
     }
 }

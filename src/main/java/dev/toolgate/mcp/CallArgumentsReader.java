@@ -1,10 +1,10 @@
 package dev.toolgate.mcp;
 
 import com.google.common.collect.Sets;
-import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import dev.toolgate.mcp.ArgumentSelection.Rule;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -30,6 +29,10 @@ final class CallArgumentsReader {
     private static final int MAX_KEYS_AND_VALUES = 100_000;
     private static final int MAX_NUMBER_LENGTH = 100;
     private static final int MAX_KEPT_DEPTH = 100;
+
+    /** A longer key is remembered by its hash, which has this length. */
+    private static final int MAX_KEPT_KEY = 32;
+
     private static final Set<String> SUBJECTS = Set.of("name", "uri", "ref", "notifications");
     private static final Spellings PROTOCOL = new Spellings(
             Sets.union(SUBJECTS, Set.of("method", "params", "arguments", "type", "resourceSubscriptions")));
@@ -37,20 +40,33 @@ final class CallArgumentsReader {
     private static final Spellings ANY = new Spellings(Set.of());
 
     /** Keys that must be spelt just so, since some servers ignore case. */
-    private record Spellings(Set<String> exact, Set<Long> folded) {
+    private static final class Spellings {
+        private final Set<String> exact;
+        private final long[] folded;
+        private boolean foldAlike;
+
         Spellings(Set<String> exact) {
-            this(exact, exact.stream().map(FoldedKeys::fingerprint).collect(Collectors.toSet()));
+            this.exact = exact;
+            folded = new long[exact.size()];
+            int count = 0;
+            for (String key : exact) {
+                folded[count++] = FoldedKeys.fingerprint(key);
+            }
+            Arrays.sort(folded);
+            for (int i = 1; i < count; i++) {
+                foldAlike |= folded[i] == folded[i - 1];
+            }
         }
 
-        boolean hasKeysThatFoldAlike() {
-            return folded.size() < exact.size();
+        boolean watches(long fingerprint) {
+            return Arrays.binarySearch(folded, fingerprint) >= 0;
         }
     }
 
     /** Checks the keys of one object. */
     final class Keys {
         private final Spellings spellings;
-        private final Set<HashCode> seen = new HashSet<>();
+        private final Set<String> seen = new HashSet<>();
         private final Set<Long> watched = new HashSet<>();
 
         private Keys(Spellings spellings) {
@@ -62,10 +78,13 @@ final class CallArgumentsReader {
                 return;
             }
             long folded = FoldedKeys.fingerprint(key);
-            if (!seen.add(Hashing.murmur3_128().hashUnencodedChars(key))) {
+            if (!seen.add(
+                    key.length() <= MAX_KEPT_KEY
+                            ? key
+                            : Hashing.murmur3_128().hashUnencodedChars(key).toString())) {
                 refuse("a key is repeated, which servers read in different ways");
-            } else if (spellings.folded().contains(folded)
-                    && !(spellings.exact().contains(key) && watched.add(folded))) {
+            } else if (spellings.watches(folded)
+                    && (!spellings.exact.contains(key) || (spellings.foldAlike && !watched.add(folded)))) {
                 refuse("a key differs only in case from one that is judged, which servers read in different ways");
             }
             hold(1);
@@ -141,7 +160,7 @@ final class CallArgumentsReader {
         Rule own = tool == null || applied == null ? null : selection.merged(tool);
         if (applied != null && !applied.equals(own)) {
             // Another tool's rule may have caused the ambiguity, or hidden one by reading a key in another case.
-            if (ambiguity != null || new Spellings(applied.keys()).hasKeysThatFoldAlike()) {
+            if (ambiguity != null || new Spellings(applied.keys()).foldAlike) {
                 secondPass = new ArgumentSelection(own == null ? List.of() : List.of(own));
             }
             values.keySet().removeIf(argument -> own == null || !own.reads(argument));

@@ -19,6 +19,7 @@ import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonRecyclerPools;
 
 /**
  * Takes entries out of the lists in a server's message. A list is known by the shape of the result, because a server
@@ -35,6 +36,7 @@ public final class ListFilter {
                     .maxStringLength(MAX_DECODED_LENGTH)
                     .build())
             .disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
+            .recyclerPool(JsonRecyclerPools.threadLocalPool())
             .build();
     private static final JsonFactory WITHOUT_REPEATS =
             JSON.rebuild().enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION).build();
@@ -230,6 +232,9 @@ public final class ListFilter {
     }
 
     private static JsonParser open(JsonFactory factory, byte[] message) {
+        if (message.length <= JsonText.MAX_DECODED_WHOLE) {
+            return JsonText.parseWhole(factory, message);
+        }
         int start = startOf(message);
         ByteArrayInputStream bytes = new ByteArrayInputStream(message, start, message.length - start);
         return factory.createParser(ObjectReadContext.empty(), new InputStreamReader(bytes, UTF_8.newDecoder()));

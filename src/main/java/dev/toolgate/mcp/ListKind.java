@@ -1,6 +1,5 @@
 package dev.toolgate.mcp;
 
-import java.util.Arrays;
 import java.util.Optional;
 
 /** The lists that a result can hold. */
@@ -23,8 +22,11 @@ public enum ListKind {
 
     /** In any case, since some clients ignore it. */
     static Optional<ListKind> named(String member) {
-        return Arrays.stream(values())
-                .filter(kind -> kind.member.equalsIgnoreCase(member))
-                .findFirst();
+        for (ListKind kind : values()) {
+            if (kind.member.equalsIgnoreCase(member)) {
+                return Optional.of(kind);
+            }
+        }
+        return Optional.empty();
     }
 }

@@ -7,8 +7,6 @@ import dev.toolgate.net.Headers;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PushbackReader;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +25,6 @@ import tools.jackson.core.util.JsonRecyclerPools;
 
 /** Reads a request body in one streaming pass, keeping only what policy judges. */
 public final class McpReader {
-    private static final char BYTE_ORDER_MARK = '\ufeff';
-
-    /** A body up to this size is decoded at once, which is cheaper than setting up a stream's buffers. */
-    private static final int DECODED_WHOLE = 2048;
 
     private static final Map<Integer, JsonFactory> FACTORIES_BY_DEPTH = new ConcurrentHashMap<>();
 
@@ -175,18 +169,14 @@ public final class McpReader {
         return Envelope.read(json, arguments);
     }
 
-    /** Jackson gets characters: given bytes, it would guess at UTF-16 and accept overlong UTF-8. */
     private JsonParser open(DecodedBody decoded) throws IOException {
         JsonFactory factory = FACTORIES_BY_DEPTH.computeIfAbsent(limits.maxDepth(), McpReader::factory);
-        if (codings.isEmpty() && body.size() <= DECODED_WHOLE) {
-            CharBuffer text =
-                    UTF_8.newDecoder().decode(ByteBuffer.wrap(decoded.stream().readNBytes((int) body.size())));
-            int start = text.get(0) == BYTE_ORDER_MARK ? 1 : 0;
-            return factory.createParser(ObjectReadContext.empty(), text.array(), start, text.limit() - start);
+        if (codings.isEmpty() && body.size() <= JsonText.MAX_DECODED_WHOLE) {
+            return JsonText.parseWhole(factory, decoded.stream().readNBytes((int) body.size()));
         }
         PushbackReader text = new PushbackReader(new InputStreamReader(decoded.stream(), UTF_8.newDecoder()));
         int first = text.read();
-        if (first >= 0 && first != BYTE_ORDER_MARK) {
+        if (first >= 0 && first != JsonText.BYTE_ORDER_MARK) {
             text.unread(first);
         }
         return factory.createParser(ObjectReadContext.empty(), new ShortDigitRuns(text));

@@ -20,7 +20,12 @@ public record ReplyFormat(Framing framing, List<Coding> codings) {
 
     /** Whether an {@code Accept} or {@code Content-Type} header names an event stream. */
     public static boolean namesEvents(List<String> mediaTypes) {
-        return mediaTypes.stream().anyMatch(types -> Ascii.toLowerCase(types).contains(EVENT_STREAM));
+        for (String types : mediaTypes) {
+            if (Ascii.toLowerCase(types).contains(EVENT_STREAM)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** {@code expected} says how a body is read whose label names neither format, as some clients do not look at it */

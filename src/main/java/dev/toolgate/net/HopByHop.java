@@ -17,7 +17,7 @@ import java.util.Map;
  */
 public record HopByHop(List<String> dropped, Map<String, String> added, boolean asksToUpgrade) {
     private static final String FRAMING = "transfer-encoding";
-    private static final List<String> ALWAYS = List.of(
+    public static final List<String> ALWAYS = List.of(
             "connection",
             FRAMING,
             "upgrade",

@@ -5,11 +5,11 @@ import com.google.common.base.Splitter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Checks paths and URIs for traversal, under every decoding that a server might apply. */
 public final class LoosePaths {
     private static final Pattern CLIMB = Pattern.compile("(^|[/\\\\:=])\\.\\.($|[/\\\\?#; ])");
+    private static final Splitter SEGMENTS = Splitter.on('/').omitEmptyStrings();
     private static final CharMatcher CONTROL = CharMatcher.javaIsoControl();
 
     private LoosePaths() {}
@@ -24,19 +24,26 @@ public final class LoosePaths {
     public static boolean isWithin(String path, String folder) {
         String decoded = WireText.unescapeFully(path);
         List<String> root = segments(folder);
-        return path.startsWith("/")
-                && folder.startsWith("/")
-                && CONTROL.matchesNoneOf(decoded)
-                && Stream.of(path, decoded, WireText.unescape(path))
-                        .flatMap(reading -> Stream.of(reading, reading.replace('\\', '/')))
-                        .map(LoosePaths::segments)
-                        .allMatch(found -> found.size() >= root.size()
-                                && found.subList(0, root.size()).equals(root));
+        if (!path.startsWith("/") || !folder.startsWith("/") || CONTROL.matchesAnyOf(decoded)) {
+            return false;
+        }
+        for (String reading : path.equals(decoded) ? List.of(path) : List.of(path, decoded, WireText.unescape(path))) {
+            if (!startsWith(reading, root)
+                    || (reading.contains("\\") && !startsWith(reading.replace('\\', '/'), root))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean startsWith(String path, List<String> root) {
+        List<String> found = segments(path);
+        return found.size() >= root.size() && found.subList(0, root.size()).equals(root);
     }
 
     private static List<String> segments(String path) {
         List<String> segments = new ArrayList<>();
-        for (String segment : Splitter.on('/').omitEmptyStrings().split(path)) {
+        for (String segment : SEGMENTS.split(path)) {
             if (segment.equals("..")) {
                 segments.subList(Math.max(0, segments.size() - 1), segments.size())
                         .clear();

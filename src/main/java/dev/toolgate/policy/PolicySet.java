@@ -24,6 +24,7 @@ import dev.toolgate.policy.profile.MatchedRule;
 import dev.toolgate.policy.profile.RuleIndex;
 import dev.toolgate.policy.profile.TcpEntry;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -58,9 +59,12 @@ final class PolicySet {
     }
 
     boolean hasGuardOn(Host host, Set<Host> aliases) {
-        return hasGuards()
-                && guards.stream()
-                        .anyMatch(guard -> guard.naming(host, aliases).findAny().isPresent());
+        for (CompiledToolGuard guard : guards) {
+            if (!guard.naming(host, aliases).isEmpty()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     Stream<Host> names() {
@@ -120,16 +124,17 @@ final class PolicySet {
         if (target.isAmbiguous()
                 && Stream.concat(
                                 entries.stream().map(RuleIndex.Entry::matcher),
-                                guards.stream().flatMap(guard -> guard.naming(host, aliases)))
+                                guards.stream().flatMap(guard -> guard.naming(host, aliases).stream()))
                         .anyMatch(RequestMatcher::hasPaths)) {
             return AMBIGUOUS_PATH;
         }
         ChainMatch chain = ChainMatch.of(entries, end, context, request, target);
-        List<CompiledToolGuard> matching = guards.isEmpty()
-                ? guards
-                : guards.stream()
-                        .filter(guard -> guard.matches(request, target, aliases))
-                        .toList();
+        List<CompiledToolGuard> matching = new ArrayList<>(0);
+        for (CompiledToolGuard guard : guards) {
+            if (guard.matches(request, target, aliases)) {
+                matching.add(guard);
+            }
+        }
         boolean guarded = !matching.isEmpty() && (chain.ending() instanceof Verdict.Allow || chain.needsBody());
         return new HeadVerdict(chain, guarded ? new GuardEvaluator(matching, context, request, aliases) : null);
     }
@@ -159,7 +164,7 @@ final class PolicySet {
 
     private @Nullable CompiledToolGuard guardOf(Destination destination, Predicate<RequestMatcher> covers) {
         for (CompiledToolGuard guard : guards) {
-            if (guard.naming(destination.host(), destination.aliases())
+            if (guard.naming(destination.host(), destination.aliases()).stream()
                     .anyMatch(matcher -> matcher.coversPort(destination.port()) && covers.test(matcher))) {
                 return guard;
             }

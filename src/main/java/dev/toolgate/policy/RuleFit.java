@@ -40,8 +40,7 @@ public record RuleFit(List<Mismatch> mismatches, boolean inexact) {
 
     public static RuleFit of(ToolGuard manifest, Request request, Set<Host> aliases) {
         CompiledToolGuard guard = new CompiledToolGuard(manifest);
-        List<RequestMatcher> naming =
-                guard.naming(request.authority().host(), aliases).toList();
+        List<RequestMatcher> naming = guard.naming(request.authority().host(), aliases);
         return new RuleFit(mismatches(guard.matchers(), naming, request), false);
     }
 

@@ -30,7 +30,10 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--baseline", description = "The bin/toolgate of another packaged build, to add as a contender.")
     Path baseline;
 
-    @Option(names = "--contenders", split = ",", defaultValue = "toolgate,haproxy,nginx,mitmproxy,envoy,envoy+toolgate")
+    @Option(
+            names = "--contenders",
+            split = ",",
+            defaultValue = "toolgate,haproxy,haproxy+log,nginx,mitmproxy,envoy,envoy+toolgate")
     List<String> names;
 
     @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
@@ -45,7 +48,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--warm-up", defaultValue = "24", description = "Seconds of each scenario for the JIT compiler.")
     int warmUp;
 
-    @Option(names = "--skip-start", description = "Leaves out the time from start to ready.")
+    @Option(names = "--skip-start", description = "Leaves out the time to start and to warm up.")
     boolean skipStart;
 
     private final EventLoop loop = Pipelines.loops(1).next();
@@ -66,16 +69,16 @@ public final class Bench implements Callable<Integer> {
             for (String name : names) {
                 contenders.add(
                         switch (name) {
-                            case "toolgate" -> setup.startGateway(name, toolgate);
+                            case "toolgate" -> setup.startGateway(name, toolgate, setup.guard());
                             case "envoy+toolgate" -> setup.startEnvoyAsking(name, toolgate);
                             default -> setup.startPeer(name);
                         });
             }
             List<String> columns =
                     Lists.newArrayList("Load", "Proxy", "Calls/s", "CPU µs/call", "Per CPU second, to HAProxy");
-            Collections.addAll(columns, "At calls/s", "Median µs", "p99 µs", "MiB");
+            Collections.addAll(columns, "To Envoy", "At calls/s", "Median µs", "p99 µs", "p99 to HAProxy", "MiB");
             if (baseline != null) {
-                contenders.add(setup.startGateway("baseline", baseline));
+                contenders.add(setup.startGateway("baseline", baseline, setup.guard()));
                 columns.add("Per CPU second, to baseline");
             }
             printRow(columns);
@@ -89,6 +92,9 @@ public final class Bench implements Callable<Integer> {
                                 .toList());
             }
             for (Contender contender : contenders) {
+                if (contender.name().equals("toolgate") && !skipStart) {
+                    WarmUpTime.report(loop, setup, toolgate, contender);
+                }
                 if (contender.gateway() != null) {
                     boolean logged = contender.gateway().metrics().contains("toolgate_decision_log_lost_total 0.0");
                     Preconditions.checkState(logged, "the decision log of %s lost records", contender.name());
@@ -122,24 +128,27 @@ public final class Bench implements Callable<Integer> {
                             + (contender.enforcer() == null
                                     ? ""
                                     : ", of which Toolgate " + spread(own, Sample::enforcerCpuPerCall, "%.1f")),
-                    ratio(samples, name, "haproxy"),
+                    ratio(samples, "haproxy", name, Sample::cpuPerCall),
+                    ratio(samples, "envoy", name, Sample::cpuPerCall),
                     "" + Math.round(own.get(0).rate()),
                     spread(own, Sample::median, "%.0f"),
                     spread(own, Sample::p99, "%.0f"),
+                    ratio(samples, name, "haproxy", Sample::p99),
                     spread(own, Sample::residentMib, "%.0f"));
             if (baseline != null) {
-                cells.add(ratio(samples, name, "baseline"));
+                cells.add(ratio(samples, "baseline", name, Sample::cpuPerCall));
             }
             printRow(cells);
         }
     }
 
-    /** Calls for each CPU second, as a multiple of the other contender's in the same round. */
-    private static String ratio(ListMultimap<String, Sample> samples, String name, String other) {
+    /** One contender's figure as a multiple of another's in the same round. */
+    private static String ratio(
+            ListMultimap<String, Sample> samples, String name, String other, Function<Sample, Double> figure) {
         List<Double> ratios = Streams.zip(
-                        samples.get(name).stream(),
-                        samples.get(other).stream(),
-                        (own, theirs) -> theirs.cpuPerCall() / own.cpuPerCall())
+                        samples.get(name).stream().map(figure),
+                        samples.get(other).stream().map(figure),
+                        (own, theirs) -> own / theirs)
                 .toList();
         return ratios.isEmpty() || name.equals(other) ? "" : Figures.spread(ratios, "%.2f");
     }

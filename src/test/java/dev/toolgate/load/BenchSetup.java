@@ -36,15 +36,16 @@ final class BenchSetup implements Closeable {
         }
         ChildProcess.run(
                 folder.resolve("openssl.out"),
-                words(
-                        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mcp.example.com"
-                                + " -addext subjectAltName=DNS:mcp.example.com,DNS:relay.example.com -keyout cert.pem.key -out cert.pem"));
+                words("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mcp.example.com"
+                        + " -addext subjectAltName=DNS:mcp.example.com,DNS:relay.example.com,DNS:guarded.example.com"
+                        + " -keyout cert.pem.key -out cert.pem"));
         start(1, "origin", nginx("origin.conf"));
     }
 
     Contender startPeer(String name) throws IOException {
         List<String> command = switch (name) {
             case "haproxy" -> words("haproxy -db -f haproxy.cfg");
+            case "haproxy+log" -> loggingHaproxy();
             case "envoy" -> envoy("envoy.yaml");
             case "nginx" -> nginx("nginx.conf");
             case "mitmproxy" ->
@@ -70,7 +71,8 @@ final class BenchSetup implements Closeable {
                 Stream.concat(
                                 Stream.of(
                                         "--policy=" + folder.resolve("policy.yaml"),
-                                        "--resolve=relay.example.com=127.0.0.1"),
+                                        "--resolve=relay.example.com=127.0.0.1",
+                                        "--resolve=guarded.example.com=127.0.0.1"),
                                 Stream.of(flags))
                         .toArray(String[]::new));
         processes.add(gateway);
@@ -88,6 +90,22 @@ final class BenchSetup implements Closeable {
                         .replace("port_value: " + port("envoy") + "}", "port_value: " + port(name) + "}")
                         .replace("http_filters:\n", "http_filters:\n" + filter));
         return new Contender(name, start(0, name, envoy("asking.yaml")), port(name), 0, false, gateway);
+    }
+
+    /** The same configuration on other ports, with a line for each request on standard output, which is a file. */
+    private List<String> loggingHaproxy() throws IOException {
+        Files.writeString(
+                folder.resolve("logging.cfg"),
+                Files.readString(folder.resolve("haproxy.cfg"))
+                        .replace(":" + port("haproxy") + " ", ":" + port("haproxy+log") + " ")
+                        .replace(":" + port("haproxyRelay") + "\n", ":" + port("haproxy+logRelay") + "\n")
+                        .replace("  mode http\n", "  mode http\n  log stdout format raw local0\n  option httplog\n"));
+        return words("haproxy -db -f logging.cfg");
+    }
+
+    /** The flag that adds the guard. */
+    String guard() {
+        return "--policy=" + folder.resolve("guard.yaml");
     }
 
     private static List<String> envoy(String configuration) {

@@ -17,6 +17,7 @@ record Contender(String name, ChildProcess process, int port, int relayPort, boo
         return switch (workload) {
             case DENIED -> !name.equals("nginx") && !name.equals("envoy");
             case RELAYED -> !name.startsWith("envoy");
+            case GUARDED -> name.matches("toolgate|baseline|haproxy.*");
             default -> true;
         };
     }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 enum Workload {
     SMALL("300-byte call", 300, 2000),
     LARGE("64 KiB call", 64 * 1024, 500),
+    GUARDED("guarded call", 300, 2000),
     DENIED("denied call", 300, 2000),
     HANDSHAKE("new TLS connection", 300, 200),
     HTTP2("HTTP/2", 300, 2000),
@@ -25,7 +26,11 @@ enum Workload {
     }
 
     String host() {
-        return this == RELAYED ? "relay.example.com" : "mcp.example.com";
+        return switch (this) {
+            case RELAYED -> "relay.example.com";
+            case GUARDED -> "guarded.example.com";
+            default -> "mcp.example.com";
+        };
     }
 
     byte[] body() {

@@ -62,7 +62,7 @@ final class ApprovalRules {
     /** A condition that fails, as on a missing argument, leaves the call to the person. */
     private static boolean applies(@Nullable ArgumentRule when, String tool, CallArguments arguments, Facts facts) {
         try {
-            return when == null || when.holds(tool, arguments.values(), facts);
+            return when == null || when.holds(tool, arguments.values(), () -> facts);
         } catch (ExpressionException e) {
             return true;
         }

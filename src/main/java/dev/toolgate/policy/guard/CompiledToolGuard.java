@@ -1,5 +1,6 @@
 package dev.toolgate.policy.guard;
 
+import dev.toolgate.manifest.Domain;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.UriPattern;
 import dev.toolgate.mcp.ArgumentSelection;
@@ -9,6 +10,7 @@ import dev.toolgate.policy.input.Request;
 import dev.toolgate.policy.input.RequestTarget;
 import dev.toolgate.policy.match.MatchStrength;
 import dev.toolgate.policy.match.RequestMatcher;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -58,8 +60,12 @@ public final class CompiledToolGuard {
     }
 
     public boolean matches(Request request, RequestTarget target, Set<Host> aliases) {
-        return naming(request.authority().host(), aliases)
-                .anyMatch(matcher -> matcher.match(request, target).atLeast(MatchStrength.LOOSE));
+        for (RequestMatcher matcher : naming(request.authority().host(), aliases)) {
+            if (matcher.match(request, target).atLeast(MatchStrength.LOOSE)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public ToolGuard manifest() {
@@ -81,11 +87,23 @@ public final class CompiledToolGuard {
     }
 
     /** The entries of its {@code match} that name the host, or another name for it. */
-    public Stream<RequestMatcher> naming(Host host, Set<Host> aliases) {
-        return matchers.stream()
-                .filter(matcher -> matcher.domains().stream()
-                        .anyMatch(domain ->
-                                domain.matches(host) || aliases.stream().anyMatch(domain::matches)));
+    public List<RequestMatcher> naming(Host host, Set<Host> aliases) {
+        List<RequestMatcher> naming = new ArrayList<>(0);
+        for (RequestMatcher matcher : matchers) {
+            if (names(matcher, host, aliases)) {
+                naming.add(matcher);
+            }
+        }
+        return naming;
+    }
+
+    private static boolean names(RequestMatcher matcher, Host host, Set<Host> aliases) {
+        for (Domain domain : matcher.domains()) {
+            if (domain.matches(host) || (!aliases.isEmpty() && aliases.stream().anyMatch(domain::matches))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public Stream<Host> names() {
@@ -95,7 +113,13 @@ public final class CompiledToolGuard {
     }
 
     public List<ToolGuard.Tool> covering(String tool) {
-        return manifest.tools().stream().filter(entry -> entry.covers(tool)).toList();
+        List<ToolGuard.Tool> covering = new ArrayList<>(1);
+        for (ToolGuard.Tool entry : manifest.tools()) {
+            if (entry.covers(tool)) {
+                covering.add(entry);
+            }
+        }
+        return covering;
     }
 
     boolean allowsResource(@Nullable String uri) {

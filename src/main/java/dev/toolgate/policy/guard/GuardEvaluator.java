@@ -1,6 +1,7 @@
 package dev.toolgate.policy.guard;
 
 import com.google.common.base.Strings;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
 import dev.toolgate.expression.ExpressionException;
@@ -33,6 +34,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -261,9 +263,10 @@ public record GuardEvaluator(
             List<ToolGuard.Requirement> require,
             String tool,
             Map<String, ?> json) {
+        Supplier<Facts> facts = Suppliers.memoize(() -> facts(guard));
         for (ToolGuard.Requirement requirement : require) {
             try {
-                if (!requirement.rule().holds(tool, json, facts(guard))) {
+                if (!requirement.rule().holds(tool, json, facts)) {
                     return new Violation(guard, part, reason, requirement.message());
                 }
             } catch (ExpressionException e) {

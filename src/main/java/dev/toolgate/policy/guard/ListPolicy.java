@@ -105,7 +105,7 @@ public record ListPolicy(
             for (ToolGuard.Tool entry : guard.covering(tool)) {
                 for (ToolGuard.Requirement requirement : entry.require()) {
                     ArgumentRule rule = requirement.rule();
-                    if (rule.ignoresTheCall() && !rule.holds(tool, Map.of(), evaluator.facts(guard))) {
+                    if (rule.ignoresTheCall() && !rule.holds(tool, Map.of(), () -> evaluator.facts(guard))) {
                         return true;
                     }
                 }

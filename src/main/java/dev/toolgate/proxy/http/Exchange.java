@@ -56,6 +56,9 @@ public final class Exchange implements HttpStream.Listener, Front {
     private boolean caughtUp;
     private boolean answered;
 
+    /** Set from a head until the end of its read. Most bodies come in that read, and then need no wait. */
+    private boolean admitDue;
+
     /** @param target null for a request to the proxy itself */
     public Exchange(ClientConnection caller, HttpStream stream, @Nullable TunnelTarget target) {
         this.caller = caller;
@@ -94,10 +97,25 @@ public final class Exchange implements HttpStream.Listener, Front {
             if (DoctorEndpoint.isAskedFor(request)) {
                 DoctorEndpoint.answer(call, this::answerDoctor);
             } else {
-                decision = caller.enforcer().admit(recorder, new Message.Http(request, target != null), this);
+                admitDue = true;
             }
         } catch (RejectedException | RuntimeException e) {
             onError(RejectedException.of(e));
+        }
+        if (end) {
+            admitIfDue();
+        }
+    }
+
+    private void admitIfDue() {
+        if (admitDue) {
+            admitDue = false;
+            try {
+                decision = caller.enforcer()
+                        .admit(recorder, new Message.Http(requireNonNull(call).request(), target != null), this);
+            } catch (RuntimeException e) {
+                onError(RejectedException.of(e));
+            }
         }
     }
 
@@ -123,6 +141,9 @@ public final class Exchange implements HttpStream.Listener, Front {
     @Override
     public void content(HttpContent content) {
         caller.decoderMemory().cameOut(content.content().readableBytes());
+        if (!(content instanceof LastHttpContent)) {
+            admitIfDue();
+        }
         if (forwarding != null) {
             forwarding.content(content);
             return;
@@ -141,6 +162,7 @@ public final class Exchange implements HttpStream.Listener, Front {
         } finally {
             content.release();
         }
+        admitIfDue();
     }
 
     @Override
@@ -229,6 +251,7 @@ public final class Exchange implements HttpStream.Listener, Front {
 
     @Override
     public void readComplete() {
+        admitIfDue();
         caughtUp = true;
         if (forwarding != null) {
             forwarding.readComplete();
@@ -244,6 +267,7 @@ public final class Exchange implements HttpStream.Listener, Front {
 
     @Override
     public void halfClosed() {
+        admitIfDue();
         halfClosed = true;
         if (forwarding != null) {
             forwarding.halfClosed();
@@ -254,6 +278,8 @@ public final class Exchange implements HttpStream.Listener, Front {
 
     @Override
     public void onError(RejectedException cause) {
+        admitIfDue(); // the record names the rules that the head reached
+
         if (forwarding == null && decision != null) {
             decision.interrupt(cause.denial());
         } else {

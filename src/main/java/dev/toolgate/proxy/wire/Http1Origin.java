@@ -15,6 +15,7 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.ssl.SslHandler;
+import io.netty.util.AsciiString;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Set;
@@ -30,6 +31,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
      */
     private static final Duration MAX_IDLE = Duration.ofSeconds(4);
 
+    private static final AsciiString KEEP_ALIVE = AsciiString.cached("keep-alive");
     private static final Pattern KEEP_ALIVE_TIMEOUT = Pattern.compile("timeout=(\\d+)");
     private static final Set<HttpMethod> EXPECT_BODY = Set.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH);
 
@@ -108,7 +110,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
         boolean hasBody = !decoder.hasNoBody(head);
         long length = HttpUtil.getContentLength(head, -1L);
         keepAlive &= HttpUtil.isKeepAlive(head) && (chunked || length >= 0 || !hasBody);
-        noteIdleLimit(headers.get("keep-alive"));
+        noteIdleLimit(headers.get(KEEP_ALIVE));
         return hasBody && length != 0;
     }
 
