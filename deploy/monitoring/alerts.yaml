@@ -53,3 +53,22 @@ groups:
         annotations:
           summary: A thread of {{ $labels.instance }} has died.
           description: Its standard error has the cause. Restart the gateway if /healthz fails.
+      - alert: ToolgateCaExpiring
+        expr: toolgate_ca_expiry_timestamp_seconds - time() < 30 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The CA of {{ $labels.instance }} has less than 30 days left.
+          description: Have the sandboxes trust the next CA, then replace the CA's files. No restart is needed.
+      - alert: ToolgateCaExpiring
+        expr: toolgate_ca_expiry_timestamp_seconds - time() < 3 * 86400
+        labels: {severity: critical}
+        annotations:
+          summary: The CA of {{ $labels.instance }} has less than 3 days left, or has expired.
+          description: Once it expires, every inspected connection fails. Replace the CA's files.
+      - alert: ToolgateCaRefused
+        expr: toolgate_ca_refused > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The new CA files of {{ $labels.instance }} cannot be used.
+          description: The old CA is still in use, but a restart would fail. Its standard error names the cause.

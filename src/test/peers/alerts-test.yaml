@@ -50,3 +50,21 @@ tests:
           - {labels: '{instance="log"}', value: 1}
           - {labels: '{instance="new-audit"}', value: 1}
           - {labels: '{instance="new-log"}', value: 1}
+
+  - name: a CA fires as it nears its end, and while its replacement is refused
+    interval: 1m
+    input_series:
+      - {series: 'toolgate_ca_expiry_timestamp_seconds{instance="31-days"}', values: 2678400+0x20}
+      - {series: 'toolgate_ca_expiry_timestamp_seconds{instance="29-days"}', values: 2505600+0x20}
+      - {series: 'toolgate_ca_expiry_timestamp_seconds{instance="expired"}', values: 60+0x20}
+      - {series: 'toolgate_ca_expiry_timestamp_seconds{instance="replaced"}', values: 60+0x17 31536000+0x2}
+      - {series: 'toolgate_ca_refused{instance="refused"}', values: 0+0x15 1+0x4}
+      - {series: 'toolgate_ca_refused{instance="mended"}', values: 1+0x18 0 0}
+    promql_expr_test:
+      - expr: count by (alertname, instance, severity) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="ToolgateCaExpiring", instance="29-days", severity="warning"}', value: 1}
+          - {labels: '{alertname="ToolgateCaExpiring", instance="expired", severity="warning"}', value: 1}
+          - {labels: '{alertname="ToolgateCaExpiring", instance="expired", severity="critical"}', value: 1}
+          - {labels: '{alertname="ToolgateCaRefused", instance="refused", severity="critical"}', value: 1}

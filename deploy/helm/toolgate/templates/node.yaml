@@ -42,18 +42,13 @@ spec:
             {{- if .Values.node.refuseNetAdmin }}
             - --refuse-net-admin
             {{- end }}
-            {{- if .Values.ca.certificate }}
             - --pod-ca=/etc/toolgate/published/ca.crt
-            {{- end }}
             {{- include "toolgate.args" . | nindent 12 }}
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: NODE_ADDRESSES, valueFrom: {fieldRef: {fieldPath: status.hostIPs}}}
             # The next gateway starts only when this one has gone, and until then the node's Pods reach nothing.
             - {name: TOOLGATE_DRAIN_TIMEOUT, value: 5s}
-            {{- if .Values.ca.certificate }}
-            - {name: PUBLISHED_CA_DIGEST, value: {{ sha256sum .Values.ca.certificate | quote }}}
-            {{- end }}
             {{- include "toolgate.env" . | nindent 12 }}
           ports:
             - {name: admin, containerPort: {{ $ports.admin }}}
@@ -66,19 +61,15 @@ spec:
             capabilities: {drop: [ALL], add: [NET_ADMIN]}
           volumeMounts:
             - {name: cni-results, mountPath: /var/lib/cni/results, readOnly: true}
-            {{- if .Values.ca.certificate }}
             - {name: published, mountPath: /etc/toolgate/published, readOnly: true}
-            {{- end }}
             {{- include "toolgate.volumeMounts" . | nindent 12 }}
       volumes:
         - name: state
           hostPath: {path: {{ quote .Values.node.stateDir }}, type: DirectoryOrCreate}
         - name: cni-results
           hostPath: {path: {{ quote .Values.node.cniResults }}, type: DirectoryOrCreate}
-        {{- if .Values.ca.certificate }}
         - name: published
           configMap: {name: toolgate-ca}
-        {{- end }}
         {{- include "toolgate.volumes" . | nindent 8 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

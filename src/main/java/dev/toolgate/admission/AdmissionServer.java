@@ -1,6 +1,5 @@
 package dev.toolgate.admission;
 
-import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
@@ -8,16 +7,16 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Host;
 import dev.toolgate.tls.CertificateAuthority;
+import dev.toolgate.tls.RenewingContext;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import javax.net.ssl.SSLContext;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -31,8 +30,6 @@ public final class AdmissionServer implements Closeable {
     /** This bounds the memory for requests, whoever sends them. */
     private static final int THREADS = 4;
 
-    private static final Duration RENEWAL = Duration.ofDays(1);
-
     private final HttpsServer server;
     private final ExecutorService threads = Executors.newFixedThreadPool(
             THREADS,
@@ -45,7 +42,7 @@ public final class AdmissionServer implements Closeable {
     public AdmissionServer(
             InetSocketAddress address,
             Host name,
-            CertificateAuthority ca,
+            Supplier<CertificateAuthority> ca,
             Map<String, Function<JsonNode, Answer>> routes)
             throws IOException {
         // The JDK's server has no other way to set these.
@@ -56,14 +53,7 @@ public final class AdmissionServer implements Closeable {
         } catch (IOException e) {
             throw new IOException("cannot listen on " + Authority.of(address) + ": " + e.getMessage(), e);
         }
-        Supplier<SSLContext> current =
-                Suppliers.memoizeWithExpiration(() -> ca.issue(name).serverContext(), RENEWAL);
-        server.setHttpsConfigurator(new HttpsConfigurator(current.get()) {
-            @Override
-            public SSLContext getSSLContext() {
-                return current.get();
-            }
-        });
+        server.setHttpsConfigurator(new HttpsConfigurator(RenewingContext.of(ca, name, InstantSource.system())));
         routes.forEach((path, route) -> server.createContext(path, exchange -> serve(exchange, route)));
         server.setExecutor(threads);
         server.start();

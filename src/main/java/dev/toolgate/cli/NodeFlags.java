@@ -2,7 +2,6 @@ package dev.toolgate.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.collect.Iterables;
 import dev.toolgate.admission.AdmissionServer;
 import dev.toolgate.admission.Answer;
 import dev.toolgate.admission.PodCheck;
@@ -10,12 +9,9 @@ import dev.toolgate.admission.PodInjector;
 import dev.toolgate.admission.PolicyWarnings;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Host;
-import dev.toolgate.node.NodeAgent;
 import dev.toolgate.node.NodeSettings;
-import dev.toolgate.proxy.client.NodeHooks;
 import dev.toolgate.sandbox.lockdown.NodePorts;
 import dev.toolgate.tls.CertificateAuthority;
-import dev.toolgate.tls.Trust;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -25,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -79,7 +76,8 @@ final class NodeFlags {
     @Option(
             names = "--pod-ca",
             paramLabel = "FILE",
-            description = "More PEM certificates for held Pods to trust, such as the next CA. Repeatable.")
+            description =
+                    "More PEM certificates for held Pods to trust, such as the next CA. Read again when it changes. Repeatable.")
     List<Path> podCas = new ArrayList<>();
 
     @Option(
@@ -133,14 +131,9 @@ final class NodeFlags {
                 serve.cluster.kubeconfig);
     }
 
-    /** With the CAs of origins, whose own certificates a Pod sees where TLS is relayed. */
-    NodeHooks hooks(NodeAgent agent, CertificateAuthority ca, List<Path> upstreamCas) throws IOException {
-        return new NodeHooks(ca.pem() + Trust.pem(Iterables.concat(podCas, upstreamCas)), agent::tag);
-    }
-
     /** Null without {@code --admission-listen}. */
     @Nullable
-    AdmissionServer startAdmission(CertificateAuthority ca) throws IOException {
+    AdmissionServer startAdmission(Supplier<CertificateAuthority> ca) throws IOException {
         Map<String, Function<JsonNode, Answer>> routes = new HashMap<>();
         routes.put("/policies", PolicyWarnings::review);
         if (holdImage != null) {

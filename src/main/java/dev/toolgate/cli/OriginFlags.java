@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -55,7 +56,8 @@ final class OriginFlags {
             description = "A name with its subdomains, or a range, to reach directly all the same. Repeatable.")
     List<String> direct = new ArrayList<>();
 
-    GatewaySettings settings(EngineFlags engine, LimitFlags limits, CertificateAuthority ca, @Nullable NodeHooks node)
+    GatewaySettings settings(
+            EngineFlags engine, LimitFlags limits, Supplier<CertificateAuthority> ca, @Nullable NodeHooks node)
             throws IOException {
         return new GatewaySettings(
                 limits.limits(),

@@ -135,7 +135,7 @@ final class RunCommand implements Callable<Integer> {
 
         // A key that is never written cannot be read, by this sandbox or by any other.
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
-        GatewaySettings settings = origins.settings(engine, limits, ca, null);
+        GatewaySettings settings = origins.settings(engine, limits, () -> ca, null);
         LocalStores stores = LocalStores.open(state, policy::snapshot, services, () -> settings, guard, denials, parts);
         stores.services().prepareFor(policy.snapshot());
         Sandbox.Plan plan = new Sandbox.Plan(

@@ -10,6 +10,7 @@ import dev.toolgate.os.LockFile;
 import dev.toolgate.os.SignalHandlers;
 import dev.toolgate.source.InvalidPolicyException;
 import dev.toolgate.tls.CertificateAuthority;
+import dev.toolgate.tls.WatchedFiles;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -75,7 +76,10 @@ final class ServeCommand implements Callable<Integer> {
                     "Holds ca.pem, the CA's key, the decision log, its journal and the audit store. Default: ${DEFAULT-VALUE}")
     Path state;
 
-    @Option(names = "--ca-cert", paramLabel = "FILE", description = "Your own CA's certificate, in PEM, with --ca-key.")
+    @Option(
+            names = "--ca-cert",
+            paramLabel = "FILE",
+            description = "Your own CA's certificate, in PEM, with --ca-key. Both are read again when they change.")
     @Nullable
     Path caCertificate;
 
@@ -162,9 +166,9 @@ final class ServeCommand implements Callable<Integer> {
         Runtime.getRuntime().halt(0);
     }
 
-    CertificateAuthority openCa() throws IOException {
+    WatchedFiles<CertificateAuthority> openCa() throws IOException {
         if (caCertificate != null && caKey != null) {
-            return CertificateAuthority.load(caCertificate, caKey);
+            return CertificateAuthority.load(caCertificate, caKey).follow(caCertificate, caKey);
         }
         if (caCertificate != null || caKey != null) {
             throw new IllegalArgumentException("--ca-cert and --ca-key go together");
@@ -172,7 +176,7 @@ final class ServeCommand implements Callable<Integer> {
         // Of gateways that start together, one makes the CA. It writes ca.pem last, and a whole CA may be read-only.
         try (LockFile turn =
                 Files.exists(state.resolve("ca.pem")) ? null : LockFile.acquire(state.resolve("state.lock"))) {
-            return CertificateAuthority.openOrCreate(state);
+            return CertificateAuthority.openOrCreate(state).follow(state);
         }
     }
 

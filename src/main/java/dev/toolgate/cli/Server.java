@@ -25,6 +25,7 @@ import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.OwnListeners;
 import dev.toolgate.proxy.client.GatewaySettings;
+import dev.toolgate.proxy.client.NodeHooks;
 import dev.toolgate.sandbox.lockdown.NodePorts;
 import dev.toolgate.source.FileSource;
 import dev.toolgate.source.InvalidPolicyException;
@@ -34,7 +35,6 @@ import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.state.MarkStore;
 import dev.toolgate.state.Marks;
-import dev.toolgate.tls.CertificateAuthority;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -54,6 +54,7 @@ public final class Server implements Demo.Running {
     private final Closer parts;
     private final PolicySource source;
     private final @Nullable NodeAgent node;
+    private final Authorities authorities;
     private final Gateway gateway;
     private final @Nullable ExtProcServer extProc;
     private final AdminServer admin;
@@ -89,12 +90,12 @@ public final class Server implements Demo.Running {
         NodeAgent agent =
                 nodeSettings == null ? null : parts.register(new NodeAgent(nodeSettings, marked, nodeAddresses));
         node = agent;
-        CertificateAuthority ca = flags.openCa();
+        authorities = parts.register(new Authorities(flags));
         GatewaySettings settings = flags.origins.settings(
                 flags.engine,
                 flags.limits,
-                ca,
-                agent == null ? null : flags.node.hooks(agent, ca, flags.origins.upstreamCas));
+                authorities::signer,
+                agent == null ? null : new NodeHooks(authorities.forPods(flags.origins.upstreamCas), agent::tag));
         log = parts.register(flags.openLog());
         ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
         Metrics metrics = metrics(services, flags.cluster.isChosen());
@@ -145,7 +146,7 @@ public final class Server implements Demo.Running {
             agent.start(gateway::addressesOf, gateway::policyChanged);
             marks.onChange(agent::applyPolicy);
         }
-        AdmissionServer admission = parts.register(flags.node.startAdmission(ca));
+        AdmissionServer admission = parts.register(flags.node.startAdmission(authorities::signer));
         if (admission != null) {
             listeners.add(admission.address());
         }
@@ -178,6 +179,7 @@ public final class Server implements Demo.Running {
     private Metrics metrics(ServiceFlags.Services services, boolean onCluster) {
         Metrics metrics = new Metrics(source::health, log::lost);
         metrics.watch(services.webhooks().counts());
+        authorities.reportTo(metrics);
         metrics.counter(
                 "toolgate_decision_log_rotated_total",
                 "Lines that rotation has removed from the log.",
@@ -266,6 +268,7 @@ public final class Server implements Demo.Running {
     public void reload() {
         LOG.info("reloading");
         log.reopen();
+        authorities.reload();
         source.reload();
     }
 

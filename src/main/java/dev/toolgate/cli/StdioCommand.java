@@ -219,7 +219,7 @@ final class StdioCommand implements Callable<Integer> {
 
     private GatewaySettings settings() {
         try {
-            return origins.settings(engine, limits, ca.get(), null);
+            return origins.settings(engine, limits, ca, null);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

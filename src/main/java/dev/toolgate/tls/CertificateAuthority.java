@@ -17,6 +17,8 @@ import java.security.cert.X509Certificate;
 import java.security.spec.InvalidKeySpecException;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -75,6 +77,22 @@ public final class CertificateAuthority {
         return new CertificateAuthority(chain, key);
     }
 
+    /** This CA, and then each sound one that replaces it in its files. */
+    public WatchedFiles<CertificateAuthority> follow(Path certificateFile, Path keyFile) {
+        return new WatchedFiles<>("the CA", List.of(certificateFile, keyFile), this, () -> {
+            CertificateAuthority next = load(certificateFile, keyFile);
+            if (next.expiry().isBefore(Instant.now())) {
+                throw new IOException(certificateFile + " holds an issuer that expired at " + next.expiry());
+            }
+            return next;
+        });
+    }
+
+    /** As {@link #follow(Path, Path)}, for the files of {@link #openOrCreate}. */
+    public WatchedFiles<CertificateAuthority> follow(Path stateDir) {
+        return follow(stateDir.resolve(CERTIFICATE_FILE), stateDir.resolve(KEY_FILE));
+    }
+
     /** A new CA that lives in memory only. */
     public static CertificateAuthority ephemeral(String name) {
         try {
@@ -87,6 +105,18 @@ public final class CertificateAuthority {
 
     public X509Certificate certificate() {
         return chain.get(0);
+    }
+
+    /** When this CA or one of its issuers expires, whichever is first. */
+    public Instant expiry() {
+        List<Instant> ends = new ArrayList<>();
+        for (X509Certificate link : chain) {
+            ends.add(link.getNotAfter().toInstant());
+            if (link.getSubjectX500Principal().equals(link.getIssuerX500Principal())) {
+                break; // whatever follows a root is no issuer
+            }
+        }
+        return Collections.min(ends);
     }
 
     /** What a client must trust: this CA's certificate, and its issuers' if it has any. */
@@ -165,5 +195,15 @@ public final class CertificateAuthority {
             Files.deleteIfExists(keyDraft);
             Files.deleteIfExists(certificateDraft);
         }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof CertificateAuthority that && chain.equals(that.chain);
+    }
+
+    @Override
+    public int hashCode() {
+        return chain.hashCode();
     }
 }

@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 /** Builds certificates with the extensions that strict verifiers, such as Python 3.13's, insist on. */
 final class Certificates {
     static final Duration LEAF_LIFETIME = Duration.ofDays(7);
+    static final Duration RENEWAL = LEAF_LIFETIME.dividedBy(2);
     private static final Duration ROOT_LIFETIME = Duration.ofDays(3650);
     // A sandbox resumed from a snapshot may have a clock that runs behind.
     private static final Duration BACKDATING = Duration.ofDays(1);

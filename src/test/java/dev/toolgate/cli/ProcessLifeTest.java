@@ -16,6 +16,7 @@ import dev.toolgate.stage.ServeProcess;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
 import dev.toolgate.tls.CertificateAuthority;
+import dev.toolgate.tls.WatchedFiles;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -146,7 +147,9 @@ class ProcessLifeTest {
         Callable<CertificateAuthority> open = () -> {
             ServeCommand flags = new ServeCommand();
             flags.state = stage.folder().resolve("state");
-            return flags.openCa();
+            try (WatchedFiles<CertificateAuthority> ca = flags.openCa()) {
+                return ca.get();
+            }
         };
         ExecutorService threads = Executors.newCachedThreadPool();
         stage.keep(threads::shutdown);

@@ -200,7 +200,7 @@ class WaitingPropertyTest {
                 List.of(),
                 SearchList.NONE,
                 null,
-                new ServerContexts(Stage.ORIGIN_CA, 1),
+                new ServerContexts(() -> Stage.ORIGIN_CA, 1),
                 OriginContexts.create(List.of(stage.originCa())),
                 null);
         CredentialSource slowProvider = queries -> {

@@ -210,6 +210,19 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
         return server;
     }
 
+    /** The value of one series, which is named with its labels as it is scraped. */
+    public double metric(String series) throws IOException {
+        try (Wire wire = Wire.on(new Socket(LOOPBACK, server.adminAddress().getPort()))) {
+            return wire.ask("GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                    .text()
+                    .lines()
+                    .filter(line -> line.startsWith(series + " "))
+                    .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
+                    .findFirst()
+                    .orElseThrow();
+        }
+    }
+
     /** A folder that lasts as long as the test. */
     public Path folder() {
         return folder;

@@ -56,7 +56,7 @@ class HandshakeTest {
     private static OriginContexts origins;
 
     private OriginContexts.Offer offer = OriginContexts.Offer.USUAL;
-    private final ServerContexts servers = new ServerContexts(CA, 2);
+    private final ServerContexts servers = new ServerContexts(() -> CA, 2);
     private final AtomicReference<String> serverName = new AtomicReference<>();
 
     @BeforeAll
@@ -162,7 +162,7 @@ class HandshakeTest {
 
     @Test
     void aContextStillWorksAfterItsEviction() throws Exception {
-        ServerContexts forgetful = new ServerContexts(CA, 0);
+        ServerContexts forgetful = new ServerContexts(() -> CA, 0);
         SslContext evicted = forgetful.forHost(HOST, Runnable::run).get();
         await().until(() -> !forgetful.forHost(HOST, Runnable::run).get().equals(evicted));
         assertThat(handshake(evicted, origins, HOST, true)).isEqualTo("h2");
@@ -171,7 +171,7 @@ class HandshakeTest {
     @Test
     void aContextIsReusedAndThenRenewedBeforeItExpires() {
         AtomicReference<Instant> now = new AtomicReference<>(Instant.now());
-        ServerContexts aging = new ServerContexts(CA, 2, now::get);
+        ServerContexts aging = new ServerContexts(() -> CA, 2, now::get);
         SslContext first = aging.forHost(HOST, Runnable::run).join();
         assertThat(aging.forHost(HOST, Runnable::run)).isCompletedWithValue(first);
         await().until(() -> {

@@ -57,7 +57,7 @@ public final class DoctorEndpoint {
         Pod pod = caller.policy().pod();
         if (node != null && pod != null && call.head().uri().equals(HOLD_PATH)) {
             answer.accept(
-                    LocalReply.text(200, pod.uid() + "\n" + node.authorities()),
+                    LocalReply.text(200, pod.uid() + "\n" + node.authorities().get()),
                     Decision.of(Result.ANSWERED, Reason.CHECKUP, "the Pod is held"));
             return;
         }
