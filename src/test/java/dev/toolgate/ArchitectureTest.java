@@ -139,6 +139,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyOnePackageKnowsOpenTelemetry() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..toolgate.telemetry")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.opentelemetry..")
+                .check(PRODUCT);
+    }
+
+    @Test
     void packagesFormNoCycle() {
         slices().matching("dev.toolgate.(**)").should().beFreeOfCycles().check(PRODUCT);
     }

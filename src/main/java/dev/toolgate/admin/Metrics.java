@@ -17,6 +17,7 @@ import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -164,6 +165,17 @@ public final class Metrics implements Consumer<DecisionRecord> {
                 .name(name)
                 .help(help)
                 .callback(counter -> counter.call((double) value.getAsLong()))
+                .register(registry);
+    }
+
+    /** One counter for each list of values of those labels. */
+    public void counters(String name, String help, List<String> labels, Map<List<String>, LongSupplier> series) {
+        CounterWithCallback.builder()
+                .name(name)
+                .help(help)
+                .labelNames(labels.toArray(String[]::new))
+                .callback(counter -> series.forEach(
+                        (values, count) -> counter.call((double) count.getAsLong(), values.toArray(String[]::new))))
                 .register(registry);
     }
 

@@ -1,5 +1,7 @@
 package dev.toolgate.audit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
@@ -33,6 +35,12 @@ public record LogEntry(DecisionRecord record) {
                 whole.status(),
                 whole.duration(),
                 whole.labels()));
+    }
+
+    /** As the decision log has it, without the line break. */
+    public static String lineOf(DecisionRecord whole) {
+        byte[] line = JsonLines.draft(whole).line(whole);
+        return new String(line, 0, line.length - 1, UTF_8);
     }
 
     /** The answer and the header changes go too: they may hold credentials, and are never logged. */

@@ -5,6 +5,7 @@ import dev.toolgate.approval.Approvals;
 import dev.toolgate.approval.SqliteApprovalStore;
 import dev.toolgate.audit.DecisionLog;
 import dev.toolgate.audit.JournalingSink;
+import dev.toolgate.enforce.DecisionSink;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.egress.BlockedAddresses;
@@ -12,6 +13,7 @@ import dev.toolgate.proxy.Gateway;
 import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.state.Marks;
 import dev.toolgate.state.SqliteStateStore;
+import dev.toolgate.telemetry.Telemetry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -23,7 +25,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where {@code run} and {@code stdio} keep decisions and counts. Any number of them can share one state folder. */
-record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Marks guards, Approvals approvals) {
+record LocalStores(ServiceFlags.Services services, DecisionSink recorder, Marks guards, Approvals approvals) {
     private static final long LOG_BYTES = 256 << 20;
 
     /** With no {@code state} there is no log and no approval, and the rest lasts as long as the process. */
@@ -31,11 +33,13 @@ record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Mark
             @Nullable Path state,
             Supplier<Snapshot> policy,
             ServiceFlags flags,
+            TelemetryFlags telemetryFlags,
             Supplier<GatewaySettings> settings,
             BlockedAddresses guard,
             Consumer<DecisionRecord> observer,
             Closer parts)
             throws IOException {
+        Telemetry telemetry = telemetryFlags.start(parts);
         Path folder = state == null ? null : Files.createDirectories(state).toRealPath();
         String name = "run-" + Instant.now().getEpochSecond() + "-"
                 + ProcessHandle.current().pid() + ".jsonl";
@@ -44,9 +48,10 @@ record LocalStores(ServiceFlags.Services services, JournalingSink recorder, Mark
                         ? DecisionLog.toStream(OutputStream.nullOutputStream())
                         : DecisionLog.toFile(folder.resolve(name), LOG_BYTES));
         ServiceFlags.Services services = flags.start(settings, guard, folder, parts);
+        DecisionSink journal = parts.register(new JournalingSink(folder, log, services.webhooks(), observer));
         return new LocalStores(
                 services,
-                parts.register(new JournalingSink(folder, log, services.webhooks(), observer)),
+                telemetry == null ? journal : telemetry.tracing(journal),
                 parts.register(new Marks(parts.register(new SqliteStateStore(folder, InstantSource.system())), policy)),
                 folder == null
                         ? Approvals.NONE

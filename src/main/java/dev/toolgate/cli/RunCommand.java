@@ -89,6 +89,9 @@ final class RunCommand implements Callable<Integer> {
     ServiceFlags services;
 
     @Mixin
+    TelemetryFlags telemetry;
+
+    @Mixin
     McpConfigFlags mcp;
 
     private CommandSpec spec;
@@ -136,7 +139,8 @@ final class RunCommand implements Callable<Integer> {
         // A key that is never written cannot be read, by this sandbox or by any other.
         CertificateAuthority ca = CertificateAuthority.ephemeral("Toolgate run CA");
         GatewaySettings settings = origins.settings(engine, limits, () -> ca, null);
-        LocalStores stores = LocalStores.open(state, policy::snapshot, services, () -> settings, guard, denials, parts);
+        LocalStores stores =
+                LocalStores.open(state, policy::snapshot, services, telemetry, () -> settings, guard, denials, parts);
         stores.services().prepareFor(policy.snapshot());
         Sandbox.Plan plan = new Sandbox.Plan(
                 command,

@@ -138,6 +138,9 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     ServiceFlags services;
 
+    @Mixin
+    TelemetryFlags telemetry;
+
     @Override
     public Integer call()
             throws IOException, InvalidPolicyException, InterruptedException, ReflectiveOperationException {

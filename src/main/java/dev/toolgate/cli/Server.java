@@ -35,6 +35,7 @@ import dev.toolgate.source.PolicySource;
 import dev.toolgate.source.kubernetes.ClusterSource;
 import dev.toolgate.state.MarkStore;
 import dev.toolgate.state.Marks;
+import dev.toolgate.telemetry.Telemetry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -52,6 +53,7 @@ public final class Server implements Demo.Running {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
 
     private final Closer parts;
+    private final @Nullable Telemetry telemetry;
     private final PolicySource source;
     private final @Nullable NodeAgent node;
     private final Authorities authorities;
@@ -68,6 +70,7 @@ public final class Server implements Demo.Running {
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
         NativeLibraries.chooseFolder(flags.state);
+        telemetry = flags.telemetry.start(parts);
         OwnListeners listeners = new OwnListeners();
         NodeAddresses nodeAddresses = new NodeAddresses();
         BlockedAddresses guard =
@@ -123,7 +126,7 @@ public final class Server implements Demo.Running {
                 services.callouts(),
                 marks,
                 parts.register(new Approvals(approvals)),
-                recorder));
+                telemetry == null ? recorder : telemetry.tracing(recorder)));
         marks.onChange(gateway::applyPolicy);
         metrics.workers().watch("event_loops", gateway::isAlive);
         metrics.watch(Map.of(
@@ -180,6 +183,9 @@ public final class Server implements Demo.Running {
         Metrics metrics = new Metrics(source::health, log::lost);
         metrics.watch(services.webhooks().counts());
         authorities.reportTo(metrics);
+        if (telemetry != null) {
+            telemetry.reportTo(metrics);
+        }
         metrics.counter(
                 "toolgate_decision_log_rotated_total",
                 "Lines that rotation has removed from the log.",
@@ -234,8 +240,15 @@ public final class Server implements Demo.Running {
 
     /** Starts in this process, with the arguments that follow {@code serve}. */
     public static Server start(List<String> arguments) throws IOException, InvalidPolicyException {
+        return start(arguments, Map.of());
+    }
+
+    /** As {@link #start(List)}, with those {@code OTEL_*} variables. */
+    public static Server start(List<String> arguments, Map<String, String> environment)
+            throws IOException, InvalidPolicyException {
         ServeCommand flags = new ServeCommand();
         Toolgate.commandLine(flags).parseArgs(arguments.toArray(String[]::new));
+        flags.telemetry.environment = environment;
         return start(flags);
     }
 

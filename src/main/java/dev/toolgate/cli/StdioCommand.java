@@ -113,6 +113,9 @@ final class StdioCommand implements Callable<Integer> {
     @Mixin
     ServiceFlags services;
 
+    @Mixin
+    TelemetryFlags telemetry;
+
     private CommandSpec spec;
     private final Supplier<CertificateAuthority> ca =
             Suppliers.memoize(() -> CertificateAuthority.ephemeral("Toolgate run CA"));
@@ -152,7 +155,8 @@ final class StdioCommand implements Callable<Integer> {
         if (confine || policy.snapshot().audits() || services.provider != null) {
             GatewaySettings unused = settings.get(); // a wrong flag shows now, and not at the first request
         }
-        LocalStores stores = LocalStores.open(state, policy::snapshot, services, settings, guard, record -> {}, parts);
+        LocalStores stores =
+                LocalStores.open(state, policy::snapshot, services, telemetry, settings, guard, record -> {}, parts);
         stores.services().prepareFor(policy.snapshot());
         StdioFront front = new StdioFront(
                 server.name(),

@@ -32,6 +32,8 @@ public final class DecisionRecorder {
     private final long began = System.nanoTime();
     private final String id = newId(time);
 
+    private final @Nullable Trace trace;
+    private final boolean isFork;
     private @Nullable CallerPolicy policy;
     private @Nullable Authority destination;
     private @Nullable InetAddress address;
@@ -41,9 +43,21 @@ public final class DecisionRecorder {
     private boolean finished;
 
     public DecisionRecorder(DecisionSink sink, Caller caller, DecisionRecord.Kind kind) {
+        this(sink, caller, kind, null);
+    }
+
+    private DecisionRecorder(
+            DecisionSink sink, Caller caller, DecisionRecord.Kind kind, @Nullable DecisionRecorder forked) {
         this.sink = sink;
         this.caller = caller;
         this.kind = kind;
+        this.isFork = forked != null;
+        this.trace = forked == null ? sink.newTrace(caller, time) : forked.trace;
+    }
+
+    @Nullable
+    Trace trace() {
+        return trace;
     }
 
     Caller caller() {
@@ -57,6 +71,9 @@ public final class DecisionRecorder {
     public void request(Request request) {
         this.request = request;
         this.destination = request.authority();
+        if (trace != null) {
+            trace.request(request);
+        }
     }
 
     void address(InetAddress address) {
@@ -108,6 +125,11 @@ public final class DecisionRecorder {
             } else {
                 inFlight.finish(record, triggers(verdict, record));
             }
+            if (trace != null && isFork) {
+                trace.note(record);
+            } else if (trace != null) {
+                trace.end(record, verdict);
+            }
         }
         return id;
     }
@@ -135,7 +157,7 @@ public final class DecisionRecorder {
     }
 
     private DecisionRecorder fork(DecisionRecord.Kind as) {
-        DecisionRecorder fork = new DecisionRecorder(sink, caller, as);
+        DecisionRecorder fork = new DecisionRecorder(sink, caller, as, this);
         fork.destination = destination;
         fork.address = address;
         fork.request = request;

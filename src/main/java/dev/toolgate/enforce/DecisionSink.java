@@ -2,7 +2,9 @@ package dev.toolgate.enforce;
 
 import dev.toolgate.policy.decision.AuditTrigger;
 import dev.toolgate.policy.decision.DecisionRecord;
+import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Where decisions go. It is called on event loops, so it must not block. */
 public interface DecisionSink {
@@ -14,6 +16,11 @@ public interface DecisionSink {
 
     /** Fires audit entries for a call that has no outcome yet. Nothing is logged or counted. */
     default void announce(DecisionRecord pending, List<AuditTrigger> audits) {}
+
+    /** Null unless decisions are traced. */
+    default @Nullable Trace newTrace(Caller caller, Instant began) {
+        return null;
+    }
 
     /** A call that may be with its origin. Each record given here has the id of the first, and replaces it. */
     interface InFlight {

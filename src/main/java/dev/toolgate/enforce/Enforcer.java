@@ -4,6 +4,7 @@ import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import dev.toolgate.approval.Approvals;
 import dev.toolgate.mcp.ArgumentSelection;
+import dev.toolgate.mcp.ParsedBody;
 import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.net.Authority;
 import dev.toolgate.net.Body;
@@ -155,15 +156,15 @@ public final class Enforcer {
     }
 
     /** Starts to find the answer to any need but the body, which is the front's. */
-    CompletableFuture<?> fetch(Need<?> need, Caller caller, boolean forReal) {
+    CompletableFuture<?> fetch(Need<?> need, Caller caller, boolean forReal, @Nullable Trace trace) {
         if (need instanceof Need.Parse asked) {
             Need.Parse parse = withIssued(asked, caller);
             long size = parse.body().size();
             long limit = parse.limits().maxBytes();
             long decoded = parse.headers().all("content-encoding").isEmpty() ? size : Long.MAX_VALUE;
             return size > limit || decoded <= MAX_PARSED_INLINE
-                    ? CompletableFuture.completedFuture(parse.run())
-                    : submit(parse::run, caller.workerFor(decoded));
+                    ? CompletableFuture.completedFuture(run(parse, caller, trace))
+                    : submit(() -> run(parse, caller, trace), caller.workerFor(decoded));
         }
         if (need instanceof Need.Addresses lookup) {
             return caller.resolve(lookup.host(), names);
@@ -188,12 +189,20 @@ public final class Enforcer {
         }
         CompletableFuture<Map<ProviderQuery, Token>> tokens =
                 (forReal ? credentials : CredentialSource.ASSUMED).fetch(((Need.Credentials) need).queries());
-        return !forReal || caller.policy().secrets() == null
+        return !forReal || (caller.policy().secrets() == null && trace == null)
                 ? tokens
                 : tokens.thenApply(fetched -> {
                     issued.remember(caller.address(), fetched.values());
                     return fetched;
                 });
+    }
+
+    private ParsedBody run(Need.Parse parse, Caller caller, @Nullable Trace trace) {
+        ParsedBody parsed = parse.run();
+        if (trace != null && parsed instanceof ParsedBody.Message message) {
+            trace.body(parse, message, secrets -> issued.addedTo(secrets, caller.address()));
+        }
+        return parsed;
     }
 
     private Need.Parse withIssued(Need.Parse parse, Caller caller) {

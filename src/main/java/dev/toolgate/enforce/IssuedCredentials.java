@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the credential provider has lately handed out for each caller whose guards look for secrets. Thread-safe. */
+/** What the credential provider has lately handed out for each caller that is traced, or whose guards look for secrets. Thread-safe. */
 final class IssuedCredentials {
     private static final int MAX_CALLERS = 10_000;
     private static final int MAX_PER_CALLER = 32;

@@ -166,7 +166,8 @@ public final class PendingDecision {
         }
         CompletableFuture<?> answer = need instanceof Need.WholeBody
                 ? requireNonNull(front).body()
-                : enforcer.fetch(withoutOwnCounts(need), caller, front != null);
+                : enforcer.fetch(
+                        withoutOwnCounts(need), caller, front != null, recorder == null ? null : recorder.trace());
         if (!answer.isDone() && !(need instanceof Need.Marks)) {
             known = known.withoutState(); // it may be out of date after the wait
         }

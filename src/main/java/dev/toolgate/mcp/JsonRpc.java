@@ -7,7 +7,7 @@ import tools.jackson.core.io.JsonStringEncoder;
 /** A denial as a JSON-RPC reply, which leaves the session intact. {@code id} is JSON text. */
 public final class JsonRpc {
     /** MCP keeps the range from -32768 to -32000 for itself. */
-    private static final int DENIED = -31403;
+    public static final int DENIED = -31403;
 
     public static final int HEADER_MISMATCH = -32020;
     public static final int UNSUPPORTED_VERSION = -32022;

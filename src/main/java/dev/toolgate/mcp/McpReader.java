@@ -74,6 +74,22 @@ public final class McpReader {
         return parsed;
     }
 
+    /**
+     * A pass of its own over a body that {@link #read} found to be a message, so that only tracing pays for it.
+     *
+     * @param secrets what to remove from the arguments; null to leave the arguments out
+     */
+    public static TraceFields readTraceFields(
+            Headers headers, Body body, BodyLimits limits, @Nullable SecretScanner secrets) {
+        List<Coding> codings = ContentHeaders.codings(headers).orElseThrow();
+        try (DecodedBody decoded = new DecodedBody(body, codings, limits.maxBytes());
+                JsonParser json = new McpReader(body, codings, limits, null).open(decoded)) {
+            return new TraceFieldsReader(json, secrets).read();
+        } catch (IOException | JacksonException callerHasGone) {
+            return TraceFields.NONE;
+        }
+    }
+
     /** A pass of its own, so that a guard with no rule over the body pays nothing. The first found the JSON valid. */
     private ParsedBody.Message withBody(ParsedBody.Message message, List<ArgumentSelection.Rule> rules)
             throws IOException {

@@ -29,7 +29,7 @@ public final class SecretScanner {
     /** A shorter value would turn up in ordinary text. */
     private static final int MIN_LENGTH = 8;
 
-    private static final String REDACTED = "[REDACTED]";
+    static final String REDACTED = "[REDACTED]";
     /** A body's own escapes, and those of JSON that is nested twice in its strings. */
     private static final int ESCAPE_LEVELS = 3;
 
@@ -117,8 +117,7 @@ public final class SecretScanner {
     }
 
     /** The text without its secrets. */
-    @Nullable
-    String clean(@Nullable String text) {
+    public @Nullable String clean(@Nullable String text) {
         Redacted redacted = text == null ? null : redact(text.getBytes(UTF_8));
         return redacted == null ? text : new String(redacted.message(), UTF_8);
     }

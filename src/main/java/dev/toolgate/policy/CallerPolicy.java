@@ -16,11 +16,13 @@ import dev.toolgate.policy.decision.TunnelPlan;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.policy.egress.EgressRules;
+import dev.toolgate.policy.guard.HeldSecrets;
 import dev.toolgate.policy.guard.ListPolicy;
 import dev.toolgate.policy.input.CallerContext;
 import dev.toolgate.policy.input.Destination;
 import dev.toolgate.policy.input.EngineOptions;
 import dev.toolgate.policy.input.Request;
+import dev.toolgate.policy.profile.RuleIndexCache;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Everything that one snapshot says about one caller. Immutable, and equal only to itself. {@link Engine} asks it. */
 public final class CallerPolicy {
     private final @Nullable CallerContext context;
+    private final List<RuleIndexCache.CompiledProfile> profiles;
     private final Optional<Verdict.Deny> refusal;
     private final PolicySet enforced;
     private final @Nullable PolicySet observed;
@@ -45,6 +48,7 @@ public final class CallerPolicy {
     /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
     CallerPolicy(
             @Nullable CallerContext context,
+            List<RuleIndexCache.CompiledProfile> profiles,
             Optional<Verdict.Deny> refusal,
             PolicySet enforced,
             @Nullable PolicySet observed,
@@ -54,6 +58,7 @@ public final class CallerPolicy {
             EngineOptions options,
             BlockedAddresses blocked) {
         this.context = context;
+        this.profiles = profiles;
         this.refusal = refusal;
         this.enforced = enforced;
         this.observed = observed;
@@ -72,6 +77,13 @@ public final class CallerPolicy {
     /** Null unless one of the caller's guards looks for secrets. */
     public @Nullable SecretScanner secrets() {
         return context == null ? null : context.secrets();
+    }
+
+    /** As {@link #secrets}, whether or not a guard looks for them. Each call builds it anew. */
+    public SecretScanner heldSecrets() {
+        return context == null
+                ? SecretScanner.KNOWN_FORMATS
+                : HeldSecrets.scanner(context, profiles.stream().map(RuleIndexCache.CompiledProfile::profile));
     }
 
     /** The names whose addresses bear on a verdict about a bare address. */

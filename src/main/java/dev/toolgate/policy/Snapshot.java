@@ -83,7 +83,16 @@ public final class Snapshot {
     private static Snapshot empty(
             EngineOptions options, BlockedAddresses blocked, Optional<Verdict.Deny> unknownCallers) {
         Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal -> new CallerPolicy(
-                null, refusal, PolicySet.NONE, null, EgressRules.NONE, List.of(), MarkReaders.NONE, options, blocked);
+                null,
+                List.of(),
+                refusal,
+                PolicySet.NONE,
+                null,
+                EgressRules.NONE,
+                List.of(),
+                MarkReaders.NONE,
+                options,
+                blocked);
         return new Snapshot(
                 new Shared(
                         options,
@@ -206,6 +215,7 @@ public final class Snapshot {
         List<CompiledToolGuard> observing = requireNonNull(guardsByObserving.get(true));
         return new CallerPolicy(
                 context,
+                profiles,
                 pod.isBlocked() ? Optional.of(POD_BLOCKED) : Optional.empty(),
                 policySet(context, enforcing, requireNonNull(guardsByObserving.get(false))),
                 // An observed profile is run in its place among the enforced ones, whose bypass may come first.

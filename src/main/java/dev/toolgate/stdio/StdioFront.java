@@ -283,9 +283,9 @@ public final class StdioFront {
                 }
                 return;
             }
-            Denial reply =
-                    denial.inJsonRpc(id == null ? "null" : id.json(), false).denial();
-            recorder.record(denial, reply.status());
+            Verdict.Deny inJsonRpc = denial.inJsonRpc(id == null ? "null" : id.json(), false);
+            Denial reply = inJsonRpc.denial();
+            recorder.record(inJsonRpc, reply.status());
             try {
                 replies.send(LocalReply.of(reply).body().getBytes(UTF_8));
             } catch (IOException clientHasGone) {

@@ -7,6 +7,7 @@ import com.google.common.collect.ObjectArrays;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
+import dev.toolgate.stage.Collector;
 import dev.toolgate.stage.Stage;
 import io.envoyproxy.envoy.config.core.v3.HeaderMap;
 import io.envoyproxy.envoy.config.core.v3.HeaderValue;
@@ -156,6 +157,19 @@ class ExtProcTest {
         assertThat(stage.decision("block").toString()).contains("builder");
         assertThat(refusal(head("GET", "/", naming("nobody")))).isEqualTo("unknown_caller");
         assertThat(refusal(head("GET", "/", Map.of()))).isEqualTo("unknown_caller");
+    }
+
+    @Test
+    void aDecisionIsASpan() throws Exception {
+        Collector collector = Collector.http(stage.plainOrigin());
+        stage.with(collector.variables());
+        start(Stage.profile("- {name: none, match: [{domains: ['*']}], actions: {block: {}}}"));
+
+        refusal(head("GET", "/", RESEARCH));
+
+        assertThat(Collector.attributes(collector.awaitSpans(1).get(0).getAttributesList()))
+                .containsEntry("k8s.pod.name", "research")
+                .containsEntry("toolgate.reason", "block");
     }
 
     @Test

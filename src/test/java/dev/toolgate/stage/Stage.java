@@ -28,6 +28,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -82,6 +83,7 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     private Path folder;
     private Server server;
     private int changes;
+    private Map<String, String> environment = Map.of();
 
     public static String profile(String rules) {
         return """
@@ -165,6 +167,12 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
         return keep(new Origin(LOOPBACK, null));
     }
 
+    /** The variables that the gateway will start with. */
+    public Stage with(Map<String, String> variables) {
+        environment = variables;
+        return this;
+    }
+
     public Stage start(String policy, String... flags) throws IOException, InvalidPolicyException {
         write("pods.yaml", PODS);
         write("policy.yaml", policy);
@@ -181,7 +189,7 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
         if (!arguments.contains("--listen")) {
             arguments.add("--listen=127.0.0.1:0");
         }
-        server = Server.start(arguments);
+        server = Server.start(arguments, environment);
         keep(server::close);
         return this;
     }
