@@ -33,13 +33,14 @@ record LocalStores(ServiceFlags.Services services, DecisionSink recorder, Marks 
             @Nullable Path state,
             Supplier<Snapshot> policy,
             ServiceFlags flags,
-            TelemetryFlags telemetryFlags,
+            TelemetryFlags otel,
             Supplier<GatewaySettings> settings,
             BlockedAddresses guard,
             Consumer<DecisionRecord> observer,
             Closer parts)
             throws IOException {
-        Telemetry telemetry = telemetryFlags.start(parts);
+        Telemetry telemetry =
+                otel.isOn() ? parts.register(new Telemetry(otel.environment, otel.arguments, otel.forcedSpans)) : null;
         Path folder = state == null ? null : Files.createDirectories(state).toRealPath();
         String name = "run-" + Instant.now().getEpochSecond() + "-"
                 + ProcessHandle.current().pid() + ".jsonl";

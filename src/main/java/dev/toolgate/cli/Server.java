@@ -70,7 +70,10 @@ public final class Server implements Demo.Running {
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
         NativeLibraries.chooseFolder(flags.state);
-        telemetry = flags.telemetry.start(parts);
+        TelemetryFlags otel = flags.telemetry;
+        // It stops last, so that it can send what the others say as they stop.
+        telemetry =
+                otel.isOn() ? parts.register(new Telemetry(otel.environment, otel.arguments, otel.forcedSpans)) : null;
         OwnListeners listeners = new OwnListeners();
         NodeAddresses nodeAddresses = new NodeAddresses();
         BlockedAddresses guard =

@@ -3,11 +3,8 @@ package dev.toolgate.cli;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
-import com.google.common.io.Closer;
-import dev.toolgate.telemetry.Telemetry;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** What OpenTelemetry's own variables cannot say. */
@@ -35,16 +32,9 @@ final class TelemetryFlags {
 
     Map<String, String> environment = System.getenv();
 
-    /** Null unless a variable names an endpoint or an exporter. Start it first, so that it stops last. */
-    @Nullable
-    Telemetry start(Closer parts) {
+    /** Whether a variable names an endpoint or an exporter. */
+    boolean isOn() {
         checkArgument(forcedSpans >= 0, "--otel-forced-spans cannot be negative");
-        return isOn()
-                ? parts.register(new Telemetry(environment, new Telemetry.Options(arguments, forcedSpans)))
-                : null;
-    }
-
-    private boolean isOn() {
         if (Ascii.equalsIgnoreCase(variable("OTEL_SDK_DISABLED"), "true")
                 || (variable("OTEL_TRACES_EXPORTER").equals("none")
                         && variable("OTEL_LOGS_EXPORTER").equals("none"))) {

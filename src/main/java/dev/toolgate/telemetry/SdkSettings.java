@@ -14,23 +14,26 @@ import io.opentelemetry.sdk.resources.Resource;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.net.http.HttpRequest;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** The {@code OTEL_*} variables as the SDK's properties, with Toolgate's defaults and errors that name a variable. */
 final class SdkSettings {
     private static final Pattern PROPERTY = Pattern.compile("\\botel(\\.[a-z_]+)+");
 
     private final Map<String, String> variables = new TreeMap<>();
+    private final List<String> empty = new ArrayList<>();
 
     SdkSettings(Map<String, String> environment) {
         environment.forEach((name, value) -> {
-            if (name.startsWith("OTEL_") && !value.isBlank()) {
+            if (name.startsWith("OTEL_") && value.isBlank()) {
+                empty.add(name);
+            } else if (name.startsWith("OTEL_")) {
                 variables.put(name, value.strip());
             }
         });
@@ -57,9 +60,11 @@ final class SdkSettings {
             all.putIfAbsent("OTEL_" + signal + "_EXPORTER", hasEndpoint ? "otlp" : "none");
         }
         all.put("OTEL_METRICS_EXPORTER", "none"); // the metrics are Prometheus's
-        return all.entrySet().stream()
-                .collect(Collectors.toMap(
-                        entry -> Ascii.toLowerCase(entry.getKey()).replace('_', '.'), Map.Entry::getValue));
+        // An empty variable counts as unset, but the SDK would take it from the process as it is.
+        empty.forEach(name -> all.putIfAbsent(name, null));
+        Map<String, String> properties = new HashMap<>();
+        all.forEach((name, value) -> properties.put(Ascii.toLowerCase(name).replace('_', '.'), value));
+        return properties;
     }
 
     private static Resource named(Resource resource) {

@@ -20,22 +20,20 @@ import org.slf4j.LoggerFactory;
 public final class Telemetry implements Closeable {
     private static final int SHUTDOWN_SECONDS = 2;
 
-    /**
-     * @param arguments whether a tool's arguments are exported
-     * @param forcedSpans how many spans a minute one caller's trace context can have sampled
-     */
-    public record Options(boolean arguments, int forcedSpans) {}
-
     private final Backlog spans = new Backlog();
     private final Backlog logs = new Backlog();
     private final SamplingBudget budget;
     private final OpenTelemetrySdk sdk;
     private final DecisionTraces traces;
 
-    /** @throws IllegalArgumentException if a variable has a bad value */
-    public Telemetry(Map<String, String> environment, Options options) {
+    /**
+     * @param arguments whether a tool's arguments are exported
+     * @param forcedSpans how many spans a minute one caller's trace context can have sampled
+     * @throws IllegalArgumentException if a variable has a bad value
+     */
+    public Telemetry(Map<String, String> environment, boolean arguments, int forcedSpans) {
         SdkMessages.toOwnLog();
-        budget = new SamplingBudget(options.forcedSpans());
+        budget = new SamplingBudget(forcedSpans);
         sdk = new SdkSettings(environment)
                 .build(AutoConfiguredOpenTelemetrySdk.builder()
                         .disableShutdownHook() // it would wait for a dead collector, and may print to standard output
@@ -43,7 +41,7 @@ public final class Telemetry implements Closeable {
                         .addSamplerCustomizer((sampler, config) -> budget.bounding(sampler))
                         .addSpanExporterCustomizer(spans::feeding)
                         .addLogRecordExporterCustomizer(logs::feeding));
-        traces = new DecisionTraces(sdk, spans, logs, options.arguments());
+        traces = new DecisionTraces(sdk, spans, logs, arguments);
     }
 
     /** That sink, with each of its decisions traced. */

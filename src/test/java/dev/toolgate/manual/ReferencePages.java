@@ -22,7 +22,7 @@ public final class ReferencePages {
 
     /** A name, its help, and any labels. No one process serves all the metrics, so they are read from the source. */
     private static final Pattern METRIC = Pattern.compile(
-            "\"(toolgate_\\w+)\"(?:,|\\)\\s*\\.help\\()\\s*\"([^\"]+)\"(?:\\)\\s*\\.labelNames\\(([^)]+)\\))?");
+            "\"(toolgate_\\w+)\"(?:,|\\)\\s*\\.help\\()\\s*\"([^\"]+)\"(?:(?:\\)\\s*\\.labelNames|,\\s*List\\.of)\\(([^)]+)\\))?");
 
     private ReferencePages() {}
 

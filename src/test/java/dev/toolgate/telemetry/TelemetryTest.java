@@ -265,7 +265,7 @@ class TelemetryTest {
         Collector collector = Collector.grpc(stage, "http", InsecureServerCredentials.create())
                 .set("OTEL_BLRP_SCHEDULE_DELAY", "600000");
 
-        try (Telemetry telemetry = new Telemetry(collector.variables(), new Telemetry.Options(false, 0))) {
+        try (Telemetry telemetry = new Telemetry(collector.variables(), false, 0)) {
             telemetry.event("toolgate.checkpoint", "{\"n\":1}");
         }
 
