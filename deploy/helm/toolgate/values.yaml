@@ -35,6 +35,7 @@ stateStore:
 
 # More flags for `toolgate serve`, such as --deny-unreadable.
 extraArgs: []
+# More variables for it, such as {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://collector.observability:4318"}.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -124,6 +126,19 @@ class ChartTest {
     void theLimitOnSecretsReachesTheGatewaysFlags() throws Exception {
         assertThat(helm("template", "--set=secrets.namespaces={agents}").output())
                 .contains("- --secret-namespace=agents");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"central", "node"})
+    void publishingTheNextCaRestartsNoGatewayAndVariablesReachIt(String mode) throws Exception {
+        String values = "--set=mode=" + mode + ",extraEnv[0].name=OTEL_SERVICE_NAME,extraEnv[0].value=edge";
+        String workload = "--show-only=templates/" + (mode.equals("node") ? "node.yaml" : "gateway.yaml");
+
+        assertThat(helm("template", values, workload, "--set=ca.certificate=both")
+                        .output())
+                .isEqualTo(helm("template", values, workload).output())
+                .contains("OTEL_SERVICE_NAME")
+                .doesNotContain("subPath");
     }
 
     @Test
