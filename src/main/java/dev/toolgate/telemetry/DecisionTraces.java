@@ -44,6 +44,7 @@ final class DecisionTraces {
     /** Baggage is never read: it is the caller's own text, of any size. */
     private static final TextMapGetter<TraceFields> CONTEXT = new TextMapGetter<>() {
         @Override
+        @SuppressWarnings("deprecation") // it is still abstract
         public Iterable<String> keys(TraceFields fields) {
             return List.of("traceparent", "tracestate");
         }

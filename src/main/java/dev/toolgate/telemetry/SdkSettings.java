@@ -134,8 +134,9 @@ final class SdkSettings {
 
     /** The SDK speaks of properties, or of nothing that the operator wrote. */
     private String explain(ConfigurationException fault) {
-        Throwable cause =
-                fault.getMessage().startsWith("Unexpected") ? requireNonNullElse(fault.getCause(), fault) : fault;
+        Throwable cause = String.valueOf(fault.getMessage()).startsWith("Unexpected")
+                ? requireNonNullElse(fault.getCause(), fault)
+                : fault;
         String message = PROPERTY.matcher(String.valueOf(cause.getMessage()))
                 .replaceAll(property -> Ascii.toUpperCase(property.group()).replace('.', '_'));
         return message.contains("OTEL_") ? message : message + " (check " + String.join(", ", variables.keySet()) + ")";
