@@ -20,7 +20,8 @@ final class Environment {
     /** The arguments, with a flag added for each variable whose own flag is absent. */
     static String[] added(List<String> arguments, Map<String, String> environment) {
         List<String> all = new ArrayList<>(arguments);
-        if (environment.keySet().stream().noneMatch(name -> name.startsWith(PREFIX))) {
+        if (environment.keySet().stream()
+                .noneMatch(name -> name.startsWith(PREFIX) && !name.equals("TOOLGATE_JAVA_OPTS"))) {
             return all.toArray(String[]::new);
         }
         // A first, forgiving parse finds the command and the flags that were given.

@@ -39,8 +39,7 @@ record LocalStores(ServiceFlags.Services services, DecisionSink recorder, Marks 
             Consumer<DecisionRecord> observer,
             Closer parts)
             throws IOException {
-        Telemetry telemetry =
-                otel.isOn() ? parts.register(new Telemetry(otel.environment, otel.arguments, otel.forcedSpans)) : null;
+        Telemetry telemetry = otel.start(parts);
         Path folder = state == null ? null : Files.createDirectories(state).toRealPath();
         String name = "run-" + Instant.now().getEpochSecond() + "-"
                 + ProcessHandle.current().pid() + ".jsonl";

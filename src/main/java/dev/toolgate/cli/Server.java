@@ -43,6 +43,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -72,8 +73,7 @@ public final class Server implements Demo.Running {
         NativeLibraries.chooseFolder(flags.state);
         TelemetryFlags otel = flags.telemetry;
         // It stops last, so that it can send what the others say as they stop.
-        telemetry =
-                otel.isOn() ? parts.register(new Telemetry(otel.environment, otel.arguments, otel.forcedSpans)) : null;
+        telemetry = otel.start(parts);
         OwnListeners listeners = new OwnListeners();
         NodeAddresses nodeAddresses = new NodeAddresses();
         BlockedAddresses guard =
@@ -180,6 +180,7 @@ public final class Server implements Demo.Running {
             services.prepareFor(source.snapshot());
             announce(flags);
         });
+        CompletableFuture.runAsync(settings.originTls()::prepare);
     }
 
     private Metrics metrics(ServiceFlags.Services services, boolean onCluster) {

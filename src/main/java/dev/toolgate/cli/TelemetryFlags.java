@@ -3,8 +3,12 @@ package dev.toolgate.cli;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Ascii;
+import com.google.common.io.Closer;
+import dev.toolgate.telemetry.Telemetry;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
 /** What OpenTelemetry's own variables cannot say. */
@@ -32,8 +36,22 @@ final class TelemetryFlags {
 
     Map<String, String> environment = System.getenv();
 
+    /** Null if it is off. The variables may be meant for another program, such as the agent, so a bad one is no reason to stop. */
+    @Nullable
+    Telemetry start(Closer parts) {
+        if (!isOn()) {
+            return null;
+        }
+        try {
+            return parts.register(new Telemetry(environment, arguments, forcedSpans));
+        } catch (IllegalArgumentException e) {
+            LoggerFactory.getLogger(TelemetryFlags.class).error("OpenTelemetry is off: {}", e.getMessage());
+            return null;
+        }
+    }
+
     /** Whether a variable names an endpoint or an exporter. */
-    boolean isOn() {
+    private boolean isOn() {
         checkArgument(forcedSpans >= 0, "--otel-forced-spans cannot be negative");
         if (Ascii.equalsIgnoreCase(variable("OTEL_SDK_DISABLED"), "true")
                 || (variable("OTEL_TRACES_EXPORTER").equals("none")

@@ -57,6 +57,9 @@ public final class Toolgate {
 
     public static void main(String[] arguments) {
         HeapSweeper.start();
+        // picocli would look for these classes in the jar at every start.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.exit(run(
                 List.of(arguments),
                 System.getenv(),

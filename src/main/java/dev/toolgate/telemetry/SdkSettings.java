@@ -47,7 +47,7 @@ final class SdkSettings {
                     .build()
                     .getOpenTelemetrySdk();
         } catch (ConfigurationException e) {
-            throw new IllegalArgumentException("OpenTelemetry cannot start: " + explain(e), e);
+            throw new IllegalArgumentException(explain(e), e);
         }
     }
 

@@ -83,16 +83,21 @@ public final class OriginContexts {
 
     private record ByAlpn(SslContext http1, SslContext http2) {}
 
-    private final ByAlpn usual;
-    /** Few gateways ever need it, so it does not slow their start. */
+    // Setting these up takes a third as long as the rest of the start, so each waits for its first use.
+    private final Supplier<OriginVerifier> verifier;
+    private final Supplier<ByAlpn> usual;
     private final Supplier<ByAlpn> wide;
 
-    private final OriginVerifier verifier;
+    private OriginContexts(Supplier<OriginVerifier> trust, UnaryOperator<SslContextBuilder> identity) {
+        this.verifier = Suppliers.memoize(trust::get);
+        this.usual = Suppliers.memoize(() -> build(identity.apply(client(verifier.get())), Contexts.FASTEST));
+        this.wide = Suppliers.memoize(() -> build(identity.apply(client(verifier.get())), SslProvider.JDK));
+    }
 
-    private OriginContexts(OriginVerifier verifier, UnaryOperator<SslContextBuilder> identity) {
-        this.verifier = verifier;
-        this.usual = build(identity.apply(client(verifier)), Contexts.FASTEST);
-        this.wide = Suppliers.memoize(() -> build(identity.apply(client(verifier)), SslProvider.JDK));
+    /** Does now what the first connection would have to. */
+    public OriginContexts prepare() {
+        ByAlpn unused = usual.get();
+        return this;
     }
 
     private static SslContextBuilder client(OriginVerifier verifier) {
@@ -118,11 +123,16 @@ public final class OriginContexts {
         for (Path file : extraCaFiles) {
             extra.addAll(Pem.certificates(file));
         }
-        try {
-            return new OriginContexts(new OriginVerifier(Trust.inSystemAnd(extra)), UnaryOperator.identity());
-        } catch (GeneralSecurityException e) {
-            throw new IOException("cannot read the system's trusted certificates: " + e.getMessage(), e);
-        }
+        return new OriginContexts(
+                () -> {
+                    try {
+                        return new OriginVerifier(Trust.inSystemAnd(extra));
+                    } catch (GeneralSecurityException | IOException e) {
+                        throw new IllegalStateException(
+                                "cannot read the system's trusted certificates: " + e.getMessage(), e);
+                    }
+                },
+                UnaryOperator.identity());
     }
 
     /** For one service: trusts only {@code ca} if that is given, and presents the certificate if one is. All are PEM. */
@@ -132,13 +142,13 @@ public final class OriginContexts {
             return this;
         }
         try {
-            OriginVerifier trust = ca == null ? verifier : new OriginVerifier(Trust.in(Pem.certificates(ca)));
+            OriginVerifier trust = ca == null ? verifier.get() : new OriginVerifier(Trust.in(Pem.certificates(ca)));
             if (certificate == null || key == null) {
-                return new OriginContexts(trust, UnaryOperator.identity());
+                return new OriginContexts(() -> trust, UnaryOperator.identity()).prepare();
             }
             List<X509Certificate> chain = Pem.certificates(certificate);
             PrivateKey own = Pem.keyOf(chain.get(0), key);
-            return new OriginContexts(trust, builder -> builder.keyManager(own, chain));
+            return new OriginContexts(() -> trust, builder -> builder.keyManager(own, chain)).prepare();
         } catch (GeneralSecurityException e) {
             throw new IOException("cannot use " + requireNonNullElse(key, ca) + ": " + e.getMessage(), e);
         }
@@ -147,7 +157,7 @@ public final class OriginContexts {
     /** A handler whose handshake fails unless the origin proves that it is this host. */
     public SslHandler newHandler(ByteBufAllocator allocator, Authority origin, boolean offerHttp2, Offer offer) {
         Host host = origin.host();
-        ByAlpn contexts = offer == Offer.USUAL ? usual : wide.get();
+        ByAlpn contexts = (offer == Offer.USUAL ? usual : wide).get();
         SslHandler handler =
                 (offerHttp2 ? contexts.http2() : contexts.http1()).newHandler(allocator, host.text(), origin.port());
         SSLEngine engine = handler.engine();

@@ -1,5 +1,6 @@
 package dev.toolgate.tls;
 
+import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
@@ -31,6 +33,10 @@ public final class Trust {
             "AWS_CA_BUNDLE",
             "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
             "NODE_EXTRA_CA_CERTS");
+
+    /** Read once. {@link #export} does that before a sandbox starts, which could otherwise edit the files. */
+    private static final Supplier<List<X509Certificate>> SYSTEM =
+            Suppliers.memoize(() -> SystemCas.read(System.getenv()));
 
     private Trust() {}
 
@@ -115,7 +121,7 @@ public final class Trust {
 
     private static List<X509Certificate> systemAnd(List<X509Certificate> extra) throws GeneralSecurityException {
         Set<X509Certificate> anchors = new LinkedHashSet<>(extra);
-        anchors.addAll(SystemCas.read(System.getenv()));
+        anchors.addAll(SYSTEM.get());
         for (TrustManager manager : factory(null).getTrustManagers()) {
             if (manager instanceof X509TrustManager jdk) {
                 Collections.addAll(anchors, jdk.getAcceptedIssuers());

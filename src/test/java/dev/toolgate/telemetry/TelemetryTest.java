@@ -315,13 +315,23 @@ class TelemetryTest {
         "OTEL_PROPAGATORS, b3",
         "OTEL_SDK_DISABLED, yes"
     })
-    void aBadValueStopsTheStartAndIsNamed(String variable, String value) throws Exception {
-        collector().set("OTEL_TRACES_SAMPLER", "traceidratio").set(variable, value);
+    void aBadValueIsNamed(String variable, String value) throws Exception {
+        Collector collector =
+                collector().set("OTEL_TRACES_SAMPLER", "traceidratio").set(variable, value);
 
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> stage.start(""))
+                .isThrownBy(() -> new Telemetry(collector.variables(), false, 1))
                 .withMessageContaining(variable)
                 .withMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void variablesThatAreMeantForTheAgentDoNotStopTheGateway() throws Exception {
+        collector().set("OTEL_LOGS_EXPORTER", "console");
+
+        stage.start("");
+
+        assertThat(stage.metric("toolgate_pods")).isPositive();
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.toolgate.sandbox.run;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import dev.toolgate.net.Addresses;
 import dev.toolgate.proxy.Gateway;
 import io.netty.channel.epoll.Epoll;
@@ -16,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +69,9 @@ public final class Handover implements Closeable {
         Epoll.ensureAvailability();
         InetAddress loopback = Addresses.parse(HOST);
         Socket datagrams = Socket.newSocketDgram();
+        if (arguments.length == 0) {
+            return; // scripts/package only wants the classes loaded, for the cache
+        }
         datagrams.bind(new InetSocketAddress(loopback, DNS_PORT));
         List<Socket> sockets = List.of(
                 listening(new InetSocketAddress(loopback, PORT)),
@@ -92,8 +97,14 @@ public final class Handover implements Closeable {
 
     /** The command that runs {@link #main}, given a folder that it may write to. */
     List<String> insideCommand(Path scratch) {
-        return List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        Path home = Path.of(System.getProperty("java.home"));
+        Path cache = home.resolve("lib/handover.aot");
+        List<String> command = Lists.newArrayList(home.resolve("bin/java").toString());
+        if (Files.exists(cache)) {
+            Collections.addAll(command, "-XX:AOTCache=" + cache, "-Xlog:disable");
+        }
+        Collections.addAll(
+                command,
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
@@ -104,6 +115,7 @@ public final class Handover implements Closeable {
                 System.getProperty("java.class.path"),
                 Handover.class.getName(),
                 path.toString());
+        return command;
     }
 
     /** The real paths of the JDK and the class path, which both the gateway and {@link #main} load code from. */
