@@ -3,6 +3,7 @@ package dev.toolgate.analysis.check;
 import com.google.common.collect.Iterables;
 import dev.toolgate.manifest.Actions;
 import dev.toolgate.manifest.Manifest;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.Match;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.Policy;
@@ -12,6 +13,8 @@ import dev.toolgate.policy.index.Inventory;
 import dev.toolgate.policy.input.EngineOptions;
 import java.util.Comparator;
 import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /** What the checks know: the objects, the gateway's options, and the indexes that several checks share. */
@@ -21,6 +24,9 @@ final class CheckContext {
     final List<Policy> policies;
     final List<Pod> podList;
     final KnownPods pods;
+
+    /** The labels of the marks that some guard leaves. */
+    final SortedSet<String> marks = new TreeSet<>();
 
     /** The targets of each rule, in the order in which the rules run. */
     final List<List<RuleTarget>> rules;
@@ -37,6 +43,10 @@ final class CheckContext {
         policies = sorted(Policy.class);
         podList = sorted(Pod.class);
         pods = new KnownPods(podList);
+        policies(ToolGuard.class).stream()
+                .flatMap(guard -> guard.tools().stream())
+                .flatMap(entry -> entry.marks().stream())
+                .forEach(name -> marks.add(Mark.PREFIX + name));
         rules = RuleTarget.of(policies(SecurityProfile.class));
         for (RuleTarget target : Iterables.concat(rules)) {
             Actions actions = target.actions();

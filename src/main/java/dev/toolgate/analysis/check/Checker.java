@@ -30,6 +30,8 @@ public final class Checker {
         new CredentialChecks(context, findings).run();
         new TrafficChecks(context, findings).run();
         new GuardChecks(context, findings).run();
+        new HostChecks(context, findings).run();
+        new SelectorChecks(context, findings).run();
         new MarkChecks(context, findings).run();
         new OtherHosts(context, findings).run();
         return new CheckReport(

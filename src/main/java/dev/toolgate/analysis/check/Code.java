@@ -32,6 +32,10 @@ enum Code {
     MARK_OPENS(Level.WARNING, "A mark grants something, or lifts a restriction"),
     UNKNOWN_MARK(Level.WARNING, "A selector asks for a mark that no guard leaves"),
     APPROVAL_NOT_ALLOWED(Level.WARNING, "An approval is on a tool that no profile allows"),
+    TOOL_NOT_ALLOWED(Level.WARNING, "A guard names a tool that no profile allows"),
+    HOST_NEAR_MISS(Level.WARNING, "A guard's host is a near miss of one that the profiles name"),
+    SELECTOR_NEAR_MISS(Level.WARNING, "A namespace or label is a near miss of one that is used elsewhere"),
+
     OPEN_ROUTE(Level.NOTE, "A tool policy leaves another way to its host open"),
     NO_PATHS(Level.NOTE, "A tool policy with no paths also denies OAuth form posts"),
     CALLOUT_FAILS_OPEN(Level.NOTE, "A call goes on when its callout fails"),

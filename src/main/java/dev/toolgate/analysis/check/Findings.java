@@ -7,6 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Collects what the checks find, without duplicates. */
 final class Findings {
@@ -28,5 +29,10 @@ final class Findings {
     static String listed(Collection<?> items) {
         String first = items.stream().limit(MAX_LISTED).map(String::valueOf).collect(Collectors.joining(", "));
         return items.size() > MAX_LISTED ? first + " and " + (items.size() - MAX_LISTED) + " more" : first;
+    }
+
+    /** The end of a message; empty if there is no likely spelling. */
+    static String didYouMean(@Nullable String meant) {
+        return meant == null ? "" : "; did you mean " + meant + "?";
     }
 }

@@ -7,28 +7,23 @@ import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TcpRule;
-import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.manifest.TrafficPolicy;
 import dev.toolgate.manifest.TrafficRule;
+import dev.toolgate.manifest.syntax.Spelling;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A sandbox chooses its calls, and so its marks. A mark must therefore only ever close. */
 record MarkChecks(CheckContext context, Findings findings) {
     void run() {
-        Set<String> left = context.policies(ToolGuard.class).stream()
-                .flatMap(guard -> guard.tools().stream())
-                .flatMap(entry -> entry.marks().stream())
-                .map(name -> Mark.PREFIX + name)
-                .collect(Collectors.toSet());
+
         for (Policy policy : context.policies) {
             for (LabelSelector.Requirement requirement : policy.selector().requirements()) {
                 if (Mark.isLabel(requirement.key())) {
-                    check(policy, requirement, left);
+                    check(policy, requirement, context.marks);
                 }
             }
         }
@@ -44,7 +39,7 @@ record MarkChecks(CheckContext context, Findings findings) {
                     policy.location(),
                     left.contains(label)
                             ? "the selector compares " + label + " with another value than \"true\""
-                            : "no guard leaves the mark " + label,
+                            : "no guard leaves the mark " + label + Findings.didYouMean(Spelling.nearest(label, left)),
                     "No call changes which Pods the policy selects.",
                     "Compare the name with tools[].marks. A mark's value is \"true\".");
         }

@@ -40,6 +40,10 @@ record ToolList(Actions.McpToolPolicy policy, Map<String, Actions.McpRule> named
         return rest == null ? policy.allowByDefault() : rest.allow();
     }
 
+    List<String> allowed() {
+        return named.keySet().stream().filter(this::allows).toList();
+    }
+
     List<String> denied() {
         return named.keySet().stream().filter(tool -> !allows(tool)).toList();
     }

@@ -66,7 +66,7 @@ class CheckCommandTest {
 
     @Test
     void theManualListsEveryCode() throws IOException {
-        assertThat(Files.readString(Path.of("docs/check.md")))
+        assertThat(Files.readString(Path.of("docs/reference/check.md")))
                 .contains(Stream.of(Code.values())
                         .map(code -> "| `" + code + "` |")
                         .toList());

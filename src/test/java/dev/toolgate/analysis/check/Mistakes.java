@@ -62,7 +62,7 @@ final class Mistakes {
     }
 
     static Stream<Mistake> mistakes() {
-        return Stream.of(selectors(), toolRules(), skips(), tcpAndCallouts(), credentials(), notes())
+        return Stream.of(selectors(), misspellings(), toolRules(), skips(), tcpAndCallouts(), credentials(), notes())
                 .flatMap(List::stream);
     }
 
@@ -113,6 +113,40 @@ final class Mistakes {
                         POD + global("p", AGENT)),
                 new Mistake(
                         Code.NO_POD_SELECTED, "a guard", POD + guard("g", OTHER, MCP), POD + guard("g", AGENT, MCP)));
+    }
+
+    private static List<Mistake> misspellings() {
+        String marks = AGENT + ", tools: [{names: [raed], marks: [private]}]";
+        String watch = profile(
+                "w" + OBSERVE, AGENT, rule("all", MCP, "mcpToolPolicy: {rules: [{method: tools/call, action: deny}]}"));
+        String typo = guard("g", AGENT, "domains: [mpc.test]");
+        String selector = AGENT.replace("agent", "agnet");
+        return List.of(
+                new Mistake(
+                        Code.TOOL_NOT_ALLOWED,
+                        "misspelt",
+                        agent(TOOLS) + guard("g", marks, MCP),
+                        agent(TOOLS) + guard("g", marks.replace("raed", "read"), MCP),
+                        watch + guard("g", marks, MCP),
+                        guard("g", marks, MCP)),
+                new Mistake(
+                        Code.HOST_NEAR_MISS,
+                        "misspelt",
+                        agent(TOOLS) + typo,
+                        agent(TOOLS) + guard("g", AGENT, MCP),
+                        agent(TOOLS) + guard("g", AGENT, "domains: [mcp2.test]"),
+                        agent(TOOLS) + guard("g", AGENT, "domains: [mcp.test, mpc.test]"),
+                        agent(TOOLS) + typo + traffic("t", AGENT, ALLOW.replace("mcp", "mpc"))),
+                new Mistake(
+                        Code.SELECTOR_NEAR_MISS,
+                        "misspelt",
+                        agent() + guard("g", selector, MCP),
+                        agent() + guard("g", AGENT, MCP),
+                        agent() + guard("g, namespace: far", selector, MCP),
+                        agent()
+                                + guard("g", selector, MCP)
+                                + POD
+                                + POD.replace("name: a,", "name: b,").replace("agent", "agnet")));
     }
 
     private static List<Mistake> toolRules() {
