@@ -35,6 +35,7 @@ public final class Recorded {
     /** Those that end a call before a policy has its say, or by the state of a running gateway. */
     private static final Set<Reason> NOT_BY_POLICY = EnumSet.of(
             Reason.CHECKUP,
+            Reason.NOT_READY,
             Reason.LOOKUP_DENIED,
             Reason.TOO_MANY_WAITING,
             Reason.DECISION_TIMEOUT,
@@ -59,6 +60,7 @@ public final class Recorded {
             Reason.RATE_LIMITED,
             Reason.TOOL_CHANGED,
             Reason.PIN_MISMATCH,
+            Reason.ENVOY_FAILED,
             Reason.SECRET_IN_REPLY,
             Reason.SECRET_REDACTED,
             Reason.DNS_FAILED,

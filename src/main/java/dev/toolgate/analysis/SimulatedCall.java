@@ -27,6 +27,14 @@ public record SimulatedCall(
         Body body,
         Map<Host, List<InetAddress>> addresses,
         Set<MissingInput> gaps) {
+    public SimulatedCall from(SimulatedCaller other) {
+        return new SimulatedCall(other, destination, tls, request, body, addresses, gaps);
+    }
+
+    public SimulatedCall withoutTls() {
+        return new SimulatedCall(caller, destination, false, request, body, addresses, gaps);
+    }
+
     /** Without the query, whose values may be credentials. */
     @Override
     public String toString() {

@@ -18,12 +18,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -71,8 +70,15 @@ final class TestCommand implements Callable<Integer> {
 
     @Option(
             names = "--ignore-unknown",
-            description = "Passes a replay although some calls turn on what the log does not hold.")
+            description =
+                    "Passes a replay although a new rule reads calls of which the log holds too little to judge them.")
     boolean ignoreUnknown;
+
+    @Option(
+            names = "--fail-unknown",
+            description =
+                    "Fails a replay if any call turns on what the log does not hold, such as its arguments. Use it when an argument rule has changed.")
+    boolean failUnknown;
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Also writes the results there as JUnit XML.")
     @Nullable
@@ -89,19 +95,23 @@ final class TestCommand implements Callable<Integer> {
         if (tables.isEmpty() && logs.isEmpty()) {
             throw new ParameterException(spec.commandLine(), "give a table of cases, or --replay");
         }
-        if (logs.isEmpty() && (ignoreUnknown || !labels.isEmpty())) {
-            throw new ParameterException(spec.commandLine(), "--label and --ignore-unknown go with --replay");
+        if (logs.isEmpty() && (ignoreUnknown || failUnknown || !labels.isEmpty())) {
+            throw new ParameterException(
+                    spec.commandLine(), "--fail-unknown, --label and --ignore-unknown go with --replay");
+        }
+        if (ignoreUnknown && failUnknown) {
+            throw new ParameterException(spec.commandLine(), "give only one of --ignore-unknown and --fail-unknown");
         }
         Snapshot snapshot = policy.load();
         List<TestReport> reports = runTables(snapshot);
         if (!logs.isEmpty()) {
             reports.add(replay(snapshot));
         }
-        Set<TestReport.Status> failing = EnumSet.of(TestReport.Status.FAILED, TestReport.Status.CHANGED);
-        if (!ignoreUnknown) {
-            failing.add(TestReport.Status.UNKNOWN);
-        }
-        boolean passed = reports.stream().noneMatch(report -> failing.stream().anyMatch(report::has));
+        Predicate<TestReport.Entry> failing = entry -> entry.status() == TestReport.Status.UNKNOWN
+                ? failUnknown || (entry.differs() && !ignoreUnknown)
+                : entry.differs();
+        boolean passed =
+                reports.stream().flatMap(report -> report.entries().stream()).noneMatch(failing);
         Authoring.print(
                 output == Output.JSON
                         ? json(reports, passed)
@@ -142,7 +152,7 @@ final class TestCommand implements Callable<Integer> {
                 new Hints(labels.isEmpty() ? null : Authoring.labels(labels), FixedAddress.byHost(addresses)));
         Authoring.readLogs(logs, replay, spec);
         checkArgument(
-                replay.replayed() > 0, "the log holds no call that a policy decided, so there is nothing to replay");
+                replay.sawPolicyAtWork(), "the log holds no call that a policy decided, so there is nothing to replay");
         return replay.report();
     }
 

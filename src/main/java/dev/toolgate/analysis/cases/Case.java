@@ -32,6 +32,7 @@ public record Case(
                 name,
                 location.toString(),
                 passed ? TestReport.Status.PASSED : TestReport.Status.FAILED,
+                !passed,
                 passed ? null : "expected " + wanted + ", but it is " + explanation.summary(),
                 1,
                 passed ? null : explanation);

@@ -3,7 +3,7 @@ package dev.toolgate.analysis.cases;
 import dev.toolgate.net.Text;
 import java.io.StringWriter;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Predicate;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
@@ -11,15 +11,15 @@ import javax.xml.stream.XMLStreamWriter;
 /** Reports in the XML that CI systems read: a suite for each, and a test case for each of its entries. */
 public final class JUnitXml {
     private final XMLStreamWriter xml;
-    private final Set<TestReport.Status> failing;
+    private final Predicate<TestReport.Entry> failing;
 
-    private JUnitXml(XMLStreamWriter xml, Set<TestReport.Status> failing) {
+    private JUnitXml(XMLStreamWriter xml, Predicate<TestReport.Entry> failing) {
         this.xml = xml;
         this.failing = failing;
     }
 
     /** An entry that neither passed nor is {@code failing} is shown as skipped. */
-    public static String of(List<TestReport> reports, Set<TestReport.Status> failing) {
+    public static String of(List<TestReport> reports, Predicate<TestReport.Entry> failing) {
         StringWriter text = new StringWriter();
         try {
             XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
@@ -38,9 +38,7 @@ public final class JUnitXml {
 
     private void suite(TestReport report) throws XMLStreamException {
         List<TestReport.Entry> entries = report.entries();
-        long failures = entries.stream()
-                .filter(entry -> failing.contains(entry.status()))
-                .count();
+        long failures = entries.stream().filter(failing).count();
         long passed = entries.stream()
                 .filter(entry -> entry.status() == TestReport.Status.PASSED)
                 .count();
@@ -55,7 +53,7 @@ public final class JUnitXml {
             attribute("classname", report.name());
             attribute("name", entry.name());
             if (entry.status() != TestReport.Status.PASSED) {
-                start(failing.contains(entry.status()) ? "failure" : "skipped");
+                start(failing.test(entry) ? "failure" : "skipped");
                 attribute("message", String.valueOf(entry.message()));
                 xml.writeCharacters(Text.printable(entry.source()) + "\n");
                 xml.writeCharacters(

@@ -32,11 +32,17 @@ public record TestReport(String name, List<Entry> entries, Map<String, Long> cou
         }
     }
 
-    /** {@code source} is the file and line of a row, or the id of the first of the recorded calls. */
+    /**
+     * One case, or the recorded calls that are alike.
+     *
+     * @param source the file and line of a row, or the id of the first of the recorded calls
+     * @param differs whether the policy is known to treat it otherwise than expected, or than it did. Most unknown calls would be unknown to the policy that decided them, too
+     */
     public record Entry(
             String name,
             String source,
             Status status,
+            boolean differs,
             @Nullable String message,
             long calls,
             @Nullable Explanation explanation) {}
@@ -46,10 +52,6 @@ public record TestReport(String name, List<Entry> entries, Map<String, Long> cou
                 .filter(entry -> entry.status() == Status.PASSED)
                 .count();
         return new TestReport(name, entries, ImmutableMap.of("passed", passed, "failed", entries.size() - passed));
-    }
-
-    public boolean has(Status status) {
-        return entries.stream().anyMatch(entry -> entry.status() == status);
     }
 
     /** Safe for a terminal. */
@@ -78,6 +80,12 @@ public record TestReport(String name, List<Entry> entries, Map<String, Long> cou
         List<String> totals = counts.entrySet().stream()
                 .map(count -> count.getValue() + " " + count.getKey())
                 .toList();
+        long unjudged = counts.getOrDefault("unknown", 0L) + counts.getOrDefault("skipped", 0L);
+        if (unjudged > 0) {
+            text.append(unjudged + (unjudged == 1 ? " call" : " calls")
+                    + " could not be judged again: the log lacks what decides the unknown,"
+                    + " and a limit, a reply or a failure ended the skipped.\n");
+        }
         return text + Text.printable(name) + ": " + String.join(", ", totals) + "\n";
     }
 
@@ -90,6 +98,7 @@ public record TestReport(String name, List<Entry> entries, Map<String, Long> cou
                     .put("name", entry.name())
                     .put("source", entry.source())
                     .put("status", entry.status().toString())
+                    .put("differs", entry.differs())
                     .put("calls", entry.calls());
             if (entry.message() != null) {
                 item.put("message", entry.message());
