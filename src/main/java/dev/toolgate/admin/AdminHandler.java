@@ -17,6 +17,8 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.util.List;
@@ -105,6 +107,12 @@ final class AdminHandler extends SimpleChannelInboundHandler<HttpRequest> {
     }
 
     private FullHttpResponse answer(HttpRequest request) throws IOException {
+        if (request.decoderResult().cause() instanceof TooLongHttpLineException) {
+            return text(HttpResponseStatus.REQUEST_URI_TOO_LONG, "the URL is too long");
+        }
+        if (request.decoderResult().cause() instanceof TooLongHttpHeaderException) {
+            return text(HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "the headers are too long");
+        }
         if (request.decoderResult().isFailure()) {
             return text(HttpResponseStatus.BAD_REQUEST, "not an HTTP request");
         }

@@ -51,7 +51,8 @@ final class LearnCommand implements Callable<Integer> {
     @Option(
             names = "--pod",
             paramLabel = "NAMESPACE/NAME",
-            description = "A Pod to learn from. The name may end in *. Repeatable. Default: those of toolgate run")
+            description = "A workload to learn from, as the console names it, or else a Pod, whose name may end in *."
+                    + " Repeatable. Default: those of toolgate run")
     List<String> pods = new ArrayList<>();
 
     @Option(

@@ -67,6 +67,15 @@ public record Pod(
         return "true".equals(labels.get(BLOCKED));
     }
 
+    /** The name that the Pods of one application share, as they come and go: its label, or else this Pod's own name. */
+    public String workload() {
+        String application = labels.getOrDefault("app.kubernetes.io/name", "");
+        if (application.isEmpty()) {
+            application = labels.getOrDefault("app", "");
+        }
+        return application.isEmpty() ? name : application;
+    }
+
     public Pod at(Set<InetAddress> others) {
         return new Pod(namespace, name, uid, labels, others, location, marks);
     }

@@ -165,4 +165,20 @@ class LearnTest {
                 .isEqualTo(1);
         assertThat(learn("--pod=agents/job-*", "--label=app=builder").err()).contains("not chosen: builder");
     }
+
+    @Test
+    void aWorkloadsNameChoosesAllItsPodsAndNoOther() throws IOException {
+        String pod = "--- {apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: agents, labels: {app: %s}}}\n";
+        desk.write(
+                "policy/more.yaml",
+                pod.formatted("web-1", "web") + pod.formatted("w2", "web") + pod.formatted("web", "other"));
+        for (String name : List.of("web-1", "w2", "web", "web-gone")) {
+            desk.record("pod", name, "tool", "by_" + name);
+        }
+
+        Command run = learn("--pod=agents/web", "--output=json");
+
+        assertThat(run.json().at("/granted/0/tools").propertyNames()).containsExactly("by_w2", "by_web-1");
+        assertThat(run.err()).contains("name them with --pod: web-gone");
+    }
 }

@@ -20,6 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Headless Chromium, driven over WebDriver by the {@code chromedriver} on the PATH. It can resolve no name. */
 public final class Browser {
+    public static final String BACKSPACE = "\uE003";
     public static final String ENTER = "\uE007";
     public static final String ESCAPE = "\uE00C";
 
@@ -68,6 +69,45 @@ public final class Browser {
         post(session + "/url", Map.of("url", url));
     }
 
+    public void back() throws IOException, InterruptedException {
+        post(session + "/back", Map.of());
+    }
+
+    /** Leaves the page, and forgets its size and complaints, so that another test can use this browser. */
+    public void reset() throws IOException, InterruptedException {
+        open("about:blank");
+        resize(1280, 800);
+        complaints();
+    }
+
+    /** What the page has copied. */
+    public String clipboard() throws IOException, InterruptedException {
+        post(session + "/permissions", Map.of("descriptor", Map.of("name", "clipboard-read"), "state", "granted"));
+        return evaluate("navigator.clipboard.readText()").asString();
+    }
+
+    /** Waits for the element, and touches it with a finger. */
+    public void tap(String selector) throws IOException, InterruptedException {
+        JsonNode element = post(session + "/element", Map.of("using", "css selector", "value", selector));
+        List<Map<String, Object>> moves = List.of(
+                Map.of("type", "pointerMove", "origin", element, "x", 0, "y", 0),
+                Map.of("type", "pointerDown", "button", 0),
+                Map.of("type", "pointerUp", "button", 0));
+        post(
+                session + "/actions",
+                Map.of(
+                        "actions",
+                        List.of(Map.of(
+                                "type",
+                                "pointer",
+                                "id",
+                                "finger",
+                                "parameters",
+                                Map.of("pointerType", "touch"),
+                                "actions",
+                                moves))));
+    }
+
     public void resize(int width, int height) throws IOException, InterruptedException {
         Map<String, Object> screen = Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false);
         post(session + "/goog/cdp/execute", Map.of("cmd", "Emulation.setDeviceMetricsOverride", "params", screen));
@@ -97,7 +137,9 @@ public final class Browser {
     public void sees(String selector, Consumer<List<String>> assertion) {
         String texts = "[...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
                 + ".map(e => e.innerText.replace(/\\s+/g, ' ').trim())";
-        await().atMost(PATIENCE)
+        await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(50))
+                .atMost(PATIENCE)
                 .untilAsserted(() -> assertion.accept(evaluate(texts, selector)
                         .valueStream()
                         .map(JsonNode::asString)

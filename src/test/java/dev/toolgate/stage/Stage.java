@@ -183,7 +183,10 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public Stage serve(String... flags) throws IOException, InvalidPolicyException {
         List<String> arguments = new ArrayList<>(List.of(flags));
         arguments.add("--state=" + folder.resolve("state"));
-        Collections.addAll(arguments, "--upstream-ca=" + originCa(), "--admin-listen=127.0.0.1:0");
+        Collections.addAll(arguments, "--upstream-ca=" + originCa());
+        if (!arguments.contains("--admin-listen")) {
+            arguments.add("--admin-listen=127.0.0.1:0");
+        }
         Collections.addAll(arguments, "--allow-destination=127.0.0.0/16", "--allow-destination=::1");
         Collections.addAll(arguments, "--resolve=" + MCP + "=127.0.0.1", "--resolve=" + OTHER + "=127.0.0.1");
         if (!arguments.contains("--listen")) {

@@ -34,6 +34,7 @@ public final class Console implements Consumer<DecisionRecord> {
     private static final Set<String> FILES = Set.of(
             "console.css",
             "icon.svg",
+            "allowlist.js",
             "api.js",
             "approvals.js",
             "chart.js",
@@ -43,6 +44,7 @@ public final class Console implements Consumer<DecisionRecord> {
             "main.js",
             "policies.js",
             "route.js",
+            "sheet.js",
             "tools.js");
 
     /** {@code behindSeconds} is how long the policy may have been out of date; see {@link PolicySource#age}. */
@@ -120,6 +122,7 @@ public final class Console implements Consumer<DecisionRecord> {
             case API + "overview" -> ConsoleResponses.json(overview());
             case API + "decisions" -> search(target);
             case API + "tools" -> ConsoleResponses.json(activity.grid().read());
+            case API + "allow-list" -> allowList(target);
             case API + "policies" -> ConsoleResponses.json(statuses());
             default -> ConsoleResponses.text(HttpResponseStatus.NOT_FOUND, "the console has no such page");
         };
@@ -144,6 +147,21 @@ public final class Console implements Consumer<DecisionRecord> {
     private FullHttpResponse search(QueryStringDecoder target) {
         try {
             return ConsoleResponses.json(Search.of(target.parameters()).in(activity.recent()));
+        } catch (IllegalArgumentException e) {
+            return ConsoleResponses.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private FullHttpResponse allowList(QueryStringDecoder target) {
+        try {
+            String workload =
+                    target.parameters().getOrDefault("workload", List.of("")).get(0);
+            CallSamples samples = activity.grid().samples(workload);
+            return samples == null
+                    ? ConsoleResponses.text(
+                            HttpResponseStatus.NOT_FOUND,
+                            "this gateway holds no call of that workload in memory; toolgate learn reads the decision log")
+                    : ConsoleResponses.json(samples.learn(workload, source.snapshot()));
         } catch (IllegalArgumentException e) {
             return ConsoleResponses.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
         }

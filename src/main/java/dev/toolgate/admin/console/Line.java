@@ -7,6 +7,7 @@ import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.RuleRef;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,11 +16,14 @@ import org.jspecify.annotations.Nullable;
  * observe mode.
  *
  * @param caller a Pod, or an address that belongs to none
+ * @param failure why a call that would be denied then failed
  */
 record Line(
         String id,
         long time,
+        String kind,
         Category outcome,
+        @Nullable String failure,
         String workload,
         String caller,
         @Nullable String method,
@@ -31,6 +35,7 @@ record Line(
         @Nullable String detail,
         @Nullable String policy,
         @Nullable String rule,
+        Decision.@Nullable Approval approval,
         int status,
         long durationMs) {
 
@@ -44,11 +49,17 @@ record Line(
         return new Line(
                 record.id(),
                 record.time().toEpochMilli(),
+                record.kind().code(),
                 entry.outcome(),
+                entry.alsoFailed() ? decision.reason().code() : null,
                 entry.workload(),
                 record.pod() == null ? Addresses.text(record.source()) : record.namespace() + "/" + record.pod(),
                 record.method(),
-                destination == null ? null : destination.toString(),
+                destination == null
+                        ? null
+                        : record.kind() == DecisionRecord.Kind.DNS
+                                ? destination.host().text()
+                                : destination.toString(),
                 record.path(),
                 call == null ? null : call.method(),
                 call == null ? null : call.tool(),
@@ -56,13 +67,29 @@ record Line(
                 decision.detail(),
                 rule == null ? null : rule.profile(),
                 rule == null ? null : rule.rule(),
+                decision.approval(),
                 record.status(),
                 record.duration().toMillis());
     }
 
-    /** The word must be in lower case. */
-    boolean mentions(String word) {
-        return Stream.of(id, workload, caller, method, destination, path, mcpMethod, tool, reason, policy, rule)
-                .anyMatch(text -> text != null && text.toLowerCase(Locale.ROOT).contains(word));
+    /** The texts that a search looks in, in lower case. */
+    Stream<String> texts() {
+        return Stream.of(
+                        id,
+                        kind,
+                        workload,
+                        caller,
+                        method,
+                        destination,
+                        path,
+                        mcpMethod,
+                        tool,
+                        reason,
+                        failure,
+                        policy,
+                        rule,
+                        approval == null ? null : approval.id())
+                .filter(Objects::nonNull)
+                .map(text -> text.toLowerCase(Locale.ROOT));
     }
 }

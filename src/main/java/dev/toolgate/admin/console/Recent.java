@@ -3,6 +3,7 @@ package dev.toolgate.admin.console;
 import com.google.common.collect.Maps;
 import dev.toolgate.audit.LogEntry;
 import dev.toolgate.policy.decision.DecisionRecord;
+import dev.toolgate.policy.decision.Result;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
@@ -22,7 +23,12 @@ final class Recent {
             Category outcome,
             String workload,
             @Nullable Map<String, String> labels,
-            DecisionRecord record) {}
+            DecisionRecord record) {
+        /** A call that would be denied goes on, and so can fail. It then counts in both categories. */
+        boolean alsoFailed() {
+            return outcome == Category.WOULD_DENY && record.decision().result() == Result.ERROR;
+        }
+    }
 
     private static final class Ring {
         final AtomicLong added = new AtomicLong();

@@ -6,18 +6,22 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The page's filters. A decision must pass them all; one that is null passes everything. */
 record Search(
         @Nullable String outcome,
         @Nullable String workload,
+        @Nullable String caller,
         @Nullable String tool,
         List<String> words) {
     static final int MAX_LINES = 200;
     private static final int MAX_WORDS = 8;
-    private static final Set<String> PARAMETERS = Set.of("outcome", "workload", "tool", "q");
+    private static final Set<String> PARAMETERS = Set.of("outcome", "workload", "caller", "tool", "q");
     private static final List<String> OUTCOMES =
             Stream.of(Category.values()).map(Category::toString).toList();
 
@@ -30,7 +34,7 @@ record Search(
     /** Throws {@link IllegalArgumentException} for an invalid query. */
     static Search of(Map<String, List<String>> query) {
         if (!PARAMETERS.containsAll(query.keySet())) {
-            throw new IllegalArgumentException("the filters are outcome, workload, tool and q");
+            throw new IllegalArgumentException("the filters are outcome, workload, caller, tool and q");
         }
         List<String> words = Splitter.on(' ')
                 .omitEmptyStrings()
@@ -43,7 +47,17 @@ record Search(
         if (outcome != null && !OUTCOMES.contains(outcome)) {
             throw new IllegalArgumentException("the outcomes are " + String.join(", ", OUTCOMES));
         }
-        return new Search(outcome, first(query, "workload"), first(query, "tool"), words);
+        return new Search(
+                outcome, first(query, "workload"), first(query, "caller"), toolName(first(query, "tool")), words);
+    }
+
+    /** A name comes with JSON's escapes, as it may hold half a surrogate pair, which no URL can. */
+    private static @Nullable String toolName(@Nullable String escaped) {
+        try {
+            return escaped == null ? null : JsonMapper.shared().readValue('"' + escaped + '"', String.class);
+        } catch (JacksonException e) {
+            throw new IllegalArgumentException("a tool's name is written as inside a JSON string", e);
+        }
     }
 
     Found in(Recent recent) {
@@ -55,10 +69,22 @@ record Search(
     }
 
     private boolean admits(Line line) {
-        return (outcome == null || outcome.equals(line.outcome().toString()))
+        return (outcome == null
+                        || outcome.equals(line.outcome().toString())
+                        || (line.failure() != null && outcome.equals(Category.FAILED.toString())))
+                && (caller == null || caller.equals(line.caller()))
                 && (workload == null || workload.equals(line.workload()))
                 && (tool == null || tool.equals(line.tool()))
-                && words.stream().allMatch(line::mentions);
+                && words.stream().allMatch(word -> line.texts().anyMatch(finder(word)));
+    }
+
+    /** A word in quotes must be a whole text, or a whole name after its namespace. */
+    private static Predicate<String> finder(String word) {
+        if (word.length() < 2 || !word.startsWith("\"") || !word.endsWith("\"")) {
+            return text -> text.contains(word);
+        }
+        String whole = word.substring(1, word.length() - 1);
+        return text -> text.equals(whole) || text.endsWith("/" + whole);
     }
 
     private static @Nullable String first(Map<String, List<String>> query, String name) {

@@ -7,12 +7,20 @@ import java.util.concurrent.atomic.AtomicLongArray;
 /** A thread-safe count for each category. */
 @SuppressWarnings("EnumOrdinal")
 final class Tally {
-    private static final int OUTCOMES = Category.values().length;
+    private static final int COUNTED_TWICE = Category.values().length;
 
-    private final AtomicLongArray counts = new AtomicLongArray(OUTCOMES);
+    private final AtomicLongArray counts = new AtomicLongArray(COUNTED_TWICE + 1);
 
-    void add(Category outcome) {
-        counts.incrementAndGet(outcome.ordinal());
+    void add(Recent.Entry entry) {
+        counts.incrementAndGet(entry.outcome().ordinal());
+        if (entry.alsoFailed()) {
+            counts.incrementAndGet(Category.FAILED.ordinal());
+            counts.incrementAndGet(COUNTED_TWICE);
+        }
+    }
+
+    long calls() {
+        return read().values().stream().mapToLong(Long::longValue).sum() - counts.get(COUNTED_TWICE);
     }
 
     /** Zeros are left out. */

@@ -11,13 +11,13 @@ final class Timeline {
     private static final long STEP = 5000;
     private static final int STEPS = 720;
 
-    record Step(long start, Map<Category, Long> counts) {}
+    record Step(long start, long calls, Map<Category, Long> counts) {}
 
     private record Slot(long step, Tally tally) {}
 
     private final AtomicReferenceArray<@Nullable Slot> slots = new AtomicReferenceArray<>(STEPS);
 
-    void add(long now, Category outcome) {
+    void add(long now, Recent.Entry entry) {
         long step = now / STEP;
         int index = Math.floorMod(step, STEPS);
         Slot slot = slots.get(index);
@@ -25,7 +25,7 @@ final class Timeline {
             slots.compareAndSet(index, slot, new Slot(step, new Tally()));
             slot = slots.get(index);
         }
-        slot.tally().add(outcome);
+        slot.tally().add(entry);
     }
 
     /** The steps in which something happened, oldest first. */
@@ -34,7 +34,8 @@ final class Timeline {
         for (long step = now / STEP - STEPS + 1; step <= now / STEP; step++) {
             Slot slot = slots.get(Math.floorMod(step, STEPS));
             if (slot != null && slot.step() == step) {
-                steps.add(new Step(step * STEP, slot.tally().read()));
+                steps.add(
+                        new Step(step * STEP, slot.tally().calls(), slot.tally().read()));
             }
         }
         return steps;

@@ -1,6 +1,7 @@
 package dev.toolgate.analysis.learn;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
@@ -35,6 +36,7 @@ public final class Learner implements Consumer<DecisionRecord> {
     private final Multiset<String> notGranted = TreeMultiset.create();
     private final SortedSet<String> pods = new TreeSet<>();
     private final SortedSet<String> missed = new TreeSet<>();
+    private final List<String> given = new ArrayList<>();
 
     public Learner(PodSelection selection) {
         this.selection = selection;
@@ -61,6 +63,19 @@ public final class Learner implements Consumer<DecisionRecord> {
             return;
         }
         pods.add(pod);
+        add(record, 1);
+    }
+
+    /** Notes that this Pod, which may be gone, made some of the calls that are given to {@link #add}. */
+    public void addCaller(Pod pod) {
+        if (selection.includes(pod)) {
+            pods.add(pod.name());
+        }
+    }
+
+    /** Counts that many calls like this one, whoever made them. */
+    public void add(DecisionRecord record, int times) {
+        Authority destination = requireNonNull(record.destination());
         Decision decision = record.decision();
         String call = destination + Recorded.subject(decision);
         Prediction then = Recorded.verdict(record);
@@ -68,16 +83,21 @@ public final class Learner implements Consumer<DecisionRecord> {
                 then == Prediction.APPROVAL && record.decision().result().isForwarded();
         if (then != Prediction.ALLOWED && !approved) {
             if (decision.result() != Result.ANSWERED) {
-                notGranted.add(call + ": " + decision.reason().code());
+                notGranted.add(call + ": " + decision.reason().code(), times);
             }
             return;
         }
         String tool = decision.mcp() == null ? null : decision.mcp().tool();
         if (tool != null && Text.isCut(tool)) {
-            notGranted.add(call + ": the log cut the name short");
+            notGranted.add(call + ": the log cut the name short", times);
             tool = null;
         }
-        granted.computeIfAbsent(destination, unused -> new Usage()).add(record, tool);
+        granted.computeIfAbsent(destination, unused -> new Usage()).add(record, tool, times);
+    }
+
+    /** Adds to the warnings that the policy is printed with. */
+    public void warn(String warning) {
+        given.add(warning);
     }
 
     public LearnedPolicy lesson(String name) {
@@ -93,7 +113,7 @@ public final class Learner implements Consumer<DecisionRecord> {
     }
 
     private List<String> warnings() {
-        List<String> warnings = new ArrayList<>();
+        List<String> warnings = new ArrayList<>(given);
         List<String> alsoSelected = selection.alsoSelected();
         if (!alsoSelected.isEmpty()) {
             warnings.add("the selector also finds Pods that were not chosen: " + some(alsoSelected));

@@ -3,6 +3,7 @@ package dev.toolgate.analysis.learn;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.toolgate.analysis.SimulatedCaller;
+import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.manifest.syntax.Format;
 import dev.toolgate.policy.Snapshot;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The Pods to learn from, and the label selector for the learnt policy. */
@@ -37,11 +39,14 @@ public final class PodSelection {
     /** Those that only the log describes. Runs can use one name with different labels. */
     private final Set<Pod> logged = new HashSet<>();
 
+    /** The names that are those of a known workload. */
+    private final Set<String> workloads;
+
     private final Snapshot snapshot;
     private String namespace;
 
     /**
-     * Each pattern is {@code namespace/name}, where the name may end in {@code *}. With none, the choice is the Pods whose
+     * Each pattern is {@code namespace/name}. The name is a {@link Pod#workload workload}'s, or else a Pod's, and may end in {@code *}. With none, the choice is the Pods whose
      * labels are in the log.
      */
     public PodSelection(List<String> patterns, Map<String, String> labels, Snapshot snapshot) {
@@ -59,6 +64,7 @@ public final class PodSelection {
                 .toList();
         this.labels = labels;
         this.snapshot = snapshot;
+        this.workloads = known().map(Pod::workload).filter(names::contains).collect(Collectors.toSet());
     }
 
     String namespace() {
@@ -71,10 +77,7 @@ public final class PodSelection {
 
     /** Whether a Pod that the log describes is chosen. */
     boolean includes(Pod pod) {
-        if (!has(pod, labels)
-                || (named
-                        && !(pod.namespace().equals(namespace)
-                                && names.stream().anyMatch(pattern -> fits(pattern, pod.name()))))) {
+        if (!has(pod, labels) || (named && !(pod.namespace().equals(namespace) && isNamed(pod)))) {
             return false;
         }
         checkArgument(
@@ -91,13 +94,20 @@ public final class PodSelection {
     boolean includes(String name) {
         Pod pod = SimulatedCaller.find(namespace, name, snapshot);
         return pod != null
-                ? has(pod, labels) && names.stream().anyMatch(pattern -> fits(pattern, name))
+                ? has(pod, labels) && isNamed(pod)
                 : names.stream().anyMatch(pattern -> !pattern.equals("*") && fits(pattern, name));
     }
 
-    /** Whether the Pod is left out only because it is gone. */
+    private boolean isNamed(Pod pod) {
+        return names.stream()
+                .anyMatch(pattern ->
+                        pattern.equals(pod.workload()) || (!workloads.contains(pattern) && fits(pattern, pod.name())));
+    }
+
+    /** Whether the Pod may be left out only because it is gone. A workload's Pods are usually named after it. */
     boolean misses(String name) {
-        return names.contains("*") && SimulatedCaller.find(namespace, name, snapshot) == null;
+        return names.stream().anyMatch(pattern -> pattern.equals("*") || name.startsWith(pattern + "-"))
+                && SimulatedCaller.find(namespace, name, snapshot) == null;
     }
 
     /** The labels that were given, or else those that all chosen Pods share, without the transient ones. */
@@ -110,10 +120,10 @@ public final class PodSelection {
         SortedMap<String, String> shared =
                 new TreeMap<>(chosen.isEmpty() ? Map.of() : chosen.get(0).labels());
         chosen.forEach(pod -> shared.entrySet().retainAll(pod.labels().entrySet()));
-        shared.keySet().removeAll(TRANSIENT_LABELS);
+        shared.keySet().removeIf(key -> TRANSIENT_LABELS.contains(key) || Mark.isLabel(key) || key.equals(Pod.BLOCKED));
         checkArgument(
                 !shared.isEmpty()
-                        || (!logged.isEmpty()
+                        || (logged.stream().anyMatch(pod -> pod.location().equals(Pod.COMMAND_LINE))
                                 && chosen.stream().allMatch(pod -> pod.labels().isEmpty())),
                 "%s; give the selector as --label KEY=VALUE",
                 chosen.isEmpty() ? "the chosen Pods are no longer known" : "the chosen Pods share no lasting label");

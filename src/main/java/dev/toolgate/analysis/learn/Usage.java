@@ -25,10 +25,10 @@ final class Usage {
     private long tunnels;
 
     /** {@code tool} is the name to grant, if there is one. */
-    void add(DecisionRecord record, @Nullable String tool) {
-        calls++;
+    void add(DecisionRecord record, @Nullable String tool, int times) {
+        calls += times;
         if (record.path() == null) {
-            tunnels++;
+            tunnels += times;
             return;
         }
         String whole = WireText.toText(record.path());
@@ -38,16 +38,16 @@ final class Usage {
         if (Recorded.isOdd(record.decision())) {
             faultsByPath
                     .computeIfAbsent(path, unused -> TreeMultiset.create())
-                    .add(String.valueOf(record.decision().detail()));
+                    .add(String.valueOf(record.decision().detail()), times);
         }
         McpCall call = record.decision().mcp();
         if (call != null && path.startsWith("/")) {
             Multiset<String> tools = toolsByPath.computeIfAbsent(path, endpoint -> TreeMultiset.create());
             if (tool != null) {
-                tools.add(tool);
+                tools.add(tool, times);
             }
         } else if (Recorded.mayHaveBody(record)) {
-            otherBodiesByPath.merge(path, 1L, Long::sum);
+            otherBodiesByPath.merge(path, (long) times, Long::sum);
         }
     }
 

@@ -1,7 +1,7 @@
 // The calls that wait for a person.
 
 import { request } from './api.js';
-import { byId, count, el, fill, moment, number } from './dom.js';
+import { byId, count, el, fill, moment, number, toolName } from './dom.js';
 
 const KEY = 'toolgate-approver';
 
@@ -36,7 +36,7 @@ function show({ onCluster, approver, total, approvals = [] }) {
 function card({ id, namespace, pod, server, tool, arguments: text, rest, rule, expires }) {
   const fact = (name, value) => Boolean(value) && [el('dt', name), el('dd', el('code', value))];
   const element = el('div.card.approval',
-    el('h2', el('code', tool)),
+    el('h2', el('code', toolName(tool))),
     el('dl.facts',
       fact('Pod', `${namespace}/${pod}`), fact('Server', server), fact('Arguments', text), fact('Also sends', rest),
       fact('Asked by', rule), fact('Expires', moment(expires)), fact('Id', id)),

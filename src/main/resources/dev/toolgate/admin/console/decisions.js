@@ -1,14 +1,17 @@
 // The live list of decisions, and its filters.
 
 import { Refusal, get } from './api.js';
-import { OUTCOMES, badge, byId, clock, count, el, fill, link, moment, number, press, say, titled } from './dom.js';
-import { change, changed, current, encode } from './route.js';
+import {
+  OUTCOMES, badge, byId, clock, count, el, fill, link, moment, number, press, qualified, say, titled, toolName,
+} from './dom.js';
+import { change, changed, current, encode, inPlace } from './route.js';
 
 const list = byId('lines');
 const search = byId('search');
 
 let paused = false;
 let shownQuery;
+let shownStart;
 
 fill(byId('outcomes'), Object.entries({ '': 'All', ...OUTCOMES }).map(([value, name]) =>
   Object.assign(el('button', name), { value, onclick: () => change({ outcome: value || undefined }) })));
@@ -29,34 +32,54 @@ export function step(by) {
   links[Math.max(0, links.indexOf(document.activeElement) + by)]?.focus();
 }
 
-export function showFilters({ outcome = '', q = '', workload, tool }) {
+export function showFilters({ outcome = '', q = '', workload, caller, tool }) {
   press(byId('outcomes'), outcome);
   if (search.value !== q) search.value = q;
-  fill(byId('chips'), Object.entries({ workload, tool }).filter(([, value]) => value !== undefined).map(([name, value]) =>
-    titled(link(changed({ [name]: undefined }), 'chip', `${name}: `, el('code', value), ' ×'), 'Remove this filter')));
+  fill(byId('chips'), Object.entries({ workload, caller, tool }).filter(([, value]) => value !== undefined).map(chip));
+}
+
+function chip([name, value]) {
+  const without = { [name]: undefined };
+  const element = link(changed(without), 'chip', `${name}: `, el('code', toolName(value)), ' ×');
+  return titled(inPlace(element, without), 'Remove this filter');
+}
+
+/** The list holds still while it is paused, and under an open decision, so that the reader comes back to the same row. */
+const isHeld = query => query === shownQuery && (paused || current().query.id !== undefined);
+
+/** The rows of a process that has gone must not pass for this one's, even in a paused list. */
+export function follow({ started }) {
+  if (shownStart !== undefined && started !== shownStart) {
+    pause(false);
+    shownQuery = undefined;
+    fill(list);
+    fill(byId('extent'));
+    say(byId('restarted'), `The gateway restarted at ${moment(started)}. Earlier decisions are in the decision log.`);
+  }
+  shownStart = started;
 }
 
 /** Asks the gateway, and returns what shows the answer. */
 export async function load() {
-  const { outcome, workload, tool, q } = current().query;
-  const query = encode({ outcome, workload, tool, q });
-  if (paused && query === shownQuery) return () => {};
+  const { outcome, workload, caller, tool, q } = current().query;
+  const query = encode({ outcome, workload, caller, tool, q });
+  if (isHeld(query)) return () => {};
   try {
     const found = await get(`decisions${query}`);
     return overview => show(found, query, overview);
   } catch (error) {
-    if (!(error instanceof Refusal && error.status === 400)) throw error;
+    if (!(error instanceof Refusal && [400, 414].includes(error.status))) throw error;
     return () => {
       shownQuery = query;
       fill(list);
       fill(byId('extent'));
-      say(byId('no-lines'), `Cannot filter: ${error.message}.`);
+      say(byId('no-lines'), `Cannot filter: ${error.status === 414 ? 'the search is too long' : error.message}.`);
     };
   }
 }
 
 function show({ lines, matched, kept, total }, query, { started }) {
-  if (paused && query === shownQuery) return;
+  if (isHeld(query)) return;
   if (query !== shownQuery) fill(list);
   shownQuery = query;
   // Rows that stay are not touched, so the focus, a selection and a click all survive.
@@ -77,18 +100,27 @@ function show({ lines, matched, kept, total }, query, { started }) {
   ]);
 }
 
-export const callOf = line => line.tool ?? line.mcpMethod ?? line.method ?? 'tunnel';
+export function callOf({ kind, tool, mcpMethod, method }) {
+  if (kind === 'dns') return 'DNS lookup';
+  return tool === undefined ? mcpMethod ?? method ?? 'tunnel' : toolName(tool);
+}
+
+export const badges = line => [badge(line.outcome), line.failure !== undefined && badge('failed')];
+
+/** For a call that a person let through, that is the news, and not which rule passed it. */
+const why = ({ outcome, reason, approval }) => (outcome === 'allowed' && approval?.by ? `approved by ${approval.by}` : reason);
 
 function row(line) {
   const cell = (name, whole, ...parts) => titled(el(`span.${name}`, parts.length ? parts : whole), whole);
   const by = [line.policy, line.rule].filter(Boolean).join(', rule ');
-  const item = el('li', link(changed({ id: line.id }), `line.${line.outcome}`,
+  const opener = link(changed({ id: line.id }), `line.${line.outcome}`,
     cell('time', moment(line.time), clock(line.time)),
-    badge(line.outcome),
-    cell('caller', line.caller),
+    el('span.outcomes', badges(line)),
+    cell('caller', line.caller, qualified(line.caller)),
     cell(line.tool === undefined ? 'call' : 'call.tool', callOf(line)),
     cell('destination', `${line.destination ?? ''}${line.path ?? ''}`),
-    cell('why', `${line.reason} ${by}`, line.reason, ' ', el('span.quiet', line.policy))));
+    cell('why', [line.reason, by, line.detail].filter(Boolean).join(' · '), why(line), ' ', el('span.quiet', line.policy)));
+  const item = el('li', inPlace(opener, { id: line.id }));
   item.dataset.id = line.id;
   return item;
 }

@@ -61,6 +61,16 @@ export function press(group, value) {
 
 export const badge = outcome => el(`span.badge.${outcome}`, OUTCOMES[outcome]);
 
+/** A sandbox can send a name that would show as nothing. */
+export const toolName = name =>
+  (name === '' ? '(empty name)' : name.replace(/^ +| +$/g, spaces => '\\u0020'.repeat(spaces.length)));
+
+/** A Pod or workload, whole, as any part may be what tells two apart. */
+export function qualified(name) {
+  const start = name.indexOf('/') + 1;
+  return [el('span.quiet', name.slice(0, start)), name.slice(start)];
+}
+
 export const number = n => n.toLocaleString('en');
 
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;

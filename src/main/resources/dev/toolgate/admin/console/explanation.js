@@ -1,9 +1,9 @@
 // One decision: what happened, then the four questions as the present policy answers them.
 
-import { Refusal, get } from './api.js';
-import { callOf } from './decisions.js';
-import { badge, byId, count, el, fill, moment } from './dom.js';
-import { change, current } from './route.js';
+import { badges, callOf } from './decisions.js';
+import { byId, count, el, link, moment } from './dom.js';
+import { encode } from './route.js';
+import { sheet } from './sheet.js';
 
 const MAX_NOT_SELECTING = 50;
 const TONES = {
@@ -13,45 +13,47 @@ const TONES = {
   refused: 'denied',
   closed: 'denied',
   unknown: 'failed',
+  approval: 'accent',
   decides: 'accent',
 };
 
-const dialog = byId('explanation');
-let shown;
+export const explain = sheet(byId('explanation'), {
+  parameter: 'id',
+  route: id => `decisions/${encodeURIComponent(id)}`,
+  opener: id => `#lines [data-id="${id}"] a`,
+  draw: ({ line, explanation }) => [recorded(line, explanation), line.kind === 'dns' ? lookup() : askedAgain(line, explanation)],
+});
 
-byId('close').onclick = () => dialog.close();
-dialog.onclick = ({ target }) => target === dialog && dialog.close();
-dialog.onclose = () => current().query.id && change({ id: undefined });
-
-/** Opens the decision with that id, or closes the sheet if there is none. */
-export async function explain(id) {
-  if (id === shown) return;
-  shown = id;
-  if (!id) return dialog.close();
-  fill(byId('explained'), el('p.empty', 'Loading…'));
-  if (!dialog.open) dialog.showModal();
-  const content = await get(`decisions/${encodeURIComponent(id)}`).then(sheet, error =>
-    el('p.empty', `No explanation: ${error instanceof Refusal ? error.message : 'the gateway does not answer'}.`));
-  if (id === shown) fill(byId('explained'), content);
-}
-
-function sheet({ line, explanation }) {
-  const { caller, policies, reach, tunnel, rules, notes, result, unknowns } = explanation;
-  const observed = unknowns.length === 0 && result?.wouldDeny;
+function recorded(line, { call }) {
+  const { approval, failure } = line;
+  const dns = line.kind === 'dns';
   return [
-    el('h2', badge(line.outcome), el('code', callOf(line))),
+    el('h2', badges(line), el('code', callOf(line))),
     line.outcome === 'would_deny' && el('p.banner.would_deny',
-      'This call was not stopped. The policy that would deny it is in observe mode.'),
+      'This call was not stopped. The policy that would deny it is in observe mode.',
+      failure !== undefined && ` It then failed: ${failure}.`),
     facts({
       Time: moment(line.time),
-      Caller: line.caller,
-      Call: explanation.call,
+      Caller: [line.caller, ' ', link(`#decisions${encode({ caller: line.caller })}`, 'action', 'Only this caller')],
+      [dns ? 'Name' : 'Call']: dns ? line.destination : call,
       Reason: line.reason,
       Detail: line.detail,
       Policy: by(line.policy, line.rule),
-      Reply: `${line.status || 'no HTTP status'} after ${line.durationMs} ms`,
+      Approval: approval && `${approval.by ? `decided by ${approval.by}` : 'nobody decided'} (${approval.id})`,
+      Reply: !dns && `${line.status || 'no HTTP status'} after ${line.durationMs} ms`,
       Id: line.id,
     }),
+  ];
+}
+
+const lookup = () => el('p.quiet.lookup',
+  'The gateway gave no address for this name, so no connection was made. ',
+  'It looks up only the names that the caller could be allowed to reach.');
+
+function askedAgain(line, explanation) {
+  const { caller, policies, reach, tunnel, rules, notes, result, unknowns } = explanation;
+  const observed = unknowns.length === 0 && result?.wouldDeny;
+  return [
     el('h3', 'With the policy as of now'),
     el('p.quiet', 'The call is asked again. The policy may have changed since it was decided.'),
     verdict(line, explanation),

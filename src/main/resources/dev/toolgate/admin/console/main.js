@@ -1,6 +1,7 @@
 // Polls the gateway, and shows the view that the fragment names.
 
 import { Refusal, forgetToken, get, hasToken, useToken } from './api.js';
+import { showAllowList } from './allowlist.js';
 import * as approvals from './approvals.js';
 import { draw } from './chart.js';
 import * as decisions from './decisions.js';
@@ -17,15 +18,23 @@ const main = document.querySelector('main');
 let round = 0;
 let timer;
 let lastHeard;
+let shownView;
 
 const viewName = () => (VIEWS.has(current().view) ? current().view : 'decisions');
 
 function navigate() {
-  for (const name of VIEWS.keys()) byId(name).hidden = name !== viewName();
+  for (const name of VIEWS.keys()) byId(`${name}-view`).hidden = name !== viewName();
   for (const a of document.querySelectorAll('nav a')) a.ariaCurrent = a.hash === `#${viewName()}` ? 'page' : null;
-  decisions.showFilters(current().query);
-  if (lastHeard) explain(current().query.id);
+  if (viewName() !== shownView) scrollTo(0, 0);
+  shownView = viewName();
+  VIEWS.get(shownView).showFilters?.(current().query);
+  if (lastHeard) showSheets();
   poll();
+}
+
+function showSheets() {
+  explain();
+  showAllowList();
 }
 
 /** Only the latest round may draw, so that a slow answer never replaces a newer one. */
@@ -37,8 +46,9 @@ async function poll() {
     if (mine !== round) return;
     connected(overview);
     draw(overview);
+    decisions.follow(overview);
     show(overview);
-    explain(current().query.id);
+    showSheets();
   } catch (error) {
     if (mine !== round) return;
     if (error instanceof Refusal && error.status === 401) return lock();
@@ -70,7 +80,7 @@ function connected({ ready, behindSeconds, health }) {
   say(byId('broken'), faults.length > 0 && [el('strong', 'The policy in force is not the one written: '), `${faults.join(', ')}.`]);
   say(byId('observing'), health.observing > 0 && [
     el('strong', 'Observe mode. '),
-    `${count(health.observing, 'policy is', 'policies are')} not enforced: calls marked “would deny” reach the server.`,
+    `${count(health.observing, 'policy is', 'policies are')} not enforced: calls marked “would deny” are not stopped.`,
   ]);
   document.title = health.observing > 0 ? 'Toolgate (observing)' : 'Toolgate';
 }
@@ -86,13 +96,13 @@ function disconnected(error) {
 }
 
 function lock() {
+  // Loading the page again leaves nothing of what the last token could see.
+  if (lastHeard) return location.reload();
   status('Locked');
   byId('refused').hidden = !hasToken();
   forgetToken();
-  lastHeard = undefined;
-  main.hidden = true;
-  document.querySelectorAll('#top .banner').forEach(banner => say(banner, false));
-  byId('explanation').close();
+  say(byId('lost'), false);
+  document.title = 'Toolgate';
   byId('unlock').hidden = false;
   byId('token').focus();
 }
@@ -105,10 +115,10 @@ byId('unlock').onsubmit = event => {
 };
 
 addEventListener('keydown', event => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input') || byId('explanation').open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input') || document.querySelector('dialog[open]')) return;
   const arrows = byId('lines').contains(event.target) && { ArrowDown: 1, ArrowUp: -1 };
   const by = { j: 1, k: -1, ...arrows }[event.key];
-  if (event.key === '/') byId(viewName()).querySelector('input')?.focus();
+  if (event.key === '/') byId(`${viewName()}-view`).querySelector('input')?.focus();
   else if (by && viewName() === 'decisions') decisions.step(by);
   else return;
   event.preventDefault();

@@ -3,6 +3,8 @@ package dev.toolgate.admin.console;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.manifest.Pod;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.net.Authority;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.Decision;
@@ -18,14 +20,17 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ActivityTest {
     private static final long HOUR = Duration.ofHours(1).toMillis();
 
-    private static final Snapshot NO_PODS =
-            Snapshot.of(List.of(), EngineOptions.DEFAULTS, new BlockedAddresses(List.of(), address -> false));
+    private static final Snapshot ONE_POD = Snapshot.of(
+            List.of(new Pod("agents", "pod", Map.of("app", "web"), Set.of(), new Location("pods.yaml", 1))),
+            EngineOptions.DEFAULTS,
+            new BlockedAddresses(List.of(), address -> false));
 
     private final Activity activity = new Activity();
 
@@ -41,7 +46,7 @@ class ActivityTest {
         assertThat(rows.get(1).others()).isEqualTo(Map.of(Category.DENIED, 20_000L - ToolGrid.MAX_TOOLS));
         assertThat(activity.recent().entries()).hasSize(Recent.PER_OUTCOME + 2);
         assertThat(activity.timeline().read(0))
-                .containsExactly(new Timeline.Step(0, Map.of(Category.ALLOWED, 2L, Category.DENIED, 20_000L)));
+                .containsExactly(new Timeline.Step(0, 20_002, Map.of(Category.ALLOWED, 2L, Category.DENIED, 20_000L)));
     }
 
     @Test
@@ -65,6 +70,22 @@ class ActivityTest {
         Search.Found all = Search.of(Map.of()).in(activity.recent());
         assertThat(all.lines()).hasSize(Search.MAX_LINES).first().returns("tool2999", Line::tool);
         assertThat(all.total()).isEqualTo(3001);
+    }
+
+    @Test
+    void anAllowListKeepsARareToolAndSaysWhenItIsFull() {
+        add("pod", "rare", Result.PASSTHROUGH, 0);
+        IntStream.range(0, 3000).forEach(i -> add("pod", "common", Result.PASSTHROUGH, 0));
+        assertThat(allowList().yaml())
+                .contains("\"rare\" # 1 call", "\"common\" # 3000 calls")
+                .doesNotContain("Warning");
+
+        IntStream.range(0, CallSamples.MAX_PASSED).forEach(i -> add("pod", "tool" + i, Result.PASSTHROUGH, 0));
+        assertThat(allowList().yaml()).contains("Warning", "it left out 2,");
+    }
+
+    private CallSamples.AllowList allowList() {
+        return activity.grid().samples("agents/web").learn("agents/web", ONE_POD);
     }
 
     @Test
@@ -94,8 +115,8 @@ class ActivityTest {
 
         assertThat(activity.timeline().read(HOUR))
                 .containsExactly(
-                        new Timeline.Step(5000, Map.of(Category.FAILED, 1L)),
-                        new Timeline.Step(HOUR, Map.of(Category.ALLOWED, 1L)));
+                        new Timeline.Step(5000, 1, Map.of(Category.FAILED, 1L)),
+                        new Timeline.Step(HOUR, 1, Map.of(Category.ALLOWED, 1L)));
         assertThat(activity.timeline().read(2 * HOUR)).isEmpty();
     }
 
@@ -119,7 +140,7 @@ class ActivityTest {
                         decision,
                         200,
                         Duration.ZERO),
-                NO_PODS,
+                ONE_POD,
                 now);
     }
 }

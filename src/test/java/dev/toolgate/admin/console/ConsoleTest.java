@@ -63,7 +63,7 @@ class ConsoleTest {
                             .status())
                     .isEqualTo(200);
         }
-        for (String route : List.of("api/decisions/1", "main.js/../api/tools", "Console.class")) {
+        for (String route : List.of("api/decisions/1", "api/allow-list", "main.js/../api/tools", "Console.class")) {
             assertThat(get("/console/" + route, LOCAL).status()).isEqualTo(401);
         }
         try (Stream<Path> files = Files.list(Path.of("src/main/resources/dev/toolgate/admin/console"))) {
@@ -82,6 +82,9 @@ class ConsoleTest {
         assertThat(get("/console/api/decisions?pod=x", LOCAL).text()).contains("the filters are");
         assertThat(get("/console/api/decisions?outcome=blocked", LOCAL).text()).contains("would_deny");
         assertThat(get("/console/api/decisions?q=%zz", LOCAL).status()).isEqualTo(400);
+        assertThat(get("/console/api/decisions?tool=%5Cx", LOCAL).text()).contains("JSON string");
+        assertThat(get("/console/api/decisions?q=" + "x".repeat(5000), LOCAL).status())
+                .isEqualTo(414);
         assertThat(get("/console/api/decisions/gone", LOCAL).text()).contains("decision log");
         assertThat(get("/console/Console.class", LOCAL).status()).isEqualTo(404);
     }
@@ -144,5 +147,33 @@ class ConsoleTest {
                 Wire.on(new Socket(Stage.LOOPBACK, stage.server().adminAddress().getPort()))) {
             return wire.ask("GET " + target + " HTTP/1.1\r\n" + fields + "\r\n");
         }
+    }
+
+    @Test
+    void anAllowListOutlivesItsPodsAndLeavesOutTheirMarks() throws Exception {
+        Origin origin = stage.tlsOrigin().answers(Origin.OK);
+        stage.start(Scene.GUARDED + Scene.TWINS);
+        Scene.callFrom(stage, 3, origin.port(), "read_file");
+        Scene.callFrom(stage, 3, origin.port(), "send_mail");
+        await().until(() -> api("decisions").path("total").asInt() == 2);
+
+        stage.write("pods.yaml", Stage.PODS.replace("research", "successor"));
+        stage.change(Scene.GUARDED);
+
+        assertThat(api("allow-list?workload=agents/research").path("yaml").asString())
+                .contains("\"app\": \"research\"", "- \"read_file\" # 1 call", "tool send_mail: argument_denied")
+                .doesNotContain("mark.toolgate.dev");
+        assertThat(get("/console/api/allow-list?workload=agents/none", LOCAL).text())
+                .contains("toolgate learn");
+    }
+
+    @Test
+    void aWorkloadWithNoLabelGetsNoAllowListThatSelectsEveryPod() throws Exception {
+        stage.start(Stage.ALLOW_LIST + Scene.TWINS.replace("app: research", ""));
+        Scene.callFrom(stage, 3, stage.tlsOrigin().answers(Origin.OK).port(), "read_file");
+
+        await().untilAsserted(() -> assertThat(get("/console/api/allow-list?workload=agents/" + Scene.TWIN + "1", LOCAL)
+                        .text())
+                .contains("share no lasting label"));
     }
 }
