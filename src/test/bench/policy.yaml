@@ -5,7 +5,7 @@ spec:
   selector: {matchLabels: {app: agent}}
   rules:
     - name: read-only-tools
-      match: [{domains: [mcp.example.com, guarded.example.com, files.stdio.internal]}]
+      match: [{domains: [mcp.example.com, guarded.example.com, searched.example.com, files.stdio.internal]}]
       actions:
         mcpToolPolicy:
           denyResponse: {body: tool not allowed}

@@ -35,7 +35,7 @@ public final class SecretScanner {
 
     private static final int WINDOW = 256 * 1024;
     private static final int OVERLAP = 32 * 1024;
-    private static final int SLOT_BITS = 12;
+    private static final int SLOT_BITS = 15;
 
     public static final SecretScanner KNOWN_FORMATS = new SecretScanner(Set.of(), SecretFormat.KNOWN);
 
@@ -49,10 +49,10 @@ public final class SecretScanner {
 
     private final Set<String> held;
     private final List<SecretFormat> formats;
-    /** By a hash of their first three characters. Most positions in a text cost one look at {@link #taken}. */
+    /** By a hash of their first three characters. Most positions in a text cost one look at the bits of {@link #taken}. */
     private final ListMultimap<Integer, Prefix> prefixes = ArrayListMultimap.create();
 
-    private final boolean[] taken = new boolean[1 << SLOT_BITS];
+    private final long[] taken = new long[(1 << SLOT_BITS) / Long.SIZE];
 
     private SecretScanner(Set<String> held, List<SecretFormat> formats) {
         this.held = held;
@@ -61,7 +61,7 @@ public final class SecretScanner {
             for (String prefix : format.prefixes()) {
                 int slot = slot(prefix.charAt(0) << 16 | prefix.charAt(1) << 8 | prefix.charAt(2));
                 prefixes.put(slot, new Prefix(prefix, format));
-                taken[slot] = true;
+                taken[slot >>> 6] |= 1L << slot;
             }
         }
     }
@@ -182,7 +182,8 @@ public final class SecretScanner {
         int last = 0;
         for (int at = from; at < text.length(); at++) {
             last = last << 8 | text.charAt(at);
-            if (taken[slot(last)] && at >= from + 2) {
+            int slot = slot(last);
+            if ((taken[slot >>> 6] & 1L << slot) != 0 && at >= from + 2) {
                 return at - 2;
             }
         }

@@ -1,5 +1,7 @@
 package dev.toolgate.mcp;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.HexFormat;
 
 /** Resolves the escapes of JSON in any text, so that a search sees what a parser would. Those beyond ASCII stay. */
@@ -15,20 +17,23 @@ final class Unescaped {
         if (slash < 0) {
             return text;
         }
-        StringBuilder plain = new StringBuilder(text.length());
+        byte[] bytes = text.getBytes(ISO_8859_1);
         int at = 0;
+        int end = 0;
         for (; slash >= 0; slash = text.indexOf('\\', at)) {
+            System.arraycopy(bytes, at, bytes, end, slash - at);
+            end += slash - at;
             int width = width(text, slash);
-            plain.append(text, at, slash)
-                    .append(
-                            width == 1
-                                    ? '\\'
-                                    : width == 2
-                                            ? MEANT.charAt(SHORT.indexOf(text.charAt(slash + 1)))
-                                            : (char) HexFormat.fromHexDigits(text, slash + 4, slash + 6));
+            bytes[end++] = (byte)
+                    (width == 1
+                            ? '\\'
+                            : width == 2
+                                    ? MEANT.charAt(SHORT.indexOf(text.charAt(slash + 1)))
+                                    : HexFormat.fromHexDigits(text, slash + 4, slash + 6));
             at = slash + width;
         }
-        return plain.append(text, at, text.length()).toString();
+        System.arraycopy(bytes, at, bytes, end, bytes.length - at);
+        return new String(bytes, 0, end + bytes.length - at, ISO_8859_1);
     }
 
     /** Where those ascending positions in {@code of(text)} are in {@code text}. */

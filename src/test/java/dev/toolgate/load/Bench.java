@@ -69,7 +69,12 @@ public final class Bench implements Callable<Integer> {
             for (String name : names) {
                 contenders.add(
                         switch (name) {
-                            case "toolgate" -> setup.startGateway(name, toolgate, setup.guard());
+                            case "toolgate" ->
+                                setup.startGateway(
+                                        name,
+                                        toolgate,
+                                        setup.guard(),
+                                        "--policy=" + setup.folder.resolve("secrets.yaml"));
                             case "envoy+toolgate" -> setup.startEnvoyAsking(name, toolgate);
                             default -> setup.startPeer(name);
                         });

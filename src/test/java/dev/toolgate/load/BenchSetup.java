@@ -37,7 +37,7 @@ final class BenchSetup implements Closeable {
         ChildProcess.run(
                 folder.resolve("openssl.out"),
                 words("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mcp.example.com"
-                        + " -addext subjectAltName=DNS:mcp.example.com,DNS:relay.example.com,DNS:guarded.example.com"
+                        + " -addext subjectAltName=DNS:mcp.example.com,DNS:relay.example.com,DNS:guarded.example.com,DNS:searched.example.com"
                         + " -keyout cert.pem.key -out cert.pem"));
         start(1, "origin", nginx("origin.conf"));
     }
@@ -72,7 +72,8 @@ final class BenchSetup implements Closeable {
                                 Stream.of(
                                         "--policy=" + folder.resolve("policy.yaml"),
                                         "--resolve=relay.example.com=127.0.0.1",
-                                        "--resolve=guarded.example.com=127.0.0.1"),
+                                        "--resolve=guarded.example.com=127.0.0.1",
+                                        "--resolve=searched.example.com=127.0.0.1"),
                                 Stream.of(flags))
                         .toArray(String[]::new));
         processes.add(gateway);

@@ -18,6 +18,7 @@ record Contender(String name, ChildProcess process, int port, int relayPort, boo
             case DENIED -> !name.equals("nginx") && !name.equals("envoy");
             case RELAYED -> !name.startsWith("envoy");
             case GUARDED -> name.matches("toolgate|baseline|haproxy.*");
+            case SEARCHED -> name.matches("toolgate|haproxy");
             default -> true;
         };
     }

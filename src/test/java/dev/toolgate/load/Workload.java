@@ -7,6 +7,7 @@ enum Workload {
     SMALL("300-byte call", 300, 2000),
     LARGE("64 KiB call", 64 * 1024, 500),
     GUARDED("guarded call", 300, 2000),
+    SEARCHED("64 KiB call, searched for secrets", 64 * 1024, 500),
     DENIED("denied call", 300, 2000),
     HANDSHAKE("new TLS connection", 300, 200),
     HTTP2("HTTP/2", 300, 2000),
@@ -29,6 +30,7 @@ enum Workload {
         return switch (this) {
             case RELAYED -> "relay.example.com";
             case GUARDED -> "guarded.example.com";
+            case SEARCHED -> "searched.example.com";
             default -> "mcp.example.com";
         };
     }
