@@ -73,7 +73,8 @@ final class JsonLines {
                     other.decision(),
                     of.status(),
                     of.duration(),
-                    other.labels()));
+                    other.labels(),
+                    other.policyVersion()));
         }
 
         byte[] line(DecisionRecord record) {
@@ -113,6 +114,7 @@ final class JsonLines {
         text("path", record.path());
         write(record.reach());
         write(record.decision());
+        text("policyVersion", record.policyVersion());
     }
 
     private void write(@Nullable EgressVerdict reach) {

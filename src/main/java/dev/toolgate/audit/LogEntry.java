@@ -34,7 +34,8 @@ public record LogEntry(DecisionRecord record) {
                 cut(whole.decision()),
                 whole.status(),
                 whole.duration(),
-                whole.labels()));
+                whole.labels(),
+                whole.policyVersion()));
     }
 
     /** As the decision log has it, without the line break. */

@@ -57,7 +57,8 @@ final class LogLine {
                 decision,
                 number("status"),
                 Duration.ofNanos(Math.round(fields.path("durationMs").asDouble(0) * NANOS_PER_MILLI)),
-                labels());
+                labels(),
+                text("policyVersion"));
     }
 
     private @Nullable Map<String, String> labels() {

@@ -169,7 +169,8 @@ public final class DecisionRecorder {
     }
 
     private DecisionRecord recordOf(String id, Decision decision, int status) {
-        Pod pod = (policy == null ? caller.policy() : policy).pod();
+        CallerPolicy judgedBy = policy == null ? caller.policy() : policy;
+        Pod pod = judgedBy.pod();
         return new DecisionRecord(
                 id,
                 time,
@@ -186,7 +187,8 @@ public final class DecisionRecorder {
                 decision,
                 status,
                 Duration.ofNanos(System.nanoTime() - began),
-                pod != null && pod.location().equals(Pod.COMMAND_LINE) ? pod.labels() : null);
+                pod != null && pod.location().equals(Pod.COMMAND_LINE) ? pod.labels() : null,
+                judgedBy.version());
     }
 
     private static List<AuditTrigger> triggers(Verdict verdict, DecisionRecord record) {

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import com.google.common.hash.HashCode;
 import dev.toolgate.manifest.syntax.Location;
 import java.time.Instant;
 import java.util.Comparator;
@@ -14,6 +15,7 @@ public record SecurityProfile(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
+        HashCode digest,
         Instant created,
         int priority,
         LabelSelector selector,

@@ -1,6 +1,7 @@
 package dev.toolgate.manifest;
 
 import com.google.common.base.CaseFormat;
+import com.google.common.hash.HashCode;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.syntax.Location;
 import java.time.Duration;
@@ -19,6 +20,7 @@ public record ToolGuard(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
+        HashCode digest,
         LabelSelector selector,
         List<Match> match,
         DenyAs denyAs,

@@ -1,5 +1,6 @@
 package dev.toolgate.manifest;
 
+import com.google.common.hash.HashCode;
 import dev.toolgate.manifest.syntax.Location;
 import java.time.Instant;
 import java.util.Comparator;
@@ -16,6 +17,7 @@ public record TrafficPolicy(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
+        HashCode digest,
         Instant created,
         int priority,
         LabelSelector selector,
@@ -57,6 +59,7 @@ public record TrafficPolicy(
                 id,
                 location,
                 annotations,
+                digest,
                 created,
                 priority,
                 selector,
@@ -77,6 +80,7 @@ public record TrafficPolicy(
                         id,
                         location,
                         annotations,
+                        digest,
                         created,
                         priority,
                         selector,

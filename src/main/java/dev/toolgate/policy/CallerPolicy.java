@@ -43,6 +43,7 @@ public final class CallerPolicy {
     private final MarkReaders markReaders;
     private final EngineOptions options;
     private final BlockedAddresses blocked;
+    private final String version;
     private final Supplier<Set<Host>> names = Suppliers.memoize(this::findNames);
 
     /** {@code context} is null for an unknown caller, and {@code observed} if no policy in observe mode selects it. */
@@ -56,7 +57,8 @@ public final class CallerPolicy {
             List<Quarantine> quarantines,
             MarkReaders markReaders,
             EngineOptions options,
-            BlockedAddresses blocked) {
+            BlockedAddresses blocked,
+            String version) {
         this.context = context;
         this.profiles = profiles;
         this.refusal = refusal;
@@ -67,6 +69,12 @@ public final class CallerPolicy {
         this.markReaders = markReaders;
         this.options = options;
         this.blocked = blocked;
+        this.version = version;
+    }
+
+    /** The {@link Snapshot#policyVersion} of its snapshot. */
+    public String version() {
+        return version;
     }
 
     /** Null for an unknown caller. */

@@ -46,13 +46,47 @@ public final class Snapshot {
     private static final Verdict.Deny POD_BLOCKED =
             Verdict.Deny.blocked(Reason.POD_BLOCKED, 403, "this Pod is cut off by its label " + Pod.BLOCKED);
 
-    /** What one snapshot hands on to the next unchanged. */
+    /** What one snapshot hands on to the next, unchanged for as long as the policies are. */
     private record Shared(
             EngineOptions options,
             BlockedAddresses blocked,
             RuleIndexCache chains,
+            PolicyVersion version,
             CallerPolicy unknownCallers,
-            CallerPolicy formerOwners) {}
+            CallerPolicy formerOwners) {
+        static Shared of(
+                EngineOptions options,
+                BlockedAddresses blocked,
+                RuleIndexCache chains,
+                PolicyVersion version,
+                Optional<Verdict.Deny> unknownCallers) {
+            Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal -> new CallerPolicy(
+                    null,
+                    List.of(),
+                    refusal,
+                    PolicySet.NONE,
+                    null,
+                    EgressRules.NONE,
+                    List.of(),
+                    MarkReaders.NONE,
+                    options,
+                    blocked,
+                    version.text());
+            return new Shared(
+                    options,
+                    blocked,
+                    chains,
+                    version,
+                    stranger.apply(unknownCallers),
+                    stranger.apply(Optional.of(OWNER_CHANGED)));
+        }
+
+        Shared at(PolicyVersion next) {
+            return next.text().equals(version.text())
+                    ? this
+                    : of(options, blocked, chains, next, unknownCallers.refusal());
+        }
+    }
 
     private final Shared shared;
     private final Inventory inventory;
@@ -82,24 +116,8 @@ public final class Snapshot {
 
     private static Snapshot empty(
             EngineOptions options, BlockedAddresses blocked, Optional<Verdict.Deny> unknownCallers) {
-        Function<Optional<Verdict.Deny>, CallerPolicy> stranger = refusal -> new CallerPolicy(
-                null,
-                List.of(),
-                refusal,
-                PolicySet.NONE,
-                null,
-                EgressRules.NONE,
-                List.of(),
-                MarkReaders.NONE,
-                options,
-                blocked);
         return new Snapshot(
-                new Shared(
-                        options,
-                        blocked,
-                        new RuleIndexCache(),
-                        stranger.apply(unknownCallers),
-                        stranger.apply(Optional.of(OWNER_CHANGED))),
+                Shared.of(options, blocked, new RuleIndexCache(), PolicyVersion.EMPTY, unknownCallers),
                 Inventory.EMPTY,
                 Selectors.EMPTY);
     }
@@ -109,12 +127,18 @@ public final class Snapshot {
         String system = shared.options().systemNamespace();
         Manifest object = written instanceof TrafficPolicy policy ? policy.under(system) : written;
         Snapshot rest = without(object.id());
-        return new Snapshot(shared, rest.inventory.with(object), rest.selectors.with(object, system));
+        return new Snapshot(
+                shared.at(rest.shared.version().with(object)),
+                rest.inventory.with(object),
+                rest.selectors.with(object, system));
     }
 
     public Snapshot without(ObjectId id) {
         Manifest object = inventory.get(id);
-        return object == null ? this : new Snapshot(shared, inventory.without(object), selectors.without(id));
+        return object == null
+                ? this
+                : new Snapshot(
+                        shared.at(shared.version().without(object)), inventory.without(object), selectors.without(id));
     }
 
     /** Gives Pods their marks, which are by {@link Pod#key}. */
@@ -140,6 +164,11 @@ public final class Snapshot {
     /** Whether any profile has an audit entry. */
     public boolean audits() {
         return !selectors.auditing().isEmpty();
+    }
+
+    /** A digest of the policies and ConfigMaps in force, the same wherever and whenever they are the same. */
+    public String policyVersion() {
+        return shared.version().text();
     }
 
     public EngineOptions options() {
@@ -230,7 +259,8 @@ public final class Snapshot {
                 selectors.quarantines(pod),
                 new MarkReaders(selectors.markReaders().selecting(pod)),
                 shared.options(),
-                shared.blocked());
+                shared.blocked(),
+                policyVersion());
     }
 
     private PolicySet policySet(

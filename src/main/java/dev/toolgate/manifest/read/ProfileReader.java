@@ -31,6 +31,7 @@ final class ProfileReader {
                 id,
                 root.location(),
                 AnnotationsReader.read(id, root),
+                PolicyDigest.of(spec),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param reach whether the destination could be reached, if it came to that
  * @param status what the caller got, or 0 if it got no HTTP reply
  * @param duration until the head of the reply, or until the tunnel was opened or refused
+ * @param policyVersion a digest of the policy that made it; null in the log of an earlier Toolgate
  */
 public record DecisionRecord(
         String id,
@@ -36,7 +37,8 @@ public record DecisionRecord(
         Decision decision,
         int status,
         Duration duration,
-        @Nullable Map<String, String> labels) {
+        @Nullable Map<String, String> labels,
+        @Nullable String policyVersion) {
     public DecisionRecord(
             String id,
             Instant time,
@@ -69,6 +71,7 @@ public record DecisionRecord(
                 decision,
                 status,
                 duration,
+                null,
                 null);
     }
 
