@@ -1,13 +1,15 @@
 package dev.toolgate.audit;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.io.ByteArrayOutputStream;
+import dev.toolgate.audit.chain.Chain;
+import dev.toolgate.audit.chain.Signer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -18,6 +20,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,8 +38,7 @@ public final class DecisionLog implements Closeable {
     // Past the capacity, each caller may add a few lines for every batch, so that a flood costs only its own.
     private static final int OVERFLOW = 8192;
     private static final int OVERFLOW_PER_CALLER = 256;
-    // A pipe takes this much whole or not at all, so a crash leaves no half line in it.
-    private static final int PIPE_BUF = 4096;
+
     // The writer polls, because waking it would cost each request a system call.
     private static final Duration POLL = Duration.ofMillis(20);
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(10);
@@ -44,6 +46,8 @@ public final class DecisionLog implements Closeable {
 
     private final LogTarget target;
     private final LineSink sink;
+    private final @Nullable Signer signer;
+    private final @Nullable Chain chain;
     private final Queue<LineSink.Line> queue = new ConcurrentLinkedQueue<>();
     private final Semaphore room = new Semaphore(CAPACITY + OVERFLOW);
     private final Multiset<String> overflow = ConcurrentHashMultiset.create();
@@ -56,44 +60,39 @@ public final class DecisionLog implements Closeable {
     private long reported;
     private long nextReport = System.nanoTime();
 
-    private DecisionLog(LogTarget target, LineSink sink) {
+    private DecisionLog(LogTarget target, LineSink sink, @Nullable Signer signer, @Nullable Chain chain) {
         this.target = target;
         this.sink = sink;
+        this.signer = signer;
+        this.chain = chain;
     }
 
-    /** Appends to an owner-only file, and rotates it so that all its files together stay within the size. */
-    public static DecisionLog toFile(Path file, long maxTotalBytes) throws IOException {
-        RotatingFile files = new RotatingFile(file, maxTotalBytes);
-        return start(new LogTarget(files.path(), maxTotalBytes), files);
+    /**
+     * Appends to an owner-only file, and rotates it so that all its files together stay within the size.
+     *
+     * @param signer null to leave it unsigned
+     */
+    public static DecisionLog toFile(Path path, long maxTotalBytes, @Nullable Signer signer) throws IOException {
+        Path file = RotatingFile.prepare(path);
+        Chain chain = started(signer == null ? null : signer.chainOf(file));
+        return start(new DecisionLog(
+                new LogTarget(file, maxTotalBytes), new RotatingFile(file, maxTotalBytes, chain), signer, chain));
     }
 
     /** Writes to a stream, such as standard output, that stays open when the log closes. */
-    public static DecisionLog toStream(OutputStream out) {
-        return start(LogTarget.STREAM, lines -> {
-            while (!lines.isEmpty()) {
-                ByteArrayOutputStream text = new ByteArrayOutputStream();
-                int count = 0;
-                for (LineSink.Line line : lines) {
-                    if (count > 0 && text.size() + line.text().length > PIPE_BUF) {
-                        break;
-                    }
-                    text.writeBytes(line.text());
-                    count++;
-                }
-                text.writeTo(out);
-                out.flush();
-                if (out instanceof PrintStream quiet && quiet.checkError()) {
-                    throw new IOException("the stream is closed or full");
-                }
-                for (; count > 0; count--) {
-                    lines.remove().lineDone();
-                }
-            }
-        });
+    public static DecisionLog toStream(OutputStream out, @Nullable Signer signer) {
+        Chain chain = started(signer == null ? null : signer.chainOfStream());
+        return start(new DecisionLog(LogTarget.STREAM, new StreamSink(out, chain), signer, chain));
     }
 
-    private static DecisionLog start(LogTarget target, LineSink sink) {
-        DecisionLog log = new DecisionLog(target, sink);
+    private static @Nullable Chain started(@Nullable Chain chain) {
+        if (chain != null) {
+            chain.started();
+        }
+        return chain;
+    }
+
+    private static DecisionLog start(DecisionLog log) {
         log.writer.setDaemon(true);
         log.writer.start();
         return log;
@@ -111,7 +110,8 @@ public final class DecisionLog implements Closeable {
         if (theirs.file() == null) {
             throw new IOException("its lines are for standard output (--decision-log -)");
         }
-        return new RotatingFile(theirs.file(), theirs.maxBytes());
+        Path file = RotatingFile.prepare(theirs.file());
+        return new RotatingFile(file, theirs.maxBytes(), signer == null ? null : signer.chainOf(file));
     }
 
     /** Never blocks and does no I/O. */
@@ -189,8 +189,20 @@ public final class DecisionLog implements Closeable {
                 batch = nextBatch();
                 write(batch);
                 reportLosses(last);
+                if (chain != null && chain.isDue(lost())) {
+                    sign(unused -> {});
+                }
             } while (batch.size() == BATCH);
         } while (!last);
+        sign(Chain::stopped);
+    }
+
+    private void sign(Consumer<Chain> event) {
+        try {
+            sink.sign(event);
+        } catch (IOException e) {
+            requireNonNull(chain).failed(e);
+        }
     }
 
     private List<LineSink.Line> nextBatch() {

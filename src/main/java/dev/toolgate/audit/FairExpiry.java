@@ -3,6 +3,9 @@ package dev.toolgate.audit;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
+import dev.toolgate.audit.chain.Chain;
+import dev.toolgate.audit.chain.LogFiles;
+import dev.toolgate.audit.chain.Thinning;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,6 +18,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses what a full log forgets. That is its oldest file, unless a few callers are filling the log: then their oldest lines
@@ -34,21 +38,30 @@ final class FairExpiry {
     }
 
     /**
-     * Either removes {@code oldest}, or merges {@code next} into it, within {@code maxBytes}.
+     * Either removes the oldest file of a log, or merges the next into it, within {@code maxBytes}. It tells the chain first.
      *
      * @return how many lines are gone
      */
-    static long expire(FileChannel newest, Path next, Path oldest, long maxBytes) throws IOException {
+    static long expire(FileChannel newest, Path log, long maxBytes, @Nullable Chain chain) throws IOException {
+        Path oldest = LogFiles.aged(log, LogFiles.COUNT - 1);
+        Path next = LogFiles.aged(log, LogFiles.COUNT - 2);
         FairExpiry expiry = new FairExpiry(heavyCallers(newest));
         read(oldest, expiry::weigh);
         if (expiry.heavy.isEmpty() || expiry.lightBytes == 0) {
+            if (chain != null) {
+                chain.expiring(LogFiles.COUNT - 1);
+            }
             Files.delete(oldest);
             return expiry.lines;
         }
         read(next, expiry::weigh);
-        Path draft = oldest.resolveSibling("." + oldest.getFileName() + ".tmp");
+        Path draft = LogFiles.draft(log);
         try {
-            long kept = expiry.merge(List.of(oldest, next), draft, maxBytes);
+            Thinning thinning = chain == null ? null : chain.thinning();
+            long kept = expiry.merge(List.of(oldest, next), draft, maxBytes, thinning);
+            if (chain != null && thinning != null) {
+                chain.thinned(thinning);
+            }
             // A crash between these two leaves the lines of one file twice, rather than losing any.
             Files.move(draft, oldest, StandardCopyOption.ATOMIC_MOVE);
             Files.delete(next);
@@ -76,11 +89,11 @@ final class FairExpiry {
     }
 
     /** Skips the oldest lines of each class until the rest fits, and returns how many it wrote. */
-    private long merge(List<Path> files, Path draft, long maxBytes) throws IOException {
+    private long merge(List<Path> files, Path draft, long maxBytes, @Nullable Thinning thinning) throws IOException {
         long heavyRoom = Math.max(0, maxBytes - lightBytes);
         AtomicLong kept = new AtomicLong();
         try (OutputStream out = new BufferedOutputStream(
-                Channels.newOutputStream(RotatingFile.openOwnerOnly(
+                Channels.newOutputStream(LogFiles.openOwnerOnly(
                         draft,
                         Set.of(
                                 StandardOpenOption.CREATE,
@@ -90,6 +103,7 @@ final class FairExpiry {
             for (Path file : files) {
                 read(file, (source, buffer, from, length) -> {
                     boolean isHeavy = heavy.contains(source);
+                    boolean isKept = false;
                     if (isHeavy && heavyBytes > heavyRoom) {
                         heavyBytes -= length;
                     } else if (!isHeavy && lightBytes > maxBytes) {
@@ -97,6 +111,10 @@ final class FairExpiry {
                     } else {
                         out.write(buffer, from, length);
                         kept.incrementAndGet();
+                        isKept = true;
+                    }
+                    if (thinning != null) {
+                        thinning.add(buffer, from, length, isKept);
                     }
                 });
             }

@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
+import dev.toolgate.audit.chain.LogFiles;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.EOFException;
@@ -87,7 +88,7 @@ final class JournalFile implements Closeable {
         FileChannel channel = null;
         JournalFile file = null;
         try {
-            channel = RotatingFile.openOwnerOnly(path, options);
+            channel = LogFiles.openOwnerOnly(path, options);
             file = channel.tryLock() != null && Files.exists(path) ? new JournalFile(path, channel) : null;
             return file;
         } finally {

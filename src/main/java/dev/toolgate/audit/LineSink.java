@@ -1,7 +1,9 @@
 package dev.toolgate.audit;
 
+import dev.toolgate.audit.chain.Chain;
 import java.io.IOException;
 import java.util.Queue;
+import java.util.function.Consumer;
 
 /** Where the lines of a log go. */
 interface LineSink {
@@ -25,6 +27,9 @@ interface LineSink {
 
     /** Takes off the queue the lines that a dead process had already written, as far as that can be told. */
     default void skipWritten(Queue<? extends Line> lines) throws IOException {}
+
+    /** Tells its chain of an event, and signs what is owed. Does nothing if the log is not signed. */
+    default void sign(Consumer<Chain> event) throws IOException {}
 
     /** How many lines it has removed to stay within its size. */
     default long rotatedAway() {

@@ -2,6 +2,7 @@ package dev.toolgate.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.toolgate.audit.chain.LogFiles;
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.decision.DecisionRecord;
 import java.io.BufferedReader;
@@ -45,8 +46,8 @@ public final class LogReader {
             throw new IOException(log + " is a folder; name the log in it, such as decisions.jsonl");
         }
         List<Path> files = new ArrayList<>();
-        for (int age = RotatingFile.FILES - 1; age > 0 && Files.isRegularFile(log); age--) {
-            Path older = RotatingFile.aged(log.toRealPath(), age);
+        for (int age = LogFiles.COUNT - 1; age > 0 && Files.isRegularFile(log); age--) {
+            Path older = LogFiles.aged(log.toRealPath(), age);
             if (Files.exists(older)) {
                 files.add(older);
             }

@@ -85,6 +85,7 @@ final class Recovery implements Closeable {
                 log.skipWritten(lines);
                 int count = lines.size();
                 log.write(lines);
+                log.sign(chain -> chain.recovered(count));
                 LOG.info("recovered {} decisions from {}", count, file.path);
             }
         } finally {

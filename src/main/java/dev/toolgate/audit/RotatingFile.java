@@ -5,6 +5,9 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import dev.toolgate.audit.chain.Chain;
+import dev.toolgate.audit.chain.ChainedLines;
+import dev.toolgate.audit.chain.LogFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -13,15 +16,14 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,7 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 final class RotatingFile implements LineSink {
     private static final Logger LOG = LoggerFactory.getLogger(RotatingFile.class);
-    static final int FILES = 4;
+    static final int FILES = LogFiles.COUNT;
     private static final int MAX_LINE = 16 << 10;
     private static final int MAX_WRITE = 128 << 10;
     private static final byte[] LINE_END = {'\n'};
@@ -43,17 +45,38 @@ final class RotatingFile implements LineSink {
         void on(FileChannel channel) throws IOException;
     }
 
-    private final ByteBuffer text = ByteBuffer.allocateDirect(MAX_WRITE);
+    private final ByteBuffer text = ByteBuffer.allocate(MAX_WRITE);
     private final AtomicLong rotatedAway = new AtomicLong();
     private final Path file;
     private final long maxTotalBytes;
     private final long maxFileBytes;
+    private final @Nullable Chain chain;
 
-    RotatingFile(Path path, long maxTotalBytes) throws IOException {
+    /**
+     * @param file as {@link #prepare} gives it
+     * @param chain null to leave the log unsigned
+     */
+    RotatingFile(Path file, long maxTotalBytes, @Nullable Chain chain) throws IOException {
         if (maxTotalBytes < FILES * MAX_LINE) {
             throw new IllegalArgumentException(
                     "the decision log needs a size of at least " + FILES * MAX_LINE + " bytes");
         }
+        this.file = file;
+        this.maxTotalBytes = maxTotalBytes;
+        this.maxFileBytes = maxTotalBytes / FILES;
+        this.chain = chain;
+        // The chain needs the key, which a start does not wait for unless the size has been lowered.
+        locked(channel -> {
+            if (channel.size() > maxFileBytes) {
+                catchUp(channel);
+                rotate(channel);
+            }
+        });
+        locked(this::prune);
+    }
+
+    /** Makes the log's folder, and returns the file's real path. */
+    static Path prepare(Path path) throws IOException {
         if (Files.exists(path) && !Files.isRegularFile(path)) {
             throw new IOException(path + " is not a regular file, so the decision log cannot rotate it");
         }
@@ -61,27 +84,16 @@ final class RotatingFile implements LineSink {
         if (!Files.isDirectory(folder)) {
             Files.createDirectories(folder);
         }
-        this.file = Files.exists(path) ? path.toRealPath() : folder.toRealPath().resolve(path.getFileName());
-        this.maxTotalBytes = maxTotalBytes;
-        this.maxFileBytes = maxTotalBytes / FILES;
-        locked(channel -> {
-            if (channel.size() > maxFileBytes) {
-                rotate(channel);
-            }
-        });
-        locked(channel -> prune());
-    }
-
-    Path path() {
-        return file;
+        return Files.exists(path) ? path.toRealPath() : folder.toRealPath().resolve(path.getFileName());
     }
 
     @Override
     public void write(Queue<? extends Line> lines) throws IOException {
         while (!lines.isEmpty()) {
             locked(channel -> {
+                catchUp(channel);
                 if (channel.size() == 0) {
-                    prune();
+                    prune(channel);
                 }
                 if (!appendWhatFits(channel, lines)) {
                     rotate(channel);
@@ -90,16 +102,38 @@ final class RotatingFile implements LineSink {
         }
     }
 
+    @Override
+    public void sign(Consumer<Chain> event) throws IOException {
+        if (chain != null) {
+            locked(channel -> {
+                chain.catchUp(channel);
+                event.accept(chain);
+                chain.sign();
+            });
+        }
+    }
+
+    private void catchUp(FileChannel current) throws IOException {
+        if (chain != null) {
+            chain.catchUp(current);
+        }
+    }
+
     private boolean appendWhatFits(FileChannel channel, Queue<? extends Line> lines) throws IOException {
         long size = channel.size();
         text.clear().limit((int) Math.min(MAX_WRITE, Math.max(0, maxFileBytes - size)));
+        ChainedLines chained = chain == null ? null : chain.nextLines();
         int count = 0;
         for (Line line : lines) {
-            if (line.text().length > text.remaining()) {
+            if (line.text().length + (chained == null ? 0 : ChainedLines.GROWTH) > text.remaining()) {
                 break;
             }
             line.writingAt(size + text.position());
-            text.put(line.text());
+            if (chained == null) {
+                text.put(line.text());
+            } else {
+                chained.put(line.text(), text);
+            }
             count++;
         }
         if (count == 0 && size == 0) {
@@ -117,6 +151,9 @@ final class RotatingFile implements LineSink {
         }
         for (int i = 0; i < count; i++) {
             lines.remove().lineDone();
+        }
+        if (chain != null && chained != null) {
+            chain.written(chained);
         }
         return count > 0;
     }
@@ -139,7 +176,8 @@ final class RotatingFile implements LineSink {
     private static void skipWritten(FileChannel channel, Queue<? extends Line> lines) throws IOException {
         for (Iterator<? extends Line> each = lines.iterator(); each.hasNext(); ) {
             Line line = each.next();
-            if (line.offset() >= 0 && Arrays.equals(read(channel, line.offset(), line.text().length), line.text())) {
+            byte[] start = Arrays.copyOf(line.text(), line.text().length - ChainedLines.REPLACED);
+            if (line.offset() >= 0 && Arrays.equals(read(channel, line.offset(), start.length), start)) {
                 each.remove();
                 line.lineDone();
             }
@@ -149,10 +187,10 @@ final class RotatingFile implements LineSink {
     /** Works on the current file, mended, while no other writer does. */
     private void locked(Work work) throws IOException {
         // A file lock keeps out other processes, but not other threads.
-        synchronized (RotatingFile.class) {
+        synchronized (LogFiles.class) {
             while (true) {
                 BasicFileAttributes before = attributes();
-                try (FileChannel channel = openOwnerOnly(file, Set.of(CREATE, READ, WRITE))) {
+                try (FileChannel channel = LogFiles.openOwnerOnly(file, Set.of(CREATE, READ, WRITE))) {
                     channel.lock();
                     // Whoever had the lock may have rotated the file away.
                     BasicFileAttributes now = attributes();
@@ -202,6 +240,9 @@ final class RotatingFile implements LineSink {
         if (IntStream.range(1, FILES).allMatch(age -> Files.exists(aged(age)))) {
             expire(current);
         }
+        if (chain != null) {
+            chain.rotating();
+        }
         int gap = 1;
         while (gap < FILES - 1 && Files.exists(aged(gap))) {
             gap++;
@@ -211,14 +252,15 @@ final class RotatingFile implements LineSink {
         }
     }
 
-    private void expire(FileChannel current) {
+    private void expire(FileChannel current) throws IOException {
         try {
-            rotatedAway.addAndGet(FairExpiry.expire(current, aged(FILES - 2), aged(FILES - 1), maxFileBytes));
+            rotatedAway.addAndGet(FairExpiry.expire(current, file, maxFileBytes, chain));
         } catch (IOException e) {
             LOG.warn(
                     "Dropping all of {}, as its lines could not be sorted by caller: {}",
                     aged(FILES - 1),
                     e.toString());
+            remove(FILES - 1);
         }
     }
 
@@ -230,34 +272,31 @@ final class RotatingFile implements LineSink {
     @Override
     public void reopen() throws IOException {
         locked(channel -> {});
+        sign(Chain::reopened);
     }
 
     /** Files written under a larger limit may leave the current one no room. */
-    private void prune() throws IOException {
+    private void prune(FileChannel current) throws IOException {
         long total = maxFileBytes;
         for (int age = 1; age < FILES; age++) {
             total += aged(age).toFile().length();
-            if (total > maxTotalBytes && Files.deleteIfExists(aged(age))) {
+            if (total > maxTotalBytes && Files.exists(aged(age))) {
+                catchUp(current);
+                remove(age);
                 LOG.warn("Removed {} to keep the decision log within {} bytes", aged(age), maxTotalBytes);
             }
         }
     }
 
+    private void remove(int age) throws IOException {
+        if (chain != null) {
+            chain.expiring(age);
+        }
+        Files.deleteIfExists(aged(age));
+    }
+
     private Path aged(int age) {
-        return aged(file, age);
-    }
-
-    static Path aged(Path file, int age) {
-        return age == 0 ? file : file.resolveSibling(file.getFileName() + "." + age);
-    }
-
-    static FileChannel openOwnerOnly(Path file, Set<StandardOpenOption> options) throws IOException {
-        return file.getFileSystem().supportedFileAttributeViews().contains("posix")
-                ? FileChannel.open(
-                        file,
-                        options,
-                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
-                : FileChannel.open(file, options);
+        return LogFiles.aged(file, age);
     }
 
     /** The length of the text up to and including its last line end. */

@@ -43,11 +43,11 @@ record LocalStores(ServiceFlags.Services services, DecisionSink recorder, Marks 
         Path folder = state == null ? null : Files.createDirectories(state).toRealPath();
         String name = "run-" + Instant.now().getEpochSecond() + "-"
                 + ProcessHandle.current().pid() + ".jsonl";
+        ServiceFlags.Services services = flags.start(settings, guard, folder, parts);
         DecisionLog log = parts.register(
                 folder == null
-                        ? DecisionLog.toStream(OutputStream.nullOutputStream())
-                        : DecisionLog.toFile(folder.resolve(name), LOG_BYTES));
-        ServiceFlags.Services services = flags.start(settings, guard, folder, parts);
+                        ? DecisionLog.toStream(OutputStream.nullOutputStream(), null)
+                        : DecisionLog.toFile(folder.resolve(name), LOG_BYTES, flags.signer(folder, policy, services)));
         DecisionSink journal = parts.register(new JournalingSink(folder, log, services.webhooks(), observer));
         return new LocalStores(
                 services,

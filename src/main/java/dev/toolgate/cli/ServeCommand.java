@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.toolgate.admin.AdminAccess;
 import dev.toolgate.admin.Workers;
 import dev.toolgate.audit.DecisionLog;
+import dev.toolgate.audit.chain.Signer;
 import dev.toolgate.cli.Converters.Size;
 import dev.toolgate.os.LockFile;
 import dev.toolgate.os.SignalHandlers;
@@ -73,7 +74,7 @@ final class ServeCommand implements Callable<Integer> {
             paramLabel = "DIR",
             defaultValue = ".toolgate",
             description =
-                    "Holds ca.pem, the CA's key, the decision log, its journal and the audit store. Default: ${DEFAULT-VALUE}")
+                    "Holds ca.pem, the CA's key, the decision log, its key and journal, and the audit store. Default: ${DEFAULT-VALUE}")
     Path state;
 
     @Option(
@@ -187,10 +188,10 @@ final class ServeCommand implements Callable<Integer> {
         return adminToken == null ? AdminAccess.OPEN : AdminAccess.byTokenIn(adminToken);
     }
 
-    DecisionLog openLog() throws IOException {
+    DecisionLog openLog(Signer signer) throws IOException {
         Path file = requireNonNullElse(decisionLog, state.resolve("decisions.jsonl"));
         return file.toString().equals("-")
-                ? DecisionLog.toStream(new FileOutputStream(FileDescriptor.out))
-                : DecisionLog.toFile(file, decisionLogSize.bytes());
+                ? DecisionLog.toStream(new FileOutputStream(FileDescriptor.out), signer)
+                : DecisionLog.toFile(file, decisionLogSize.bytes(), signer);
     }
 }

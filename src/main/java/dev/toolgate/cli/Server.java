@@ -102,8 +102,8 @@ public final class Server implements Demo.Running {
                 flags.limits,
                 authorities::signer,
                 agent == null ? null : new NodeHooks(authorities.forPods(flags.origins.upstreamCas), agent::tag));
-        log = parts.register(flags.openLog());
         ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
+        log = parts.register(flags.openLog(flags.services.signer(flags.state, source::snapshot, services)));
         Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
         SqliteApprovalStore inFolder = parts.register(new SqliteApprovalStore(flags.state));

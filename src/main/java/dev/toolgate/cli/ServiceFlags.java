@@ -2,6 +2,8 @@ package dev.toolgate.cli;
 
 import com.google.common.base.Preconditions;
 import com.google.common.io.Closer;
+import dev.toolgate.audit.chain.CheckpointListener;
+import dev.toolgate.audit.chain.Signer;
 import dev.toolgate.audit.webhook.EventStore;
 import dev.toolgate.audit.webhook.Webhooks;
 import dev.toolgate.callout.CalloutProvider;
@@ -70,12 +72,38 @@ final class ServiceFlags {
             description = "The most that undelivered audit events take. Default: ${DEFAULT-VALUE}")
     Size auditStoreSize;
 
+    @Option(
+            names = "--checkpoint-webhook",
+            paramLabel = "URL",
+            description =
+                    "Gets each signed checkpoint of the decision log as a POST, at most about one a second. Keep them for verify --checkpoint. Needs --state.")
+    @Nullable
+    URI checkpointWebhook;
+
+    /** What signs the decision log, and passes its checkpoints on. */
+    Signer signer(Path state, Supplier<Snapshot> policy, Services services) {
+        URI url = checkpointWebhook;
+        List<CheckpointListener> listeners = new ArrayList<>();
+        if (url != null) {
+            listeners.add((event, json) -> services.webhooks().postCheckpoint(url, json));
+        }
+        return new Signer(state, () -> policy.get().policyVersion(), listeners);
+    }
+
     /** With no {@code state}, audit events are kept in memory. */
     Services start(Supplier<GatewaySettings> settings, BlockedAddresses guard, @Nullable Path state, Closer parts)
             throws IOException {
         Preconditions.checkArgument(
                 (provider == null) == (providerToken == null),
                 "--credential-provider and --credential-provider-token-file go together");
+        if (checkpointWebhook != null) {
+            Preconditions.checkArgument(
+                    state != null, "--checkpoint-webhook needs --state, without which there is no log");
+            Preconditions.checkArgument(
+                    List.of("http", "https").contains(String.valueOf(checkpointWebhook.getScheme()))
+                            && checkpointWebhook.getHost() != null,
+                    "--checkpoint-webhook must be an http:// or https:// URL");
+        }
         Outbound outbound = parts.register(new Outbound(settings));
         return new Services(
                 new Credentials(
@@ -86,7 +114,8 @@ final class ServiceFlags {
                 parts.register(new Webhooks(
                         state == null ? null : state.resolve(EventStore.FILE_NAME),
                         auditStoreSize.bytes(),
-                        outbound.behind(guard))),
+                        outbound.behind(guard),
+                        outbound.unguarded())),
                 outbound);
     }
 

@@ -44,6 +44,7 @@ public final class Toolgate {
             PinCommand.class,
             ApprovalsCommand.class,
             AuditCommand.class,
+            VerifyCommand.class,
             MarksCommand.class,
             DemoCommand.class,
             UninstallCommand.class,

@@ -188,7 +188,8 @@ public final class DecisionRecorder {
                 status,
                 Duration.ofNanos(System.nanoTime() - began),
                 pod != null && pod.location().equals(Pod.COMMAND_LINE) ? pod.labels() : null,
-                judgedBy.version());
+                // What was allowed is revoked by a later policy.
+                (decision.reason() == Reason.REVOKED ? caller.policy() : judgedBy).version());
     }
 
     private static List<AuditTrigger> triggers(Verdict verdict, DecisionRecord record) {

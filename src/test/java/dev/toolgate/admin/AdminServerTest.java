@@ -36,6 +36,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -216,9 +217,13 @@ class AdminServerTest {
     void aDeadWorkerShowsInHealthAndMetrics() throws Exception {
         ready.set(true);
 
-        try (Webhooks webhooks = new Webhooks(null, 1 << 20, request -> {
-            throw new LinkageError("as when a library cannot load");
-        })) {
+        try (Webhooks webhooks = new Webhooks(
+                null,
+                1 << 20,
+                request -> {
+                    throw new LinkageError("as when a library cannot load");
+                },
+                request -> new CompletableFuture<>())) {
             metrics.workers().watch("audit", webhooks::isAlive);
             assertThat(send("GET", "/healthz").statusCode()).isEqualTo(200);
 

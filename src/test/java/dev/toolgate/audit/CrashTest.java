@@ -98,6 +98,9 @@ class CrashTest {
                                 log.get(0).id() + "-0 read_file 200", log.get(1).id() + "-0 read_file 0"));
         stage.server().close();
         assertThat(journals()).isEmpty();
+        assertThat(SignedLogTest.toolgate("verify", "--state=" + state()))
+                .startsWith("0 ")
+                .contains("2 lines signed", "after a crash: 1 line");
     }
 
     @Test
@@ -129,6 +132,9 @@ class CrashTest {
         stage.start(ALLOW_LIST, "--decision-log-size=2MiB");
 
         assertThat(state().resolve("decisions.jsonl.2")).exists();
+        assertThat(SignedLogTest.toolgate("verify", "--state=" + state()))
+                .startsWith("0 ")
+                .contains("whole");
         assertThat(logged().stream().map(DecisionRecord::id).sorted().toList())
                 .isEqualTo(denied.stream().sorted().toList());
     }

@@ -147,7 +147,7 @@ class DecisionLogTest {
     @Test
     @DisabledOnOs(OS.WINDOWS)
     void aRemovedFileComesBackOwnerOnlyWithoutWaitingForClose() throws IOException {
-        try (DecisionLog log = DecisionLog.toFile(file, SIZE)) {
+        try (DecisionLog log = DecisionLog.toFile(file, SIZE, null)) {
             Files.delete(file);
             log.accept(line(call("1", "read_file")));
             await().ignoreExceptions().until(() -> ids(file).equals(List.of(1)));
@@ -158,7 +158,7 @@ class DecisionLogTest {
 
     @Test
     void whatCannotBeWrittenIsCountedAndTheLogRecovers() throws IOException {
-        try (DecisionLog log = DecisionLog.toFile(file, SIZE)) {
+        try (DecisionLog log = DecisionLog.toFile(file, SIZE, null)) {
             Files.delete(file);
             Files.createDirectory(file);
             log.accept(line(call("1", "read_file")));
@@ -172,7 +172,7 @@ class DecisionLogTest {
     @Test
     void aStuckOutputBlocksNoCallerAndEveryRecordIsWrittenOrCounted() {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        DecisionLog log = DecisionLog.toStream(out);
+        DecisionLog log = DecisionLog.toStream(out, null);
         int count = DecisionLog.CAPACITY * 2;
         synchronized (out) { // The stream's own lock, which the writer needs.
             IntStream.range(0, count).forEach(i -> log.accept(line(call("1", "read_file"))));
@@ -186,12 +186,13 @@ class DecisionLogTest {
 
     @Test
     void aUselessSizeOrPlaceIsRefusedAtOnce() {
-        assertThatThrownBy(() -> DecisionLog.toFile(file, 100)).hasMessageContaining("at least 65536 bytes");
-        assertThatThrownBy(() -> DecisionLog.toFile(file.getParent(), SIZE)).hasMessageContaining("not a regular file");
+        assertThatThrownBy(() -> DecisionLog.toFile(file, 100, null)).hasMessageContaining("at least 65536 bytes");
+        assertThatThrownBy(() -> DecisionLog.toFile(file.getParent(), SIZE, null))
+                .hasMessageContaining("not a regular file");
     }
 
     private void write(long size, int from, int to) throws IOException {
-        try (DecisionLog log = DecisionLog.toFile(file, size)) {
+        try (DecisionLog log = DecisionLog.toFile(file, size, null)) {
             IntStream.range(from, to).forEach(id -> log.accept(line(call(Integer.toString(id), "read_file"))));
         }
     }
@@ -214,7 +215,7 @@ class DecisionLogTest {
 
     private static String lines(DecisionRecord record) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        try (DecisionLog log = DecisionLog.toStream(out)) {
+        try (DecisionLog log = DecisionLog.toStream(out, null)) {
             log.accept(line(record));
         }
         return out.toString(UTF_8);
@@ -252,7 +253,7 @@ class DecisionLogTest {
 
     @Test
     void aFloodErasesOnlyItsOwnCallersHistoryAndThatIsCounted() throws IOException {
-        DecisionLog log = DecisionLog.toFile(file, SIZE);
+        DecisionLog log = DecisionLog.toFile(file, SIZE, null);
         try (log) {
             for (int id = 0; id < 5000; id++) {
                 log.accept(id % 250 == 0 ? bystanders(id) : line(call(Integer.toString(id), "read_file")));
@@ -276,7 +277,7 @@ class DecisionLogTest {
     @Test
     void aFloodLeavesOtherCallersRoomInTheQueue() {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        try (DecisionLog log = DecisionLog.toStream(out)) {
+        try (DecisionLog log = DecisionLog.toStream(out, null)) {
             synchronized (out) {
                 IntStream.range(0, DecisionLog.CAPACITY * 2).forEach(i -> log.accept(line(call("1", "read_file"))));
                 IntStream.range(0, 100).forEach(id -> log.accept(bystanders(id)));

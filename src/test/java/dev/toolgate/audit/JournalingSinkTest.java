@@ -43,8 +43,10 @@ class JournalingSinkTest {
     }
 
     private JournalingSink start(Path state) throws IOException {
-        Webhooks webhooks = new Webhooks(null, 1 << 20, request -> new CompletableFuture<>());
-        return new JournalingSink(state, DecisionLog.toFile(folder.resolve("log"), 1 << 20), webhooks, observed::add);
+        Webhooks webhooks =
+                new Webhooks(null, 1 << 20, request -> new CompletableFuture<>(), request -> new CompletableFuture<>());
+        return new JournalingSink(
+                state, DecisionLog.toFile(folder.resolve("log"), 1 << 20, null), webhooks, observed::add);
     }
 
     private List<DecisionRecord> logged() throws IOException {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.MoreFiles;
+import dev.toolgate.audit.chain.LogFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -58,7 +59,7 @@ class RecoveryTest {
             Random random = new Random(seed * 1000L + point);
             if (random.nextBoolean()) {
                 // A live neighbour makes the log rotate before the next start.
-                new RotatingFile(log(), LOG_SIZE)
+                new RotatingFile(log(), LOG_SIZE, null)
                         .write(new ArrayDeque<>(
                                 List.of(JournalEntry.inMemory(bytes("-".repeat(16_000) + "\n"), NO_EVENTS))));
             }
@@ -76,7 +77,7 @@ class RecoveryTest {
     private void serve(Random random) throws IOException {
         try (JournalFile file = create()) {
             Journal journal = new Journal(file, Journal.MAX_BYTES);
-            LineSink log = mortal(new RotatingFile(log(), LOG_SIZE));
+            LineSink log = mortal(new RotatingFile(log(), LOG_SIZE, null));
             Map<Integer, JournalEntry> open = new TreeMap<>();
             Queue<JournalEntry> unwritten = new ArrayDeque<>();
             Queue<JournalEntry> unstored = new ArrayDeque<>();
@@ -209,7 +210,7 @@ class RecoveryTest {
 
     private void recover() throws IOException {
         try (Recovery recovery =
-                new Recovery(target -> mortal(new RotatingFile(target.file(), target.maxBytes())), this::store)) {
+                new Recovery(target -> mortal(new RotatingFile(target.file(), target.maxBytes(), null)), this::store)) {
             recovery.recoverAll(folder);
         }
     }
@@ -294,9 +295,9 @@ class RecoveryTest {
 
     private List<String> lines() throws IOException {
         List<String> lines = new ArrayList<>();
-        for (int age = RotatingFile.FILES - 1; age >= 0; age--) {
-            if (Files.exists(RotatingFile.aged(log(), age))) {
-                lines.addAll(Files.readAllLines(RotatingFile.aged(log(), age)));
+        for (int age = LogFiles.COUNT - 1; age >= 0; age--) {
+            if (Files.exists(LogFiles.aged(log(), age))) {
+                lines.addAll(Files.readAllLines(LogFiles.aged(log(), age)));
             }
         }
         lines.removeIf(line -> line.startsWith("-"));

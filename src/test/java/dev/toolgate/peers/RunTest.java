@@ -56,7 +56,7 @@ class RunTest {
         assertThat(run.errors())
                 .contains("toolgate: 1 denied", "tool_denied: tools/call delete_record at " + server.authority());
         try (Stream<Path> logs = Files.list(stage.folder().resolve("state"))) {
-            assertThat(logs)
+            assertThat(logs.filter(file -> file.toString().endsWith(".jsonl")))
                     .singleElement()
                     .satisfies(log -> assertThat(log).content().contains("toolgate-run", "delete_record"));
         }

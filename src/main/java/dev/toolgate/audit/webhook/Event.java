@@ -8,10 +8,13 @@ import dev.toolgate.expression.Facts;
 import dev.toolgate.manifest.Audit;
 import dev.toolgate.net.OutboundHttp;
 import dev.toolgate.policy.decision.AuditTrigger;
+import java.net.URI;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +25,27 @@ import org.jspecify.annotations.Nullable;
  */
 public record Event(String key, Instant time, String receiver, OutboundHttp.Request request) {
     private static final int MAX_HEADER = 4096;
+    private static final Duration CHECKPOINT_TIMEOUT = Duration.ofSeconds(10);
+
+    /** How the receiver of checkpoints starts. An audit entry's has a {@code #} before its first space. */
+    private static final String CHECKPOINTS = "checkpoints ";
+
+    static Event checkpoint(URI url, String json) {
+        String key = UUID.nameUUIDFromBytes(json.getBytes(UTF_8)).toString();
+        OutboundHttp.Request request = new OutboundHttp.Request(
+                "POST",
+                url,
+                List.of(
+                        new OutboundHttp.Header("content-type", "application/json"),
+                        new OutboundHttp.Header("idempotency-key", key)),
+                json + "\n",
+                CHECKPOINT_TIMEOUT);
+        return new Event(key, Instant.now(), CHECKPOINTS + request.site(), request);
+    }
+
+    boolean isCheckpoint() {
+        return receiver.startsWith(CHECKPOINTS);
+    }
 
     /** Null if the entry's {@code when} does not hold. */
     static @Nullable Event of(AuditTrigger trigger, String key, Instant time) throws ExpressionException {

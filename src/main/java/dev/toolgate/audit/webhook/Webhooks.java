@@ -14,6 +14,7 @@ import dev.toolgate.sqlite.RecoveringDatabase;
 import dev.toolgate.sqlite.StoreHealth;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -46,6 +47,7 @@ public final class Webhooks implements Closeable {
     private final @Nullable Path file;
     private final long maxBytes;
     private final OutboundHttp http;
+    private final OutboundHttp operatorHttp;
     private final AuditCounts counts = new AuditCounts();
     private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
     private final StoreHealth health = new StoreHealth();
@@ -75,8 +77,11 @@ public final class Webhooks implements Closeable {
      * Events left in the file are sent at once. Otherwise nothing is opened until {@link #expect} or an event.
      *
      * @param file null to keep events in memory only
+     * @param operatorHttp for checkpoints, whose URL is the operator's and not a policy's
      */
-    public Webhooks(@Nullable Path file, long maxBytes, OutboundHttp http) throws IOException {
+    public Webhooks(@Nullable Path file, long maxBytes, OutboundHttp http, OutboundHttp operatorHttp)
+            throws IOException {
+        this.operatorHttp = operatorHttp;
         this.file = file;
         this.maxBytes = maxBytes;
         this.http = http;
@@ -160,6 +165,11 @@ public final class Webhooks implements Closeable {
             counts.lose(AuditCounts.Loss.NOT_WRITTEN, rendered.size(), "the audit store is not keeping up");
             done.run();
         }
+    }
+
+    /** Posts a signed checkpoint of the decision log, as reliably as any event. */
+    public void postCheckpoint(URI url, String json) {
+        accept(List.of(Event.checkpoint(url, json)), json.length(), () -> {});
     }
 
     /** As {@link #accept}, for events from a journal, whose size bounds them already. */
@@ -258,10 +268,12 @@ public final class Webhooks implements Closeable {
         if (isSender()) {
             outbox.forEachDue(
                     now,
-                    stored -> http.send(stored.event().request()).thenAccept(outcome -> {
-                        store.ended().add(new Attempt(stored, outcome));
-                        LockSupport.unpark(thread);
-                    }));
+                    stored -> (stored.event().isCheckpoint() ? operatorHttp : http)
+                            .send(stored.event().request())
+                            .thenAccept(outcome -> {
+                                store.ended().add(new Attempt(stored, outcome));
+                                LockSupport.unpark(thread);
+                            }));
         }
         return caughtUp;
     }
