@@ -18,6 +18,7 @@ import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,7 +104,34 @@ class SignedLogTest {
         });
         assertThat(verify()).startsWith("1 " + log() + ":11: tampered: this line was added after");
         run(1);
-        assertThat(verify()).startsWith("1 ").contains("seq 11 to 11 were added while no gateway was writing");
+        assertThat(verify()).startsWith("1 ").contains("no gateway wrote 1 line that appeared in the log after seq 10");
+    }
+
+    @Test
+    void aRunningGatewayDoesNotVouchForALineThatItDidNotWrite() throws IOException {
+        try (DecisionLog log = open()) {
+            write(log, 3);
+            Path forged = Files.copy(log(), elsewhere.resolve("forged"));
+            edit(forged, lines -> {
+                lines.add(lines.get(0));
+                rehash(lines);
+            });
+            Files.writeString(log(), Iterables.getLast(Files.readAllLines(forged)) + "\n", StandardOpenOption.APPEND);
+            write(log, 1);
+        }
+        assertThat(verify()).startsWith("1 ").contains("no gateway wrote 1 line");
+    }
+
+    @Test
+    void decisionsAreWrittenEvenIfTheyCannotBeSigned() throws IOException {
+        Files.createDirectory(checkpoints());
+        run(3);
+        Files.delete(checkpoints());
+        run(0);
+        Files.writeString(state.resolve("log-key.pem"), "damaged");
+        run(3);
+        assertThat(Files.readAllLines(log())).hasSize(6);
+        assertThat(verify()).startsWith("1 ");
     }
 
     @Test

@@ -53,10 +53,14 @@ public final class Chain {
 
     private boolean isLastInFile;
 
+    /** Why the file could not be read. Nothing is added to it then, as that could fork it. */
+    private @Nullable IOException unread;
+
     /** The {@code seq} of the checkpoint before {@link #last}, as far as it is known. */
     private long settled;
 
     private String policyVersion = "";
+    private boolean hasStarted;
     private long adopted;
     private long lostSeen;
     private long lostSigned;
@@ -154,6 +158,7 @@ public final class Chain {
 
     private void readLast(CheckpointFile from) {
         try {
+            unread = null;
             String line = from.lastLine();
             isLastInFile = last != null && line.equals(last.json().line());
             SignedJson json = isLastInFile || line.isEmpty() ? null : SignedJson.parse(line);
@@ -161,7 +166,7 @@ public final class Chain {
                 follow(new Checkpoint(json));
             }
         } catch (IOException e) {
-            isLastInFile = false;
+            unread = e;
             failed(e);
         }
     }
@@ -211,30 +216,26 @@ public final class Chain {
     }
 
     /**
-     * For the next lines, which count once they are {@link #written}. Lines in a file that had no checkpoint since its last
-     * stop would look forged, so this throws if the disk has no room for one.
+     * For the next lines, which count once they are {@link #written}. They would look forged unless the checkpoints show
+     * that someone is writing, so this throws if the disk has no room to show that.
      */
     public synchronized ChainedLines nextLines() throws IOException {
         boolean isClosed = last == null || last.is(Event.STOP);
         if (isClosed && owed.isEmpty()) {
             owe(Event.CHECKPOINT, Map.of());
         }
-        if (isClosed && log != null && hasKey()) {
-            writeOwed();
-        } else if (!failing) {
-            tryOwed();
-        }
-        return new ChainedLines(head);
-    }
-
-    private boolean hasKey() {
+        boolean mustSign = isClosed || (!owed.isEmpty() && owed.element().event() == Event.START);
         try {
-            signer.key();
-            return true;
+            if (mustSign || !failing) {
+                writeOwed();
+            }
         } catch (IOException e) {
             failed(e);
-            return false;
+            if (mustSign && log != null && LogFiles.folder(log).toFile().getUsableSpace() == 0) {
+                throw e;
+            }
         }
+        return new ChainedLines(head);
     }
 
     public synchronized void written(ChainedLines lines) {
@@ -311,11 +312,14 @@ public final class Chain {
 
     /** A plain checkpoint takes the place of the one before, so the file grows with lines and events, not with time. */
     private void write(CheckpointFile to, Owed what) throws IOException {
+        if (unread != null) {
+            throw unread;
+        }
         Checkpoint before = last;
         boolean replacing = before != null
                 && isLastInFile
                 && before.is(Event.CHECKPOINT)
-                && before.adopted() == 0
+                && before.foreign() == 0
                 && what.event() == Event.CHECKPOINT
                 && signedSeq() - settled < LINES;
         long number = before == null ? 1 : before.number() + (replacing ? 0 : 1);
@@ -333,7 +337,11 @@ public final class Chain {
         fields.put("oldest", Math.max(before == null ? 1 : before.oldest(), keep > 0 ? number - keep + 1 : 0));
         fields.put("hash", head.hash());
         fields.put("lost", (before == null ? 0 : before.lost()) + lostSeen - lostSigned);
-        fields.put("adopted", before == null || before.is(Event.STOP) || what.event() == Event.START ? adopted : 0);
+        long running = before == null ? 0 : before.running();
+        fields.put("running", running + (what.event() == Event.START ? 1 : what.event() == Event.STOP ? -1 : 0));
+        boolean othersMayWrite = before != null && !before.is(Event.STOP) && running > (hasStarted ? 1 : 0);
+        fields.put("foreign", othersMayWrite ? 0 : adopted);
+        fields.put("adopted", othersMayWrite && what.event() == Event.START ? adopted : 0);
         fields.values().removeAll(List.of(0L, ""));
         fields.put("seq", head.seq());
         SignedJson json = SignedJson.sign(fields, signer.key());
@@ -343,6 +351,7 @@ public final class Chain {
         last = new Checkpoint(json);
         isLastInFile = true;
         adopted = 0;
+        hasStarted |= what.event() == Event.START;
         lostSigned = lostSeen;
         signer.tell(what.event().code, json.line());
         if (keep > 0) {

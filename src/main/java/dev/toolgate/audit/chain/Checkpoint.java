@@ -61,9 +61,19 @@ record Checkpoint(SignedJson json) {
         return new Link(json.number("seq"), json.text("hash"));
     }
 
-    /** How many lines its signer found in the log that no checkpoint covered, at its start or after a stop. */
+    /** How many gateways have started and not stopped, those that were killed included. */
+    long running() {
+        return json.number("running");
+    }
+
+    /** Of a start: how many of the last lines another gateway had written and not yet signed. */
     long adopted() {
         return json.number("adopted");
+    }
+
+    /** How many lines have appeared since the checkpoint before, when no other gateway could have written them. */
+    long foreign() {
+        return json.number("foreign");
     }
 
     /** How many decisions have ever been counted as lost. */

@@ -48,19 +48,15 @@ final class Checkpoints {
             if (before != null && !next.prev().equals(before.hash())) {
                 throw new Fault(file, at, "checkpoints before this one were removed, reordered or replaced");
             }
-            if (next.adopted() > 0 && next.number() == 1) {
+            if (next.foreign() > 0) {
                 throw new Fault(
                         file,
                         at,
-                        "the log already had " + next.adopted()
-                                + " chained lines, so its earlier checkpoints were removed");
-            }
-            if (next.adopted() > 0 && before != null && before.is(Checkpoint.Event.STOP)) {
-                throw new Fault(
-                        file,
-                        at,
-                        "the lines from seq " + (before.head().seq() + 1) + " to "
-                                + (before.head().seq() + next.adopted()) + " were added while no gateway was writing");
+                        next.number() == 1
+                                ? "the log already had chained lines, so its earlier checkpoints were removed"
+                                : "no gateway wrote " + LineCheck.lines(next.foreign())
+                                        + " that appeared in the log after seq "
+                                        + (before == null ? 0 : before.head().seq()));
             }
             all.add(next);
         }

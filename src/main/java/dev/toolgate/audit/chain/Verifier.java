@@ -308,9 +308,7 @@ public final class Verifier {
         long recovered =
                 all.stream().mapToLong(one -> one.json().number("recovered")).sum();
         long adopted = all.stream().mapToLong(Checkpoint::adopted).sum();
-        long unstopped = all.stream()
-                .mapToLong(one -> one.is(Event.START) ? 1 : one.is(Event.STOP) ? -1 : 0)
-                .sum();
+
         if (newest.lost() > 0) {
             notes.add("decisions that the gateway could not write, and counted as lost: " + newest.lost());
         }
@@ -329,8 +327,8 @@ public final class Verifier {
         if (!newest.is(Event.STOP)) {
             notes.add("it does not end in a stop, so its gateway is running or was killed; what came after "
                     + newest.time() + " is not covered");
-        } else if (unstopped > 0) {
-            notes.add("starts with no stop, of gateways that were killed or are still running: " + unstopped);
+        } else if (newest.running() > 0) {
+            notes.add("starts with no stop, of gateways that were killed or are still running: " + newest.running());
         }
         return notes;
     }
