@@ -97,7 +97,7 @@ record SignedJson(SortedMap<String, Object> fields, String signature) {
         SortedMap<String, Object> fields = new TreeMap<>();
         for (String name = parser.nextName(); name != null; name = parser.nextName()) {
             JsonToken token = parser.nextToken();
-            if (token != JsonToken.VALUE_STRING && token != JsonToken.VALUE_NUMBER_INT
+            if ((token != JsonToken.VALUE_STRING && token != JsonToken.VALUE_NUMBER_INT)
                     || fields.put(name, token.isNumeric() ? parser.getLongValue() : parser.getString()) != null) {
                 return null;
             }
