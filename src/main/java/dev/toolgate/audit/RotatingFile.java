@@ -186,8 +186,7 @@ final class RotatingFile implements LineSink {
 
     /** Works on the current file, mended, while no other writer does. */
     private void locked(Work work) throws IOException {
-        // A file lock keeps out other processes, but not other threads.
-        synchronized (LogFiles.class) {
+        synchronized (LogFiles.LOCK) {
             while (true) {
                 BasicFileAttributes before = attributes();
                 try (FileChannel channel = LogFiles.openOwnerOnly(file, Set.of(CREATE, READ, WRITE))) {

@@ -43,7 +43,8 @@ final class VerifyBench {
         Path folder = Files.createTempDirectory(Path.of("target"), "bench-verify");
         boolean kept;
         try {
-            kept = signingIsCheap(folder, Math.min(most, 150_000), callMicros) & verifyIsLinear(folder, most);
+            boolean isCheap = signingIsCheap(folder, Math.min(most, 150_000), callMicros);
+            kept = verifyIsLinear(folder, most) && isCheap;
         } finally {
             MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
         }

@@ -33,7 +33,8 @@ public final class ChainedLines {
                 .put(ChainFields.PREV)
                 .put(hash)
                 .put((byte) '"');
-        hashes.add(into.array(), from, into.position() - from).finish(hash, 0);
+        hashes.add(into.array(), into.arrayOffset() + from, into.position() - from)
+                .finish(hash, 0);
         into.put(ChainFields.HASH).put(hash).put(END);
     }
 

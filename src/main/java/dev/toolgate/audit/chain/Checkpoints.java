@@ -60,7 +60,7 @@ final class Checkpoints {
             }
             all.add(next);
         }
-        if (!all.isEmpty() && all.get(0).number() > Iterables.getLast(all).oldest()) {
+        if (!all.isEmpty() && all.get(0).number() > all.get(all.size() - 1).oldest()) {
             throw new Fault(file, 1, "checkpoints before this one were removed");
         }
         return all;

@@ -17,8 +17,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The names of a log's files. Its monitor is held around each lock on one, as a file lock does not keep out threads. */
+/** The names of a log's files. */
 public final class LogFiles {
+    /** Held around each lock on one of them, as a file lock keeps out other processes but not other threads. */
+    public static final Object LOCK = new Object();
+
     /** The current file, and {@code .1} to {@code .3}. */
     public static final int COUNT = 4;
 

@@ -56,7 +56,7 @@ final class OpenLog implements Closeable {
 
     /** False if it was rotated meanwhile. */
     private boolean open() throws IOException {
-        synchronized (LogFiles.class) {
+        synchronized (LogFiles.LOCK) {
             Object before = identity();
             FileChannel current = before == null ? null : channels.register(FileChannel.open(path));
             try (FileLock lock = current == null ? null : current.lock(0, Long.MAX_VALUE, true)) {
@@ -128,7 +128,7 @@ final class OpenLog implements Closeable {
 
     @Override
     public void close() throws IOException {
-        synchronized (LogFiles.class) {
+        synchronized (LogFiles.LOCK) {
             channels.close();
         }
     }

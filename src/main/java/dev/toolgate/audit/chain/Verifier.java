@@ -280,7 +280,8 @@ public final class Verifier {
         long forgotten = all.isEmpty() || all.get(0).number() == 1
                 ? 0
                 : Math.min(
-                        all.get(0).head().seq(), Iterables.getLast(all).extent().moved());
+                        all.get(0).head().seq(),
+                        all.get(all.size() - 1).extent().moved());
         return seq -> seq < forgotten || ends.contains(seq);
     }
 
