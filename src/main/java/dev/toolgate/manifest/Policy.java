@@ -1,6 +1,6 @@
 package dev.toolgate.manifest;
 
-import com.google.common.hash.HashCode;
+import java.math.BigInteger;
 
 /** An object that governs the Pods it selects: those of its namespace, or of all for a global kind. */
 public sealed interface Policy extends Manifest permits SecurityProfile, TrafficPolicy, ToolGuard {
@@ -9,7 +9,7 @@ public sealed interface Policy extends Manifest permits SecurityProfile, Traffic
     PolicyAnnotations annotations();
 
     /** Of its {@code spec}, or of the rules of a Sandbox. */
-    HashCode digest();
+    BigInteger digest();
 
     /** Whether a Pod's marks bear on what it says. */
     default boolean readsMarks() {

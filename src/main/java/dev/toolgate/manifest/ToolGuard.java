@@ -1,9 +1,9 @@
 package dev.toolgate.manifest;
 
 import com.google.common.base.CaseFormat;
-import com.google.common.hash.HashCode;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.syntax.Location;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -20,7 +20,7 @@ public record ToolGuard(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-        HashCode digest,
+        BigInteger digest,
         LabelSelector selector,
         List<Match> match,
         DenyAs denyAs,

@@ -1,7 +1,7 @@
 package dev.toolgate.manifest;
 
-import com.google.common.hash.HashCode;
 import dev.toolgate.manifest.syntax.Location;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -17,7 +17,7 @@ public record TrafficPolicy(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-        HashCode digest,
+        BigInteger digest,
         Instant created,
         int priority,
         LabelSelector selector,

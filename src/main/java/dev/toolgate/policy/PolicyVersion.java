@@ -1,9 +1,7 @@
 package dev.toolgate.policy;
 
-import com.google.common.hash.HashCode;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
 import dev.toolgate.manifest.ConfigMap;
+import dev.toolgate.manifest.Digest;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
@@ -12,6 +10,7 @@ import dev.toolgate.manifest.Scope;
 import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TrafficPolicy;
 import java.math.BigInteger;
+import java.util.HexFormat;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -24,13 +23,13 @@ record PolicyVersion(BigInteger sum, String text) {
     static final PolicyVersion EMPTY = new PolicyVersion(BigInteger.ZERO, "0000000000000000");
 
     PolicyVersion with(Manifest object) {
-        HashCode digest = digest(object);
-        return digest == null ? this : of(sum.add(new BigInteger(1, digest.asBytes())));
+        BigInteger digest = digest(object);
+        return digest == null ? this : of(sum.add(digest));
     }
 
     PolicyVersion without(Manifest object) {
-        HashCode digest = digest(object);
-        return digest == null ? this : of(sum.subtract(new BigInteger(1, digest.asBytes())));
+        BigInteger digest = digest(object);
+        return digest == null ? this : of(sum.subtract(digest));
     }
 
     private static PolicyVersion of(BigInteger sum) {
@@ -38,45 +37,45 @@ record PolicyVersion(BigInteger sum, String text) {
                 ? EMPTY
                 : new PolicyVersion(
                         sum,
-                        Hashing.sha256().hashBytes(sum.toByteArray()).toString().substring(0, EMPTY.text.length()));
+                        HexFormat.of()
+                                .toHexDigits(new Digest()
+                                        .add(sum.toString(16))
+                                        .finish()
+                                        .longValue()));
     }
 
-    private static @Nullable HashCode digest(Manifest object) {
+    private static @Nullable BigInteger digest(Manifest object) {
         if (object instanceof Policy policy) {
-            Hasher hasher = named(policy)
-                    .putBytes(policy.digest().asBytes())
-                    .putBoolean(policy.annotations().observing());
+            Digest content = named(policy)
+                    .add(policy.digest().toString(16))
+                    .add(policy.annotations().observing() ? 1 : 0);
             // Age breaks a tie in priority.
             if (policy instanceof SecurityProfile profile) {
-                hasher.putLong(profile.created().getEpochSecond());
+                content.add(profile.created().getEpochSecond());
             } else if (policy instanceof TrafficPolicy traffic) {
-                hasher.putLong(traffic.created().getEpochSecond());
+                content.add(traffic.created().getEpochSecond());
             }
-            return hasher.hash();
+            return content.finish();
         }
         if (object instanceof ConfigMap map) {
-            Hasher hasher = named(map);
-            new TreeMap<>(map.data()).forEach((key, value) -> put(put(hasher, key), value));
-            return hasher.hash();
+            Digest content = named(map);
+            new TreeMap<>(map.data()).forEach((key, value) -> content.add(key).add(value));
+            return content.finish();
         }
         if (object instanceof InvalidObject && !object.scopes().isEmpty()) {
-            Hasher hasher = named(object);
+            Digest content = named(object);
             for (Scope closed : object.scopes()) {
-                closed.domains().forEach(domain -> put(hasher, domain.text()));
+                closed.domains().forEach(domain -> content.add(domain.text()));
                 for (LabelSelector.Requirement one : closed.selector().requirements()) {
-                    put(hasher, one.key() + " " + one.operator() + " " + new TreeSet<>(one.values()));
+                    content.add(one.key() + " " + one.operator() + " " + new TreeSet<>(one.values()));
                 }
             }
-            return hasher.hash();
+            return content.finish();
         }
         return null;
     }
 
-    private static Hasher named(Manifest object) {
-        return put(Hashing.sha256().newHasher(), object.id().toString());
-    }
-
-    private static Hasher put(Hasher hasher, String text) {
-        return hasher.putInt(text.length()).putUnencodedChars(text);
+    private static Digest named(Manifest object) {
+        return new Digest().add(object.id().toString());
     }
 }

@@ -1,10 +1,9 @@
 package dev.toolgate.manifest.read;
 
-import com.google.common.hash.HashCode;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
+import dev.toolgate.manifest.Digest;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Node;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.TreeSet;
 
@@ -12,26 +11,26 @@ import java.util.TreeSet;
 final class PolicyDigest {
     private PolicyDigest() {}
 
-    static HashCode of(Field content) {
-        Hasher hasher = Hashing.sha256().newHasher();
-        add(content, hasher);
-        return hasher.hash();
+    static BigInteger of(Field content) {
+        Digest digest = new Digest();
+        add(content, digest);
+        return digest.finish();
     }
 
-    private static void add(Field field, Hasher hasher) {
+    private static void add(Field field, Digest digest) {
         if (field.is(Node.Mapping.class)) {
-            hasher.putChar('{').putInt(field.keys().size());
+            digest.add('{').add(field.keys().size());
             for (String key : new TreeSet<>(field.keys())) {
-                add(field.get(key), hasher.putInt(key.length()).putUnencodedChars(key));
+                add(field.get(key), digest.add(key));
             }
         } else if (field.is(Node.Sequence.class)) {
             List<Field> items = field.items();
-            hasher.putChar('[').putInt(items.size());
-            items.forEach(item -> add(item, hasher));
+            digest.add('[').add(items.size());
+            items.forEach(item -> add(item, digest));
         } else if (field.is(Node.Scalar.class)) {
-            hasher.putChar('"').putInt(field.text().length()).putUnencodedChars(field.text());
+            digest.add('"').add(field.text());
         } else {
-            hasher.putChar('~');
+            digest.add('~');
         }
     }
 }
