@@ -13,6 +13,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -21,7 +22,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -206,10 +206,10 @@ public final class DecisionLog implements Closeable {
     }
 
     private List<LineSink.Line> nextBatch() {
-        List<LineSink.Line> batch = Stream.generate(queue::poll)
-                .limit(BATCH)
-                .takeWhile(Objects::nonNull)
-                .toList();
+        List<LineSink.Line> batch = new ArrayList<>();
+        for (LineSink.Line line; batch.size() < BATCH && (line = queue.poll()) != null; ) {
+            batch.add(line);
+        }
         room.release(batch.size());
         overflow.clear();
         return batch;

@@ -76,26 +76,39 @@ final class Journal implements Closeable {
             }
         }
         long number = numbers.incrementAndGet();
-        ByteBuffer data = ByteBuffer.allocate(length)
+        ByteBuffer preamble = ByteBuffer.allocate(PREAMBLE)
                 .putInt(0)
                 .putLong(number)
                 .putLong(replaced == null ? 0 : replaced.number)
                 .putInt(line.length)
-                .putInt(events.length)
-                .put(line)
-                .put(events);
-        data.putInt(0, checksum(data.array(), length));
-        for (int i = 0, from = 0; from < length; i++, from += CELL - DATA) {
+                .putInt(events.length);
+        CRC32C crc = new CRC32C();
+        crc.update(preamble.array(), Integer.BYTES, PREAMBLE - Integer.BYTES);
+        crc.update(line);
+        crc.update(events);
+        for (int i = 0; i < cells.size(); i++) {
             cells.get(i)
                     .bytes()
                     .putInt(NEXT, i + 1 < cells.size() ? cells.get(i + 1).index() : -1)
-                    .putLong(OFFSET, -1)
-                    .put(DATA, data.array(), from, Math.min(CELL - DATA, length - from));
+                    .putLong(OFFSET, -1);
         }
+        write(cells, 0, preamble.putInt(0, (int) crc.getValue()).array());
+        write(cells, PREAMBLE, line);
+        write(cells, PREAMBLE + line.length, events);
         VarHandle.storeStoreFence();
         cells.get(0).bytes().putInt(FLAGS, 1 << 24 | Integer.signum(events.length) << 16 | (inFlight ? 1 << 8 : 0));
         VarHandle.storeStoreFence();
         return new JournalEntry(number, line, events, cells, this::release);
+    }
+
+    /** Writes at an offset in the data that the cells hold end to end. */
+    private static void write(List<Cell> cells, int offset, byte[] bytes) {
+        for (int done = 0; done < bytes.length; ) {
+            int within = (offset + done) % (CELL - DATA);
+            int length = Math.min(CELL - DATA - within, bytes.length - done);
+            cells.get((offset + done) / (CELL - DATA)).bytes().put(DATA + within, bytes, done, length);
+            done += length;
+        }
     }
 
     private void release(Cell cell) {

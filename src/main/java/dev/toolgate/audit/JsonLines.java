@@ -79,10 +79,21 @@ final class JsonLines {
 
         byte[] line(DecisionRecord record) {
             long micros = record.duration().toNanos() / 1000;
-            String end = ",\"status\":" + record.status() + ",\"durationMs\":" + micros / 1000 + "." + micros / 100 % 10
-                    + micros / 10 % 10 + micros % 10 + "}\n";
+            StringBuilder end = OF_THREAD.get().json;
+            end.setLength(0);
+            end.append(",\"status\":")
+                    .append(record.status())
+                    .append(",\"durationMs\":")
+                    .append(micros / 1000)
+                    .append('.');
+            end.append(micros / 100 % 10)
+                    .append(micros / 10 % 10)
+                    .append(micros % 10)
+                    .append("}\n");
             byte[] line = Arrays.copyOf(start, start.length + end.length());
-            System.arraycopy(end.getBytes(UTF_8), 0, line, start.length, end.length());
+            for (int i = 0; i < end.length(); i++) {
+                line[start.length + i] = (byte) end.charAt(i);
+            }
             return line;
         }
     }

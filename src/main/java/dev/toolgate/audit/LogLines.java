@@ -3,7 +3,10 @@ package dev.toolgate.audit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
 
@@ -11,6 +14,8 @@ import java.util.Arrays;
 final class LogLines {
     private static final byte[] SOURCE = ",\"source\":\"".getBytes(UTF_8);
     private static final int BUFFER = 256 << 10;
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+    private static final long EACH_BYTE = 0x0101010101010101L;
 
     interface Visitor {
         /** The line is valid only during the call. */
@@ -38,7 +43,15 @@ final class LogLines {
     }
 
     private static int lineEnd(byte[] bytes, int from, int to) {
-        for (int i = from; i < to; i++) {
+        // Eight bytes at a time, until one of them is a line feed, which the XOR turns into a zero.
+        int i = from;
+        for (; i + Long.BYTES <= to; i += Long.BYTES) {
+            long eight = (long) LONGS.get(bytes, i) ^ EACH_BYTE * '\n';
+            if (((eight - EACH_BYTE) & ~eight & EACH_BYTE << 7) != 0) {
+                break;
+            }
+        }
+        for (; i < to; i++) {
             if (bytes[i] == '\n') {
                 return i + 1;
             }

@@ -47,7 +47,8 @@ record LocalStores(ServiceFlags.Services services, DecisionSink recorder, Marks 
         DecisionLog log = parts.register(
                 folder == null
                         ? DecisionLog.toStream(OutputStream.nullOutputStream(), null)
-                        : DecisionLog.toFile(folder.resolve(name), LOG_BYTES, flags.signer(folder, policy, services)));
+                        : DecisionLog.toFile(
+                                folder.resolve(name), LOG_BYTES, flags.signer(folder, policy, services, telemetry)));
         DecisionSink journal = parts.register(new JournalingSink(folder, log, services.webhooks(), observer));
         return new LocalStores(
                 services,

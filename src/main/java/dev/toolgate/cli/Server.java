@@ -103,7 +103,7 @@ public final class Server implements Demo.Running {
                 authorities::signer,
                 agent == null ? null : new NodeHooks(authorities.forPods(flags.origins.upstreamCas), agent::tag));
         ServiceFlags.Services services = flags.services.start(() -> settings, guard, flags.state, parts);
-        log = parts.register(flags.openLog(flags.services.signer(flags.state, source::snapshot, services)));
+        log = parts.register(flags.openLog(flags.services.signer(flags.state, source::snapshot, services, telemetry)));
         Metrics metrics = metrics(services, flags.cluster.isChosen());
         AdminAccess access = flags.adminAccess();
         SqliteApprovalStore inFolder = parts.register(new SqliteApprovalStore(flags.state));

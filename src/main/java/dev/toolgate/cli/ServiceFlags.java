@@ -15,6 +15,7 @@ import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.egress.BlockedAddresses;
 import dev.toolgate.proxy.client.GatewaySettings;
 import dev.toolgate.proxy.outbound.Outbound;
+import dev.toolgate.telemetry.Telemetry;
 import dev.toolgate.tls.OriginContexts;
 import java.io.IOException;
 import java.net.URI;
@@ -81,11 +82,14 @@ final class ServiceFlags {
     URI checkpointWebhook;
 
     /** What signs the decision log, and passes its checkpoints on. */
-    Signer signer(Path state, Supplier<Snapshot> policy, Services services) {
+    Signer signer(Path state, Supplier<Snapshot> policy, Services services, @Nullable Telemetry telemetry) {
         URI url = checkpointWebhook;
         List<CheckpointListener> listeners = new ArrayList<>();
         if (url != null) {
             listeners.add((event, json) -> services.webhooks().postCheckpoint(url, json));
+        }
+        if (telemetry != null) {
+            listeners.add((event, json) -> telemetry.event("toolgate.log." + event, json));
         }
         return new Signer(state, () -> policy.get().policyVersion(), listeners);
     }

@@ -71,13 +71,13 @@ final class TestCommand implements Callable<Integer> {
     @Option(
             names = "--ignore-unknown",
             description =
-                    "Passes a replay although a new rule reads calls of which the log holds too little to judge them.")
+                    "Passes a replay although the policy has changed, and the log holds too little to judge some calls again.")
     boolean ignoreUnknown;
 
     @Option(
             names = "--fail-unknown",
             description =
-                    "Fails a replay if any call turns on what the log does not hold, such as its arguments. Use it when an argument rule has changed.")
+                    "Fails a replay if any call turns on what the log does not hold, such as its arguments. Use it with a log that is too old to name its policy's version.")
     boolean failUnknown;
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Also writes the results there as JUnit XML.")

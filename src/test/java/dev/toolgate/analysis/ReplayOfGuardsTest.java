@@ -57,6 +57,11 @@ class ReplayOfGuardsTest {
         assertThat(unchanged.exit()).isZero();
         assertThat(replay("--fail-unknown").exit()).isOne();
 
+        // An edit may have turned those calls, which the log cannot show.
+        stage.write("policy.yaml", POLICY.replace("args.path", "args.file"));
+        assertThat(replay().exit()).isOne();
+        assertThat(replay("--ignore-unknown").exit()).isZero();
+
         // A mark would deny this call too, but by another rule than the one that did.
         stage.write("policy.yaml", POLICY.replace("open_vault, send_mail", "open_vault, send_mail, drop"));
         Command looser = replay();

@@ -103,10 +103,16 @@ public final class Collector {
                 .toList();
     }
 
+    /** The log records of decisions. */
     public List<LogRecord> logs() {
+        return events("toolgate.decision");
+    }
+
+    public List<LogRecord> events(String name) {
         return logs.stream()
                 .flatMap(resource -> resource.getScopeLogsList().stream())
                 .flatMap(scope -> scope.getLogRecordsList().stream())
+                .filter(log -> log.getEventName().equals(name))
                 .toList();
     }
 

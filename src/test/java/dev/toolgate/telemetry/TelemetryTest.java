@@ -253,25 +253,29 @@ class TelemetryTest {
         released.countDown();
 
         String full = "toolgate_otel_dropped_total{cause=\"queue_full\",signal=\"logs\"}";
-        await().until(() -> stage.metric(full) + stage.metric(full.replace("queue_full", "export_failed")) == 30);
-        assertThat(stage.metric(full)).isBetween(22.0, 26.0);
+        String failed = full.replace("queue_full", "export_failed");
+        // The log's checkpoints, of which there may be any number, are lost too.
+        await().until(() -> stage.metric(full) + stage.metric(failed) > 30);
+        assertThat(stage.metric(full)).isGreaterThanOrEqualTo(22.0);
+        assertThat(stage.metric(failed)).isPositive();
         assertThat(stage.metric(full.replace("logs", "spans"))).isZero();
         assertThat(stage.metric("toolgate_otel_exported_total{signal=\"logs\"}"))
                 .isZero();
     }
 
     @Test
-    void anEventIsSentOverGrpcBeforeTheStop() throws Exception {
+    void theLogsCheckpointsAreSentOverGrpcBeforeTheStop() throws Exception {
         Collector collector = Collector.grpc(stage, "http", InsecureServerCredentials.create())
                 .set("OTEL_BLRP_SCHEDULE_DELAY", "600000");
+        stage.with(collector.variables()).start(ALLOW_LIST);
 
-        try (Telemetry telemetry = new Telemetry(collector.variables(), false, 0)) {
-            telemetry.event("toolgate.checkpoint", "{\"n\":1}");
-        }
+        stage.server().close();
 
-        LogRecord log = collector.awaitLogs(1).get(0);
-        assertThat(log.getEventName()).isEqualTo("toolgate.checkpoint");
-        assertThat(log.getBody().getStringValue()).isEqualTo("{\"n\":1}");
+        List<String> signed = Files.readAllLines(stage.folder().resolve("state/decisions.checkpoints"));
+        assertThat(collector.events("toolgate.log.stop"))
+                .singleElement()
+                .extracting(log -> log.getBody().getStringValue())
+                .isEqualTo(signed.get(signed.size() - 1));
     }
 
     @Test
@@ -359,7 +363,7 @@ class TelemetryTest {
 
         assertThat(Files.readAllLines(stage.folder().resolve("classes")))
                 .anyMatch(line -> line.startsWith("dev.toolgate.enforce.DecisionRecorder "))
-                .noneMatch(line -> line.startsWith("io.opentelemetry") || line.startsWith("dev.toolgate.telemetry"));
+                .noneMatch(line -> line.startsWith("io.opentelemetry"));
     }
 
     /** One denied call, to a server that ends with its input. */

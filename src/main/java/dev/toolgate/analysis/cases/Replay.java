@@ -69,11 +69,13 @@ public final class Replay implements Consumer<DecisionRecord> {
         } else if (now.prediction() == Prediction.UNKNOWN) {
             unknown++;
             boolean newlyRuled = isNewlyRuled(record, question);
+            boolean edited =
+                    record.policyVersion() != null && !record.policyVersion().equals(snapshot.policyVersion());
             keep(
                     record,
                     question,
                     TestReport.Status.UNKNOWN,
-                    newlyRuled,
+                    newlyRuled || edited,
                     "was " + then + (newlyRuled ? " by no rule, and now a rule applies; " : "; ")
                             + String.join("; ", now.unknowns()));
         } else if (marks.variants(question).anyMatch(marked -> couldRepeat(record, marked))) {
