@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -41,6 +42,9 @@ public final class DecisionLog implements Closeable {
 
     // The writer polls, because waking it would cost each request a system call.
     private static final Duration POLL = Duration.ofMillis(20);
+    // Each write locks the file and reads where other processes have got to, so a busy log waits for a batch to fill.
+    private static final Duration BUSY_POLL = Duration.ofMillis(200);
+    private static final int BUSY_LINES = 24;
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(10);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
@@ -53,6 +57,7 @@ public final class DecisionLog implements Closeable {
     private final Multiset<String> overflow = ConcurrentHashMultiset.create();
     private final AtomicLong lost = new AtomicLong();
     private final Thread writer = new Thread(this::writeUntilClosed, "toolgate-decision-log");
+    private final AtomicBoolean batchIsFull = new AtomicBoolean();
     private volatile boolean closed;
 
     // Only the writer touches these.
@@ -123,6 +128,8 @@ public final class DecisionLog implements Closeable {
         queue.add(line);
         if (closed && queue.remove(line)) {
             lose(line);
+        } else if (room.availablePermits() <= CAPACITY + OVERFLOW - BATCH && batchIsFull.compareAndSet(false, true)) {
+            LockSupport.unpark(writer);
         }
     }
 
@@ -181,12 +188,15 @@ public final class DecisionLog implements Closeable {
 
     private void writeUntilClosed() {
         boolean last;
+        int lines = 0;
         do {
-            LockSupport.parkNanos(POLL.toNanos());
+            LockSupport.parkNanos((lines < BUSY_LINES ? POLL : BUSY_POLL).toNanos());
             last = closed;
+            lines = 0;
             List<LineSink.Line> batch;
             do {
                 batch = nextBatch();
+                lines += batch.size();
                 write(batch);
                 reportLosses(last);
                 if (chain != null && chain.isDue(lost())) {
@@ -212,6 +222,7 @@ public final class DecisionLog implements Closeable {
         }
         room.release(batch.size());
         overflow.clear();
+        batchIsFull.set(false);
         return batch;
     }
 

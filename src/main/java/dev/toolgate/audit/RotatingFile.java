@@ -38,7 +38,7 @@ final class RotatingFile implements LineSink {
     private static final Logger LOG = LoggerFactory.getLogger(RotatingFile.class);
     static final int FILES = LogFiles.COUNT;
     private static final int MAX_LINE = 16 << 10;
-    private static final int MAX_WRITE = 128 << 10;
+    private static final int MAX_WRITE = 512 << 10;
     private static final byte[] LINE_END = {'\n'};
 
     private interface Work {

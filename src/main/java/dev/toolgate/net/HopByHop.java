@@ -27,6 +27,7 @@ public record HopByHop(List<String> dropped, Map<String, String> added, boolean 
             "keep-alive",
             "http2-settings");
     private static final Splitter LIST = Splitter.on(',').trimResults().omitEmptyStrings();
+    private static final List<String> KEEP_ALIVE = List.of("keep-alive"); // the usual value, which needs no splitting
     private static final HopByHop NONE = new HopByHop(List.of(), Map.of(), false);
 
     public static HopByHop ofRequest(Headers sent, boolean bodiless) {
@@ -84,6 +85,6 @@ public record HopByHop(List<String> dropped, Map<String, String> added, boolean 
 
     private static List<String> tokens(Headers headers, String name) {
         List<String> values = headers.all(name);
-        return values.isEmpty() ? values : LIST.splitToList(String.join(",", values));
+        return values.isEmpty() || values.equals(KEEP_ALIVE) ? values : LIST.splitToList(String.join(",", values));
     }
 }
