@@ -16,7 +16,7 @@ public enum Prediction {
     /** It turns on something that was not given or not recorded. */
     UNKNOWN;
 
-    static Prediction of(Forecast forecast) {
+    public static Prediction of(Forecast forecast) {
         Verdict verdict = forecast.verdict();
         if (verdict == null) {
             return UNKNOWN;

@@ -25,7 +25,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 
 /** Puts a described call to the enforcer, with given answers in place of DNS, the provider and the stored state. */
-record Simulation(SimulatedCall call, CallerPolicy policy) {
+public record Simulation(SimulatedCall call, CallerPolicy policy) {
     /** Nothing is ever waited for. */
     private static final WaitLimits NO_WAITS = new WaitLimits(1, Duration.ZERO, Duration.ZERO);
 
@@ -35,8 +35,17 @@ record Simulation(SimulatedCall call, CallerPolicy policy) {
 
     /** The same call, but for what is given here. */
     Forecast run(Map<Host, List<InetAddress>> addresses, boolean tls, Body body) {
+        return run(new GivenNames(addresses, Set.of()), StateStore.NONE, tls, body);
+    }
+
+    /** The call where a search list gives its host those other spellings, and guards remember that state. */
+    public Forecast run(Set<Host> spellings, StateStore state) {
+        return run(new GivenNames(call.addresses(), spellings), state, call.tls(), call.body());
+    }
+
+    private Forecast run(NameResolver names, StateStore state, boolean tls, Body body) {
         List<Forecast> result = new ArrayList<>(1);
-        new Enforcer(new GivenNames(addresses), CredentialSource.ASSUMED, StateStore.NONE, NO_WAITS)
+        new Enforcer(names, CredentialSource.ASSUMED, state, NO_WAITS)
                 .forecast(
                         new InlineCaller(call.caller().source(), policy, new LastRoute()),
                         call.destination(),
@@ -48,10 +57,10 @@ record Simulation(SimulatedCall call, CallerPolicy policy) {
     }
 
     /** A name that is not given is judged as a name alone. */
-    private record GivenNames(Map<Host, List<InetAddress>> addresses) implements NameResolver {
+    private record GivenNames(Map<Host, List<InetAddress>> addresses, Set<Host> spellings) implements NameResolver {
         @Override
         public CompletableFuture<Resolution> resolve(Host host) {
-            return CompletableFuture.completedFuture(new Resolution(addressesOf(host), false));
+            return CompletableFuture.completedFuture(new Resolution(addressesOf(host), false, spellings));
         }
 
         @Override

@@ -37,6 +37,7 @@ public final class Toolgate {
             CheckCommand.class,
             ExplainCommand.class,
             TestCommand.class,
+            DiffCommand.class,
             LearnCommand.class,
             LockdownCommand.class,
             DoctorCommand.class,
@@ -83,7 +84,7 @@ public final class Toolgate {
                         arguments.indexOf(type.getAnnotation(Command.class).name()) == 0)
                 .toList();
         CommandLine line = new CommandLine(new Toolgate(environment));
-        (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
+        (named.isEmpty() ? COMMANDS : named).forEach(type -> line.addSubcommand(new CommandLine(type)));
         return configured(line);
     }
 

@@ -10,7 +10,10 @@ import dev.toolgate.policy.callout.CalloutAnswer;
 import dev.toolgate.policy.credential.CredentialPlan;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Verdict;
+import dev.toolgate.policy.guard.CompiledToolGuard;
+import dev.toolgate.policy.guard.GuardEvaluator;
 import dev.toolgate.policy.guard.ListPolicy;
+import dev.toolgate.policy.profile.MatchedRule;
 import dev.toolgate.policy.state.StateView;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -155,6 +158,17 @@ public final class Known {
         }
         asked(Need.Aliases.class).forEach(asked -> aliases.addAll(requireNonNull(answer(asked))));
         return aliases.build();
+    }
+
+    /** The profiles' rules that the request matched; none until its head has been judged. */
+    public List<MatchedRule> acting() {
+        return head == null ? List.of() : head.enforced().chain().acting();
+    }
+
+    /** The enforced guards that judge the request; none until its head has been judged. */
+    public List<CompiledToolGuard> guards() {
+        GuardEvaluator matching = head == null ? null : head.enforced().guards();
+        return matching == null ? List.of() : matching.guards();
     }
 
     /** What the judged request's server may list; null if no guard has a say. */

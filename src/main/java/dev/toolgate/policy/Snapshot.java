@@ -101,12 +101,8 @@ public final class Snapshot {
     }
 
     public static Snapshot of(Collection<? extends Manifest> objects, EngineOptions options, BlockedAddresses blocked) {
-        Snapshot snapshot =
-                empty(options, blocked, options.allowUnknownCallers() ? Optional.empty() : Optional.of(UNKNOWN_CALLER));
-        for (Manifest object : objects) {
-            snapshot = snapshot.with(object);
-        }
-        return snapshot;
+        return empty(options, blocked, options.allowUnknownCallers() ? Optional.empty() : Optional.of(UNKNOWN_CALLER))
+                .only(objects);
     }
 
     /** Stands in until the policy is loaded, and refuses everyone. */
@@ -139,6 +135,15 @@ public final class Snapshot {
                 ? this
                 : new Snapshot(
                         shared.at(shared.version().without(object)), inventory.without(object), selectors.without(id));
+    }
+
+    /** A snapshot with the same options, and those objects in place of its own. */
+    public Snapshot only(Collection<? extends Manifest> objects) {
+        Snapshot snapshot = new Snapshot(shared, Inventory.EMPTY, Selectors.EMPTY);
+        for (Manifest object : objects) {
+            snapshot = snapshot.with(object);
+        }
+        return snapshot;
     }
 
     /** Gives Pods their marks, which are by {@link Pod#key}. */

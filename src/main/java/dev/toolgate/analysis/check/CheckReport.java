@@ -1,6 +1,7 @@
 package dev.toolgate.analysis.check;
 
 import com.google.common.collect.ImmutableList;
+import dev.toolgate.analysis.Sarif;
 import dev.toolgate.net.Text;
 import java.util.List;
 import java.util.Objects;
@@ -70,7 +71,20 @@ public final class CheckReport {
     }
 
     public ObjectNode sarif() {
-        return Sarif.of(findings);
+        return Sarif.of(
+                Stream.of(Code.values()).map(CheckReport::rule).toList(),
+                findings.stream()
+                        .map(finding -> new Sarif.Result(
+                                rule(finding.code()),
+                                finding.message() + ". " + finding.consequence() + " Fix: " + finding.fix(),
+                                finding.location(),
+                                finding.object(),
+                                finding.silenced()))
+                        .toList());
+    }
+
+    private static Sarif.Rule rule(Code code) {
+        return new Sarif.Rule(code.toString(), code.level.toString(), code.summary);
     }
 
     private String summary() {

@@ -78,8 +78,8 @@ final class TokenReader {
                         .compiled(TextMatch.Regex::compile)
                         .map(pattern -> new Match.Named(inspected, pattern))
                         .orElse(null),
-                facts -> names,
-                template(apiKey.require("valueTemplate"), Place.CREDENTIAL)::render);
+                new Value.Written<>("names: " + names, new Value.Constant<>(names)),
+                rendered(apiKey.require("valueTemplate"), Place.CREDENTIAL, text -> text));
     }
 
     private static Source source(Field field, ObjectId profile) {
@@ -111,26 +111,29 @@ final class TokenReader {
         List<String> names = field.get("names").list(name -> HeaderNameReader.read(name, Format.HEADER));
         return field.get("cel")
                 .compiled(source -> Cel.names(source, Place.COMMON))
-                .<Value<List<String>>>map(cel -> cel::evaluate)
-                .orElse(facts -> names);
+                .map(cel -> new Value.Written<List<String>>(
+                        "cel: " + field.get("cel").text(), cel::evaluate))
+                .orElse(new Value.Written<>("names: " + names, new Value.Constant<>(names)));
     }
 
     private static <T> Value<T> value(
             Field field, Place place, BiFunction<String, Place, Cel<T>> compiler, Function<String, T> fromText) {
         field.only("value", "template", "cel").exactlyOne("value", "template", "cel");
         if (field.get("template").isPresent()) {
-            Template template = template(field.get("template"), place);
-            return facts -> fromText.apply(template.render(facts));
+            return rendered(field.get("template"), place, fromText);
         }
-        T verbatim = fromText.apply(field.get("value").text(MAX_EXPRESSION));
+        String text = field.get("value").text(MAX_EXPRESSION);
+        T verbatim = fromText.apply(text);
         return field.get("cel")
                 .compiled(source -> compiler.apply(source, place))
-                .<Value<T>>map(cel -> cel::evaluate)
-                .orElse(facts -> verbatim);
+                .map(cel -> new Value.Written<T>("cel: " + field.get("cel").text(), cel::evaluate))
+                .orElse(new Value.Written<>("value: " + text, new Value.Constant<>(verbatim)));
     }
 
-    private static Template template(Field field, Place place) {
+    private static <T> Value<T> rendered(Field field, Place place, Function<String, T> fromText) {
         field.nonEmptyText(MAX_EXPRESSION);
-        return field.parsed(source -> Template.parse(source, place)).orElseGet(() -> Template.parse("", place));
+        Template template =
+                field.parsed(source -> Template.parse(source, place)).orElseGet(() -> Template.parse("", place));
+        return new Value.Written<>("template: " + template, facts -> fromText.apply(template.render(facts)));
     }
 }

@@ -5,6 +5,7 @@ import dev.toolgate.manifest.SecurityProfile;
 import dev.toolgate.manifest.TokenTransformation;
 import dev.toolgate.mcp.SecretScanner;
 import dev.toolgate.policy.input.CallerContext;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** The credentials that the gateway holds for one caller. Other tenants' are left out, or they could choose its denials. */
@@ -12,7 +13,7 @@ public final class HeldSecrets {
     private HeldSecrets() {}
 
     /** The Secrets of the Pod's namespace and the shared ones, and those that its profiles inject from elsewhere. */
-    public static SecretScanner scanner(CallerContext caller, Stream<SecurityProfile> profiles) {
+    public static List<String> values(CallerContext caller, Stream<SecurityProfile> profiles) {
         Stream<Secret> near = Stream.concat(
                         Stream.of(caller.pod().namespace()), caller.options().sharedNamespaces().stream())
                 .flatMap(namespace -> caller.inventory().secretsIn(namespace).stream());
@@ -21,8 +22,12 @@ public final class HeldSecrets {
                 .flatMap(token -> token.source() instanceof TokenTransformation.FromSecret from
                         ? Stream.ofNullable(caller.read(Secret.class, from.secret(), profile.id()))
                         : Stream.empty()));
-        return SecretScanner.KNOWN_FORMATS.with(Stream.concat(near, injected)
+        return Stream.concat(near, injected)
                 .flatMap(secret -> secret.entries().values().stream())
-                .toList());
+                .toList();
+    }
+
+    public static SecretScanner scanner(CallerContext caller, Stream<SecurityProfile> profiles) {
+        return SecretScanner.KNOWN_FORMATS.with(values(caller, profiles));
     }
 }

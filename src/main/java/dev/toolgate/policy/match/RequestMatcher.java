@@ -161,7 +161,8 @@ public final class RequestMatcher {
         return choices.isEmpty();
     }
 
-    private static TextMatch decoded(TextMatch path) {
+    /** The condition as it is put to a canonical path. */
+    public static TextMatch decoded(TextMatch path) {
         if (path instanceof TextMatch.Exact exact) {
             return new TextMatch.Exact(decoded(exact.value()));
         }

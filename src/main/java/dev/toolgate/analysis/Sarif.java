@@ -1,20 +1,33 @@
-package dev.toolgate.analysis.check;
+package dev.toolgate.analysis;
 
 import com.google.common.net.UrlEscapers;
+import dev.toolgate.manifest.ObjectId;
+import dev.toolgate.manifest.syntax.Location;
 import dev.toolgate.net.Text;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Findings as a SARIF 2.1.0 log. */
-final class Sarif {
+public final class Sarif {
     private static final String SCHEMA =
             "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+    /** A kind of finding. {@code level} is error, warning or note. */
+    public record Rule(String id, String level, String summary) {}
+
+    public record Result(
+            Rule rule,
+            String message,
+            Location location,
+            @Nullable ObjectId object,
+            boolean silenced) {}
+
     private Sarif() {}
 
-    static ObjectNode of(List<Finding> findings) {
+    public static ObjectNode of(List<Rule> kinds, List<Result> findings) {
         ObjectNode log =
                 JsonMapper.shared().createObjectNode().put("$schema", SCHEMA).put("version", "2.1.0");
         ObjectNode run = log.putArray("runs").addObject();
@@ -22,21 +35,21 @@ final class Sarif {
                 .putObject("driver")
                 .put("name", "toolgate")
                 .putArray("rules");
-        for (Code code : Code.values()) {
-            ObjectNode rule = rules.addObject().put("id", code.toString());
-            rule.putObject("shortDescription").put("text", code.summary);
-            rule.putObject("defaultConfiguration").put("level", code.level.toString());
+        for (Rule kind : kinds) {
+            ObjectNode rule = rules.addObject().put("id", kind.id());
+            rule.putObject("shortDescription").put("text", kind.summary());
+            rule.putObject("defaultConfiguration").put("level", kind.level());
         }
         ArrayNode results = run.putArray("results");
         findings.forEach(finding -> write(finding, results.addObject()));
         return log;
     }
 
-    private static void write(Finding finding, ObjectNode result) {
-        result.put("ruleId", finding.code().toString())
-                .put("level", finding.code().level.toString())
+    private static void write(Result finding, ObjectNode result) {
+        result.put("ruleId", finding.rule().id())
+                .put("level", finding.rule().level())
                 .putObject("message")
-                .put("text", literal(finding.message() + ". " + finding.consequence() + " Fix: " + finding.fix()));
+                .put("text", literal(finding.message()));
         ObjectNode location = result.putArray("locations").addObject();
         ObjectNode physical = location.putObject("physicalLocation");
         physical.putObject("artifactLocation").put("uri", uri(finding.location().file()));
