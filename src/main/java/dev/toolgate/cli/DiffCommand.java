@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
         name = "diff",
         description =
                 "Decides whether NEW allows any call that OLD refuses, for every possible Pod, host and tool. Exits 0 if it proves"
-                        + " that there is none, 1 if it shows one, 3 if it cannot decide, and 2 for bad input.",
+                        + " that there is none, 1 if it shows one, 3 if it cannot decide, and 2 for bad input. It takes no --policy.",
         footer = {
             "",
             "Examples:",

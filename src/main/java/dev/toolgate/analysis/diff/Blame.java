@@ -121,7 +121,11 @@ record Blame(Findings.Cause cause, String summary, List<Line> lines) {
                                         ? "a blocked call"
                                         : "a call refused as " + was.reason().code())
                         + " is now allowed on " + target.host(),
-                lines(old, current == null && deciding != null ? deciding.line() : current));
+                lines(
+                        old,
+                        current == null && deciding != null && slice.view().named(deciding.name()) == null
+                                ? deciding.line()
+                                : current));
     }
 
     /** The pattern that lets a resource through, so that all which it covers count as one. */

@@ -43,12 +43,10 @@ record Candidates(Heads.Head head, Payload payload, List<View.Part> parts, Terms
                         .limit(fields.size() > MAX_GUESSED_FIELDS ? 1 : 2)
                         .toList())
                 .toList());
-        // The model posts even a request that has no body.
-        List<String> methods =
-                payload.isEmpty() && head.method().equals("POST") ? List.of("GET", "POST") : List.of(head.method());
+
         List<ObjectNode> arguments = arguments();
         List<Payload> bodies = bodies();
-        return methods.stream()
+        return methods().stream()
                 .flatMap(method -> head.examples().stream()
                         .flatMap(path -> values.stream().flatMap(chosen -> {
                             List<Map.Entry<String, String>> headers = new ArrayList<>();
@@ -67,6 +65,14 @@ record Candidates(Heads.Head head, Payload payload, List<View.Part> parts, Terms
                                             arguments.stream().map(given -> body.in(url, method, headers, given)));
                         })))
                 .limit(MAX_TRIES);
+    }
+
+    private List<String> methods() {
+        if (term != null && term.kind() == Terms.Kind.FAIL_STRATEGY) {
+            return List.of("TRACE"); // no credential is put into one
+        }
+        // The model posts even a request that has no body.
+        return payload.isEmpty() && head.method().equals("POST") ? List.of("GET", "POST") : List.of(head.method());
     }
 
     /** One condition for each header and key to send. */

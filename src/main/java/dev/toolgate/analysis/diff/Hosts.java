@@ -1,6 +1,5 @@
 package dev.toolgate.analysis.diff;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Streams;
@@ -58,28 +57,13 @@ final class Hosts {
 
     /** Those names as a cluster's search list completes and shortens them, where a domain then says more of them. */
     static List<Name> respelt(List<Name> names, Collection<Domain> domains) {
-        Set<String> namespaces = new TreeSet<>(Set.of("default"));
-        for (Domain domain : domains) {
-            List<String> labels = Splitter.on('.').splitToList(domain.text());
-            int at = labels.contains("svc")
-                    ? labels.indexOf("svc") - 1
-                    : labels.size() == 2
-                                    && domains.stream()
-                                            .anyMatch(one -> !one.text().contains(".")
-                                                    && one.exactName().isPresent())
-                            ? 1
-                            : -1;
-            if (at > 0) {
-                namespaces.add(labels.get(at));
-            }
-        }
         List<Domain> local = domains.stream()
-                .filter(domain -> isInCluster(domain)
-                        || CharMatcher.is('.').countIn(domain.text()) < 2 && domain.suffix() != null)
+                .filter(domain -> domain.suffix() != null
+                        && (isInCluster(domain) || domain.text().matches("\\*\\.[^.]+")))
                 .toList();
         Set<String> exact = domains.stream().map(Domain::text).collect(Collectors.toSet());
         Set<Name> respelt = new LinkedHashSet<>();
-        for (String namespace : namespaces) {
+        for (String namespace : namespaces(domains)) {
             SearchList search = SearchList.ofPod(namespace, CLUSTER);
             for (Name name : names) {
                 for (Host full : name.host().isStdio() ? List.<Host>of() : search.candidates(name.host())) {
@@ -128,5 +112,22 @@ final class Hosts {
 
     private static boolean isInCluster(Domain domain) {
         return domain.text().endsWith(".local") || domain.text().endsWith(".svc");
+    }
+
+    /** Those that the gateway could be in, as far as the domains tell: it completes a single label with its own. */
+    private static Set<String> namespaces(Collection<Domain> domains) {
+        boolean singleLabels = domains.stream()
+                .anyMatch(domain ->
+                        domain.exactName().isPresent() && !domain.text().contains("."));
+        Set<String> namespaces = new TreeSet<>(Set.of("default"));
+        for (Domain domain : domains) {
+            List<String> labels = Splitter.on('.').splitToList(domain.text());
+            if (labels.indexOf("svc") > 1) {
+                namespaces.add(labels.get(labels.indexOf("svc") - 1));
+            } else if (singleLabels && labels.size() == 2) {
+                namespaces.add(labels.get(1));
+            }
+        }
+        return namespaces;
     }
 }

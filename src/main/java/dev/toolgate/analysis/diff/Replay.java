@@ -7,8 +7,10 @@ import dev.toolgate.analysis.SimulationResult;
 import dev.toolgate.enforce.Forecast;
 import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.mcp.ListKind;
+import dev.toolgate.net.Authority;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.TunnelPlan;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.policy.guard.ListPolicy;
 import dev.toolgate.policy.guard.SecretPolicy;
@@ -46,6 +48,23 @@ record Replay(View before, View after, Target target, Payload payload, List<Stri
                                     : example(call, call.run(before.pod, was, state(), budget), now));
                 })
                 .findFirst();
+    }
+
+    /** A tunnel that was inspected, and is now relayed. */
+    Optional<Finding.Example> passthrough(Budget budget) {
+        Call call = Call.bare(target, "https");
+        Forecast then = call.run(before.pod, target.policy(before.real, before.pod), StateStore.NONE, budget);
+        Forecast now = call.run(after.pod, target.policy(after.real, after.pod), StateStore.NONE, budget);
+        return then.plan() instanceof TunnelPlan.Inspect && Call.isRelayed(now)
+                ? Optional.of(new Finding.Example(
+                        after.pod,
+                        "TLS to " + new Authority(target.host(), target.port())
+                                + " with another Host or another protocol inside",
+                        target.givens(),
+                        "inspected, which refuses both",
+                        outcome(now),
+                        explain(call, then, now)))
+                : Optional.empty();
     }
 
     private Finding.@Nullable Example example(Call call, Forecast then, Forecast now) {

@@ -13,6 +13,7 @@ import dev.toolgate.manifest.ToolGuard;
 import dev.toolgate.net.Urls;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.Reason;
+import dev.toolgate.policy.decision.TunnelPlan;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -53,6 +54,7 @@ final class Requests {
     void compare() {
         if (search.packets == null) {
             http();
+            passthrough();
         }
         if (!target.host().isStdio()) {
             otherBytes();
@@ -95,6 +97,26 @@ final class Requests {
                             sent.head().examples().isEmpty()))) {
                 payloads.forEach(payload -> compare(sent, payload));
             }
+        }
+    }
+
+    /** Inspected TLS must carry HTTP, and only for the tunnel's host, even where no rule refuses a request. */
+    private void passthrough() {
+        if (was.tls().plan() instanceof TunnelPlan.Inspect && Call.reason(is.tls()) == Reason.TLS_PASSTHROUGH) {
+            View.Part rule = requireNonNull(
+                    is.view().part(requireNonNull(is.tls().verdict()).decision().rule()));
+            Optional<View.Part> inspecting = was.parts().stream().findFirst();
+            search.report(
+                    new Findings.Cause(
+                            inspecting.orElse(rule).name(),
+                            List.of(rule.name(), was.namedOtherwise(is)),
+                            inspecting.isPresent()),
+                    () -> finding(
+                            "TLS to " + target.host() + " is no longer inspected",
+                            replay(Payload.NONE, null).passthrough(budget),
+                            Blame.lines(
+                                    rule.line(), inspecting.map(View.Part::line).orElse(null)),
+                            "the Pods and Services in the files"));
         }
     }
 

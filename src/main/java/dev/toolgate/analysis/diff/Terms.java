@@ -34,8 +34,10 @@ final class Terms {
         SECRET_IN_REQUEST,
         SECRET_IN_REPLY,
         HIDING,
-        /** A credential whose failure refuses calls. */
+        /** A credential that some calls, or all, cause to fail. */
         CREDENTIAL_CHECK,
+        /** That a call is refused while a credential cannot be had. It is not missed once the credential is gone too. */
+        FAIL_STRATEGY,
         CREDENTIAL,
         /** How a credential is put in. */
         CREDENTIAL_FORM,
@@ -123,6 +125,9 @@ final class Terms {
         List<Object> values = all(term.kind()).stream().map(Term::value).toList();
         return values.contains(term.value())
                 || switch (term.kind()) {
+                    case FAIL_STRATEGY ->
+                        all(Kind.CREDENTIAL).stream()
+                                .noneMatch(credential -> credential.value().equals(term.value()));
                     case APPROVAL -> values.contains(ALWAYS);
                     case SECRET_IN_REPLY -> values.contains(ToolGuard.Secrets.Action.DENY);
                     case RATE_LIMIT ->
@@ -206,6 +211,9 @@ final class Terms {
         }
         if (usable) {
             add(Kind.CREDENTIAL, name, name, part);
+            if (token.blocksOnFailure()) {
+                add(Kind.FAIL_STRATEGY, name, "failStrategy: Block for " + name, part);
+            }
             Set<String> overriding = later.stream()
                     .flatMap(rule ->
                             overrides(token, ((Rule) view.part(rule.rule()).written()).actions(), rule))

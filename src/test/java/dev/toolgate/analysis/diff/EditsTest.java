@@ -38,6 +38,10 @@ class EditsTest {
             "selector: {matchLabels: {mark.toolgate.dev/private: 'true'}}, egress: {rules: [" + ONLY_MCP + "]}");
     private static final String POD =
             "--- {apiVersion: v1, kind: Pod, metadata: {name: a, namespace: team, labels: {app: agent}}, status: {podIP: 10.0.0.1}}\n";
+    private static final String SANDBOX = """
+--- {apiVersion: agents.kruise.io/v1alpha1, kind: Sandbox, metadata: {name: box, namespace: team, annotations: {
+  agents.kruise.io/security-rules: '[{"name": "r", "match": [{"domains": ["mcp.test"]}], "actions": {"block": {}}}]'}}}
+""";
     private static final String SECRET =
             "--- {apiVersion: v1, kind: Secret, metadata: {name: key, namespace: team}, stringData: {apiKey: a-long-enough-value}}\n";
 
@@ -255,6 +259,15 @@ class EditsTest {
                         "mcp.tools.svc.cluster.local",
                         0),
                 edit(
+                        "passing TLS through where nothing is refused",
+                        agent(rule("r", MCP, "headerManipulation: {remove: [x]}")),
+                        "headerManipulation: {remove: [x]}",
+                        "tls: {action: Passthrough}",
+                        1,
+                        "TLS to mcp.test is no longer inspected",
+                        0),
+                edit("a Sandbox's own rules", SANDBOX, "mcp.test", "b.test", 1, "team/box with no labels", 1),
+                edit(
                         "relabelling a Pod",
                         POD + TOOLS,
                         "labels: {app: agent}}, status",
@@ -336,6 +349,14 @@ class EditsTest {
                         "name: api, match",
                         0,
                         "allows no call",
+                        0),
+                edit(
+                        "going on without a credential",
+                        key,
+                        "credentialRef",
+                        "failStrategy: Allow, credentialRef",
+                        1,
+                        "TRACE https://api.test/",
                         0),
                 edit("rotating a Secret", SECRET + key, "enough", "enough-new", 0, "0 policies differ", 0),
                 new Edit("supplying a Secret", key, SECRET + key, 1, "credential_failed", 0));
