@@ -275,6 +275,14 @@ class EditsTest {
                         1,
                         "the Pod was team/a with app=agent",
                         0),
+                edit(
+                        "letting a Pod back in",
+                        POD.replace("app: agent", "toolgate.dev/blocked: 'true'") + TOOLS,
+                        "'true'",
+                        "'false'",
+                        1,
+                        "pod_blocked",
+                        0),
                 new Edit("adding a Pod", TOOLS, POD + TOOLS, 0, "0 policies differ", 0));
     }
 
@@ -309,6 +317,21 @@ class EditsTest {
                         "IP",
                         3,
                         "the template for the header x",
+                        3),
+                edit(
+                        "changing what a template reads",
+                        "--- {apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: team}, data: {k: one}}\n"
+                                + profile(
+                                        "p",
+                                        AGENT + ", inputs: [{name: c, configMap: {name: c}}]",
+                                        rule(
+                                                "r",
+                                                MCP,
+                                                "headerManipulation: {set: [{name: x, value: '{{ .Inputs.c.k }}'}]}")),
+                        "one",
+                        "two",
+                        3,
+                        "the template",
                         3),
                 edit(
                         "changing a plain header",
@@ -358,6 +381,24 @@ class EditsTest {
                         1,
                         "TRACE https://api.test/",
                         0),
+                new Edit(
+                        "another credential having the last word",
+                        agent(rule("a", MCP, KEY), rule("b", MCP, KEY.replace("name: key", "name: low"))),
+                        agent(rule("b", MCP, KEY.replace("name: key", "name: low")), rule("a", MCP, KEY)),
+                        3,
+                        "Secret team/key",
+                        3),
+                new Edit(
+                        "no longer standing in for an OAuth endpoint",
+                        agent(
+                                rule(
+                                        "r",
+                                        MCP,
+                                        "tokenTransformation: {type: OAuth2, credentialRef: {credentialProvider: {name: k}}, oauth2: {operation: {token: {}}}}")),
+                        "",
+                        1,
+                        "oauth_",
+                        3),
                 edit("rotating a Secret", SECRET + key, "enough", "enough-new", 0, "0 policies differ", 0),
                 new Edit("supplying a Secret", key, SECRET + key, 1, "credential_failed", 0));
     }
@@ -421,6 +462,15 @@ class EditsTest {
                         1,
                         "belongs to Service team/db",
                         0),
+                edit(
+                        "another address for a Service",
+                        traffic("{action: allow, to: [{service: {name: db}}]}")
+                                + "--- {apiVersion: v1, kind: Service, metadata: {name: db, namespace: team}, spec: {clusterIP: 10.1.0.1}}",
+                        "10.1.0.1",
+                        "10.1.0.2",
+                        3,
+                        "other addresses",
+                        3),
                 edit(
                         "a wider workload",
                         traffic("{action: allow, to: [{workload: {namespace: db, selector: {a: b, c: d}}}]}"),
