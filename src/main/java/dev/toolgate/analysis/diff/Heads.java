@@ -1,5 +1,6 @@
 package dev.toolgate.analysis.diff;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Maps;
@@ -66,6 +67,9 @@ final class Heads {
         Set<TextMatch> conditions = matches.stream()
                 .flatMap(match -> match.paths().stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
+        Map<TextMatch, TextMatch> starts = new LinkedHashMap<>();
+        conditions.forEach(condition -> Paths.start(condition).ifPresent(start -> starts.put(condition, start)));
+        conditions.addAll(starts.values());
         List<Field> fields = matches.stream()
                 .flatMap(match -> Field.of(match).stream())
                 .distinct()
@@ -91,8 +95,13 @@ final class Heads {
             for (Paths.Path path : paths) {
                 Map<TextMatch, MatchStrength> strengths = new LinkedHashMap<>(path.strengths());
                 if (!path.exact()) {
-                    demands.forEach(demand -> demand.pattern()
-                            .forEach((pattern, strength) -> strengths.merge(pattern, strength, MatchStrength::or)));
+                    demands.forEach(demand -> demand.pattern().forEach((pattern, strength) -> {
+                        TextMatch start = starts.get(pattern);
+                        if (start == null
+                                || requireNonNull(strengths.get(start)).atLeast(strength)) {
+                            strengths.merge(pattern, strength, MatchStrength::or);
+                        }
+                    }));
                 }
                 List<String> examples = strengths.equals(path.strengths()) ? path.examples() : examples(demands, path);
                 for (String method : byMethod.values()) {

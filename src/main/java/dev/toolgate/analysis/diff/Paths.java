@@ -3,6 +3,7 @@ package dev.toolgate.analysis.diff;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
@@ -20,8 +21,11 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -31,6 +35,9 @@ import java.util.stream.Stream;
  */
 final class Paths {
     static final String AMBIGUOUS = "/x/../";
+
+    /** Leaves out the last letter if a count could follow it, even behind flags or an empty quotation. */
+    private static final Pattern ANCHORED = Pattern.compile("\\^(/[\\w/-]*)(?![*+?{\\\\]|\\(\\?)");
 
     /**
      * @param examples paths that may be of this class
@@ -207,5 +214,18 @@ final class Paths {
                 : condition instanceof TextMatch.Prefix prefix
                         ? prefix.value()
                         : ((TextMatch.Regex) condition).pattern().pattern();
+    }
+
+    /** What every path that the pattern finds must start with, where that is plain to see. */
+    static Optional<TextMatch> start(TextMatch condition) {
+        String pattern = text(condition);
+        Matcher literal = ANCHORED.matcher(pattern);
+        // A choice outside all groups would not be anchored. Escapes and classes could hide where the groups are.
+        boolean chooses = pattern.contains("|")
+                && (CharMatcher.anyOf("\\[").matchesAnyOf(pattern)
+                        || pattern.replaceAll("\\([^()]*\\)", "").contains("|"));
+        return condition instanceof TextMatch.Regex && !chooses && literal.lookingAt()
+                ? Optional.of(new TextMatch.Prefix(literal.group(1)))
+                : Optional.empty();
     }
 }

@@ -290,6 +290,8 @@ class EditsTest {
         String regexes = IntStream.range(0, 12)
                 .mapToObj(i -> rule("r" + i, paths("{type: Regex, value: '^/v[0-9]+/r" + i + "$'}"), BLOCK))
                 .collect(Collectors.joining(", "));
+        String admin = rule("admin", paths("{type: Regex, value: '^/admin/(a|b)'}"), BLOCK);
+        String open = rule("open", paths("{type: Regex, value: '^/public/.*'}"), BYPASS);
         String regex = agent(rule("r", paths("{type: Regex, value: '^/(admin|root)'}"), BLOCK));
         return Stream.of(
                 edit(
@@ -299,6 +301,13 @@ class EditsTest {
                         "read_file, move_file",
                         1,
                         "move_file",
+                        0),
+                new Edit(
+                        "reordering patterns that start differently",
+                        agent(admin, open),
+                        agent(open, admin),
+                        0,
+                        "allows no call",
                         0),
                 edit("narrowing a pattern", regex, "(admin|root)", "admin", 1, "/root", 3),
                 edit("respelling a pattern", regex, "admin|root", "root|admin", 3, "the regex ^/(root|admin)", 3),

@@ -133,7 +133,10 @@ final class RandomPolicy {
                                         "{value: /a/b}",
                                         "{type: Exact, value: /a}",
                                         "{type: Exact, value: /A/b}",
-                                        "{type: Regex, value: b$}")
+                                        "{type: Regex, value: b$}",
+                                        "{type: Regex, value: '^/a/.+'}",
+                                        "{type: Regex, value: '^/ab?$'}",
+                                        "{type: Regex, value: '^/b|c'}")
                                 + "]")
                 + maybe(id + "method", 7, () -> ", methods: [" + pick(id + "methods", "GET", "POST") + "]")
                 + maybe(id + "scheme", 7, () -> ", schemes: [" + pick(id + "schemes", "http", "https") + "]")
