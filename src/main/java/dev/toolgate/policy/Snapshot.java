@@ -139,7 +139,7 @@ public final class Snapshot {
 
     /** A snapshot with the same options, and those objects in place of its own. */
     public Snapshot only(Collection<? extends Manifest> objects) {
-        Snapshot snapshot = new Snapshot(shared, Inventory.EMPTY, Selectors.EMPTY);
+        Snapshot snapshot = new Snapshot(shared.at(PolicyVersion.EMPTY), Inventory.EMPTY, Selectors.EMPTY);
         for (Manifest object : objects) {
             snapshot = snapshot.with(object);
         }

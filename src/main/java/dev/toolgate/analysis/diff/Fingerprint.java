@@ -28,7 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class Fingerprint {
     /** The fields that this package has been taught. A policy in which any other differs cannot be proved. */
     static final Map<Class<?>, String> UNDERSTOOD = ImmutableMap.<Class<?>, String>builder()
-            .put(SecurityProfile.class, "id location annotations created priority selector rules tcpRules inputs audit")
+            .put(
+                    SecurityProfile.class,
+                    "id location annotations digest created priority selector rules tcpRules inputs audit")
             .put(Rule.class, "name location match actions")
             .put(Match.class, "domains paths methods ports schemes headers queryParams")
             .put(Actions.class, "bypass block mcpToolPolicy setHeaders removeHeaders tls callout token audit")
@@ -38,12 +40,12 @@ final class Fingerprint {
             .put(TokenTransformation.class, "source blocksOnFailure type")
             .put(TcpRule.class, "name location allow match")
             .put(TcpRule.Target.class, "cidrs ports")
-            .put(TrafficPolicy.class, "id location annotations created priority selector egress ingress reach")
+            .put(TrafficPolicy.class, "id location annotations digest created priority selector egress ingress reach")
             .put(TrafficRule.class, "name location allow from to ports")
             .put(TrafficRule.Ports.class, "protocol first last")
             .put(
                     ToolGuard.class,
-                    "id location annotations selector match denyAs hideDeniedTools tools require secrets resources prompts")
+                    "id location annotations digest selector match denyAs hideDeniedTools tools require secrets resources prompts")
             .put(ToolGuard.Tool.class, "label location names require rateLimit pin marks approval")
             .put(ToolGuard.Requirement.class, "rule message")
             .put(ToolGuard.RateLimit.class, "calls per")
