@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -157,6 +158,7 @@ final class RunCommand implements Callable<Integer> {
             gateway.policyChanged();
         };
         return sandbox.run(gateway, () -> {
+            CompletableFuture.runAsync(settings.originTls()::prepare);
             source.watch(reload);
             mcp.serve(plan, gateway, options, parts);
         });

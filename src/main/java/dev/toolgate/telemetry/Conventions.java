@@ -30,8 +30,7 @@ final class Conventions {
             Set.of("CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE");
 
     /** The parts of a URI where credentials go: the user, the query and the fragment. */
-    private static final Pattern PRIVATE_PARTS =
-            Pattern.compile("(?<=^[\\w+.-]{1,64}://)[^/?#]*@|[?#].*", Pattern.DOTALL);
+    private static final Pattern PRIVATE_PARTS = Pattern.compile("(?<=//)[^/?#]*@|[?#].*", Pattern.DOTALL);
 
     private final AttributesBuilder attributes = Attributes.builder();
     private final DecisionRecord record;

@@ -123,16 +123,18 @@ public final class OriginContexts {
         for (Path file : extraCaFiles) {
             extra.addAll(Pem.certificates(file));
         }
-        return new OriginContexts(
+        OriginContexts contexts = new OriginContexts(
                 () -> {
                     try {
                         return new OriginVerifier(Trust.inSystemAnd(extra));
                     } catch (GeneralSecurityException | IOException e) {
-                        throw new IllegalStateException(
+                        throw new IllegalArgumentException(
                                 "cannot read the system's trusted certificates: " + e.getMessage(), e);
                     }
                 },
                 UnaryOperator.identity());
+        // A store that the operator names may be wrong, which must stop the start.
+        return System.getProperty("javax.net.ssl.trustStore") == null ? contexts : contexts.prepare();
     }
 
     /** For one service: trusts only {@code ca} if that is given, and presents the certificate if one is. All are PEM. */

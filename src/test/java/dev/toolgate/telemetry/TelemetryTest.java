@@ -133,14 +133,15 @@ class TelemetryTest {
 
         wire.ask(post("/mcp", "{\"id\":\"a\",\"method\":\"prompts/get\",\"params\":{\"name\":\"greet\"}}"));
         wire.ask(post(
-                "/mcp", "{\"id\":2,\"method\":\"resources/read\",\"params\":{\"uri\":\"db://me:pw@host/t?key=k\"}}"));
+                "/mcp",
+                "{\"id\":2,\"method\":\"resources/read\",\"params\":{\"uri\":\"jdbc:db://me:pw@host/t?key=k\"}}"));
 
         List<Span> spans = collector.awaitSpans(2);
         assertThat(spans).extracting(Span::getName).containsExactly("prompts/get greet", "resources/read");
         assertThat(attributes(spans.get(0).getAttributesList()))
                 .containsEntry("gen_ai.prompt.name", "greet")
                 .containsEntry("jsonrpc.request.id", "a");
-        assertThat(attributes(spans.get(1).getAttributesList())).containsEntry("mcp.resource.uri", "db://host/t");
+        assertThat(attributes(spans.get(1).getAttributesList())).containsEntry("mcp.resource.uri", "jdbc:db://host/t");
     }
 
     @Test

@@ -156,6 +156,11 @@ public final class OriginPool {
                                 ? dialer.dial(proxy)
                                 : dialer.dial(key.caller(), route),
                 link -> {
+                    connection.addListener(done -> {
+                        if (!done.isSuccess()) {
+                            link.channel().close();
+                        }
+                    });
                     if (!stdio && (protocol == Protocol.TLS || protocol == Protocol.TLS_HTTP1)) {
                         secure(link, key, acquire, offer);
                     } else {
