@@ -58,19 +58,15 @@ public final class Toolgate {
     }
 
     public static void main(String[] arguments) {
-        prepareJvm();
+        HeapSweeper.start();
+        // picocli would look for these classes in the jar at every start.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.exit(run(
                 List.of(arguments),
                 System.getenv(),
                 new PrintWriter(System.out, true, UTF_8),
                 new PrintWriter(System.err, true, UTF_8)));
-    }
-
-    static void prepareJvm() {
-        HeapSweeper.start();
-        // picocli would look for these classes in the jar at every start.
-        System.setProperty("picocli.disable.closures", "true");
-        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
     }
 
     /** Runs a command to its end, and returns its exit code. */
