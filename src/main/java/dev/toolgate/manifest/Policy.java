@@ -1,15 +1,10 @@
 package dev.toolgate.manifest;
 
-import java.math.BigInteger;
-
 /** An object that governs the Pods it selects: those of its namespace, or of all for a global kind. */
 public sealed interface Policy extends Manifest permits SecurityProfile, TrafficPolicy, ToolGuard {
     LabelSelector selector();
 
     PolicyAnnotations annotations();
-
-    /** Of its {@code spec}, or of the rules of a Sandbox. */
-    BigInteger digest();
 
     /** Whether a Pod's marks bear on what it says. */
     default boolean readsMarks() {

@@ -1,7 +1,6 @@
 package dev.toolgate.manifest;
 
 import dev.toolgate.manifest.syntax.Location;
-import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -15,7 +14,7 @@ public record SecurityProfile(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-        BigInteger digest,
+
         Instant created,
         int priority,
         LabelSelector selector,

@@ -3,7 +3,6 @@ package dev.toolgate.manifest;
 import com.google.common.base.CaseFormat;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.syntax.Location;
-import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -20,7 +19,7 @@ public record ToolGuard(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-        BigInteger digest,
+
         LabelSelector selector,
         List<Match> match,
         DenyAs denyAs,

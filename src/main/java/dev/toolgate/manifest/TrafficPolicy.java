@@ -1,7 +1,6 @@
 package dev.toolgate.manifest;
 
 import dev.toolgate.manifest.syntax.Location;
-import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -17,7 +16,7 @@ public record TrafficPolicy(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-        BigInteger digest,
+
         Instant created,
         int priority,
         LabelSelector selector,
@@ -59,7 +58,6 @@ public record TrafficPolicy(
                 id,
                 location,
                 annotations,
-                digest,
                 created,
                 priority,
                 selector,
@@ -80,7 +78,6 @@ public record TrafficPolicy(
                         id,
                         location,
                         annotations,
-                        digest,
                         created,
                         priority,
                         selector,

@@ -2,13 +2,12 @@ package dev.toolgate.policy;
 
 import dev.toolgate.manifest.ConfigMap;
 import dev.toolgate.manifest.Digest;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.InvalidObject;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Policy;
 import dev.toolgate.manifest.Scope;
-import dev.toolgate.manifest.SecurityProfile;
-import dev.toolgate.manifest.TrafficPolicy;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.TreeMap;
@@ -46,16 +45,7 @@ record PolicyVersion(BigInteger sum, String text) {
 
     private static @Nullable BigInteger digest(Manifest object) {
         if (object instanceof Policy policy) {
-            Digest content = named(policy)
-                    .add(policy.digest().toString(16))
-                    .add(policy.annotations().observing() ? 1 : 0);
-            // Age breaks a tie in priority.
-            if (policy instanceof SecurityProfile profile) {
-                content.add(profile.created().getEpochSecond());
-            } else if (policy instanceof TrafficPolicy traffic) {
-                content.add(traffic.created().getEpochSecond());
-            }
-            return content.finish();
+            return new Digest().add(Fingerprint.withAudits(policy)).finish();
         }
         if (object instanceof ConfigMap map) {
             Digest content = named(map);

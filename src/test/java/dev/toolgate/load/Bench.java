@@ -33,7 +33,8 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--contenders",
             split = ",",
-            defaultValue = "toolgate,haproxy,haproxy+log,nginx,mitmproxy,envoy,envoy+toolgate")
+            defaultValue = "toolgate,haproxy,haproxy+log,envoy",
+            description = "Also nginx, mitmproxy and envoy+toolgate. Default: ${DEFAULT-VALUE}")
     List<String> names;
 
     @Option(names = "--scenarios", split = ",", description = "${COMPLETION-CANDIDATES}")
@@ -42,10 +43,10 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--rounds", defaultValue = "5", description = "After two that are not counted.")
     int rounds;
 
-    @Option(names = "--turns", defaultValue = "12", description = "Of 150 ms each, for each contender in a round.")
+    @Option(names = "--turns", defaultValue = "8", description = "Of 150 ms each, for each contender in a round.")
     int turns;
 
-    @Option(names = "--warm-up", defaultValue = "24", description = "Seconds of each scenario for the JIT compiler.")
+    @Option(names = "--warm-up", defaultValue = "32", description = "Seconds of each scenario for the JIT compiler.")
     int warmUp;
 
     @Option(names = "--skip-start", description = "Leaves out the time to start and to warm up.")

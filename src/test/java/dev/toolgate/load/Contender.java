@@ -16,7 +16,7 @@ record Contender(String name, ChildProcess process, int port, int relayPort, boo
     boolean supports(Workload workload) {
         return switch (workload) {
             case DENIED -> !name.equals("nginx") && !name.equals("envoy");
-            case RELAYED -> !name.startsWith("envoy");
+            case RELAYED -> !name.startsWith("envoy") && !name.equals("haproxy+log");
             case GUARDED -> name.matches("toolgate|baseline|haproxy.*");
             case SEARCHED -> name.matches("toolgate|haproxy");
             default -> true;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Mark;
@@ -84,7 +85,7 @@ public final class Differ {
 
     private void otherFields(Policy policy) {
         for (String field : Fingerprint.otherDifferences(
-                before.policy(policy.id()), after.policy(policy.id()), Fingerprint.UNDERSTOOD)) {
+                before.policy(policy.id()), after.policy(policy.id()), Understood.FIELDS)) {
             findings.add(Finding.doubt(
                     "the field " + field + " differs, and diff does not know what it means", line(policy)));
         }

@@ -36,7 +36,6 @@ record Packets(boolean ingress, TrafficRule.Protocol protocol) {
                             policy.id(),
                             policy.location(),
                             policy.annotations(),
-                            policy.digest(),
                             policy.created(),
                             policy.priority(),
                             policy.selector(),

@@ -6,6 +6,7 @@ import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.enforce.Forecast;
 import dev.toolgate.expression.ArgumentRule;
 import dev.toolgate.manifest.Actions;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.Rule;
 import dev.toolgate.manifest.Secret;
 import dev.toolgate.manifest.SecurityProfile;

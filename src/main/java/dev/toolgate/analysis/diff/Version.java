@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.toolgate.manifest.ConfigMap;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.ObjectId;

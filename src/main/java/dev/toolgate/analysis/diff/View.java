@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import dev.toolgate.analysis.SimulatedCaller;
 import dev.toolgate.manifest.Domain;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.Kind;
 import dev.toolgate.manifest.Mark;
 import dev.toolgate.manifest.Match;

@@ -42,7 +42,8 @@ final class AuditReader {
                 name,
                 when(field.get("when")),
                 request.get("method").oneOf("POST", "PUT", "PATCH"),
-                facts -> urlTemplate.orElseThrow().render(facts),
+                new Value.Written<>(
+                        url.text(), facts -> urlTemplate.orElseThrow().render(facts)),
                 request.get("headers").list(AuditReader::header),
                 !body.isPresent() ? null : json ? "application/json" : "text/plain; charset=utf-8",
                 json ? JsonBody.read(body.get("json").mapping()) : template(body.get("text"), MAX_TEXT),
@@ -51,10 +52,11 @@ final class AuditReader {
 
     private static Value<Boolean> when(Field field) {
         if (field.text().isBlank()) {
-            return facts -> true;
+            return new Value.Constant<>(true);
         }
         Optional<Cel<Boolean>> condition = field.compiled(source -> Cel.condition(source, Place.AUDIT));
-        return facts -> condition.orElseThrow().evaluate(facts);
+        return new Value.Written<>(
+                field.text(), facts -> condition.orElseThrow().evaluate(facts));
     }
 
     private static Audit.Header header(Field field) {
@@ -67,10 +69,10 @@ final class AuditReader {
     }
 
     static Value<String> template(Field field, int maxLength) {
-        field.text(maxLength);
+        String text = field.text(maxLength);
         return field.parsed(source -> Template.parse(source, Place.AUDIT))
-                .<Value<String>>map(template -> template::render)
-                .orElse(facts -> "");
+                .<Value<String>>map(template -> new Value.Written<>(text, template::render))
+                .orElse(new Value.Constant<>(""));
     }
 
     private static Duration timeout(Field field) {

@@ -50,7 +50,6 @@ final class GuardReader {
                 id,
                 root.location(),
                 AnnotationsReader.read(id, root),
-                PolicyDigest.of(spec),
                 LabelReader.selector(spec.require("selector")),
                 spec.require("match").nonEmptyList(entry -> MatchReader.read(entry, false)),
                 spec.get("denyAs").oneOf(DenyAs.class, DenyAs.TOOL_ERROR),

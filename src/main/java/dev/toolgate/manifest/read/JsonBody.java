@@ -1,6 +1,7 @@
 package dev.toolgate.manifest.read;
 
 import com.google.common.collect.Maps;
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.Value;
 import dev.toolgate.manifest.syntax.Field;
 import dev.toolgate.manifest.syntax.Node;
@@ -24,29 +25,29 @@ final class JsonBody {
 
     static Value<String> read(Field field) {
         Value<JsonNode> tree = tree(field);
-        return facts -> tree.of(facts).toString();
+        return new Value.Written<>(Fingerprint.of(tree), facts -> tree.of(facts).toString());
     }
 
     private static Value<JsonNode> tree(Field field) {
         if (field.is(Node.Mapping.class)) {
             Map<String, Value<JsonNode>> members = Maps.toMap(field.keys(), key -> tree(field.get(key)));
-            return facts -> {
+            return new Value.Written<>("{" + Fingerprint.of(members), facts -> {
                 ObjectNode object = NODES.objectNode();
                 for (Map.Entry<String, Value<JsonNode>> member : members.entrySet()) {
                     object.set(member.getKey(), member.getValue().of(facts));
                 }
                 return object;
-            };
+            });
         }
         if (field.is(Node.Sequence.class)) {
             List<Value<JsonNode>> items = field.list(JsonBody::tree);
-            return facts -> {
+            return new Value.Written<>("[" + Fingerprint.of(items), facts -> {
                 ArrayNode array = NODES.arrayNode();
                 for (Value<JsonNode> item : items) {
                     array.add(item.of(facts));
                 }
                 return array;
-            };
+            });
         }
         return leaf(field);
     }
@@ -67,9 +68,9 @@ final class JsonBody {
     private static Value<JsonNode> leaf(Field field) {
         JsonNode constant = constant(field);
         if (constant != null) {
-            return facts -> constant;
+            return new Value.Constant<>(constant);
         }
         Value<String> template = AuditReader.template(field, Integer.MAX_VALUE);
-        return facts -> NODES.stringNode(template.of(facts));
+        return new Value.Written<>(Fingerprint.of(template), facts -> NODES.stringNode(template.of(facts)));
     }
 }

@@ -31,7 +31,6 @@ final class ProfileReader {
                 id,
                 root.location(),
                 AnnotationsReader.read(id, root),
-                PolicyDigest.of(spec),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

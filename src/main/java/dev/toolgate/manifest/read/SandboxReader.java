@@ -20,7 +20,6 @@ public final class SandboxReader {
                 id,
                 annotation.location(),
                 PolicyAnnotations.NONE,
-                PolicyDigest.of(annotation),
                 Instant.MIN,
                 0,
                 LabelSelector.EVERYTHING,

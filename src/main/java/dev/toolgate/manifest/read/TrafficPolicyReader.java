@@ -34,7 +34,6 @@ final class TrafficPolicyReader {
                 id,
                 root.location(),
                 AnnotationsReader.read(id, root),
-                PolicyDigest.of(spec),
                 Ordering.created(root),
                 Ordering.priority(spec),
                 LabelReader.selector(spec.require("selector")),

@@ -11,6 +11,7 @@ import static dev.toolgate.analysis.diff.Yaml.rule;
 import static dev.toolgate.analysis.diff.Yaml.traffic;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.ToolGuard;
 import java.lang.reflect.RecordComponent;
 import java.time.Duration;
@@ -710,7 +711,7 @@ class EditsTest {
 
     @Test
     void diffHasBeenTaughtEveryFieldOfToday() {
-        Fingerprint.UNDERSTOOD.forEach((type, fields) -> assertThat(type.getRecordComponents())
+        Understood.FIELDS.forEach((type, fields) -> assertThat(type.getRecordComponents())
                 .extracting(RecordComponent::getName)
                 .containsExactlyInAnyOrder(fields.split(" ", -1)));
     }
