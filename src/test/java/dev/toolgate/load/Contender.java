@@ -16,9 +16,12 @@ record Contender(String name, ChildProcess process, int port, int relayPort, boo
     boolean supports(Workload workload) {
         return switch (workload) {
             case DENIED -> !name.equals("nginx") && !name.equals("envoy");
+            // The origin answers before it has read a large body, and Envoy then closes the connection.
+            case LARGE -> !name.startsWith("envoy");
             case RELAYED -> !name.startsWith("envoy") && !name.equals("haproxy+log");
             case GUARDED -> name.matches("toolgate|baseline|haproxy.*");
             case SEARCHED -> name.matches("toolgate|haproxy");
+            case HANDSHAKE -> !name.equals("haproxy+log");
             default -> true;
         };
     }
