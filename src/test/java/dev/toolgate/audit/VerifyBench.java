@@ -104,14 +104,19 @@ final class VerifyBench {
         return (cpuMicros() - start) / lines;
     }
 
+    /** Time in the kernel is left out: it depends on whether the log fits in the page cache. */
     private static double verify(Path folder) throws IOException {
-        double start = cpuMicros();
+        double start = userMicros();
         new Verifier(folder, null)
                 .verify(
                         List.of(),
                         List.of(),
                         finding -> checkState(finding.status() == Finding.Status.WHOLE, "%s", finding));
-        return cpuMicros() - start;
+        return userMicros() - start;
+    }
+
+    private static double userMicros() {
+        return ManagementFactory.getThreadMXBean().getCurrentThreadUserTime() / 1e3;
     }
 
     private static double cpuMicros() {
