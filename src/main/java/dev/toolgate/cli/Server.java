@@ -71,9 +71,9 @@ public final class Server implements Demo.Running {
     private Server(ServeCommand flags, Closer parts) throws IOException, InvalidPolicyException {
         this.parts = parts;
         NativeLibraries.chooseFolder(flags.state);
-        TelemetryFlags otel = flags.telemetry;
+
         // It stops last, so that it can send what the others say as they stop.
-        telemetry = otel.start(parts);
+        telemetry = flags.telemetry.start(parts);
         OwnListeners listeners = new OwnListeners();
         NodeAddresses nodeAddresses = new NodeAddresses();
         BlockedAddresses guard =

@@ -14,7 +14,6 @@ public record SecurityProfile(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-
         Instant created,
         int priority,
         LabelSelector selector,

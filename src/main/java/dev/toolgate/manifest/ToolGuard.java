@@ -19,7 +19,6 @@ public record ToolGuard(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-
         LabelSelector selector,
         List<Match> match,
         DenyAs denyAs,

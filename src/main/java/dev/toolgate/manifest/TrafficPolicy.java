@@ -16,7 +16,6 @@ public record TrafficPolicy(
         ObjectId id,
         Location location,
         PolicyAnnotations annotations,
-
         Instant created,
         int priority,
         LabelSelector selector,

@@ -25,7 +25,6 @@ import tools.jackson.core.util.JsonRecyclerPools;
 
 /** Reads a request body in one streaming pass, keeping only what policy judges. */
 public final class McpReader {
-
     private static final Map<Integer, JsonFactory> FACTORIES_BY_DEPTH = new ConcurrentHashMap<>();
 
     private final Body body;

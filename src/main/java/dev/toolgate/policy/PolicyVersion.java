@@ -1,17 +1,17 @@
 package dev.toolgate.policy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.toolgate.manifest.ConfigMap;
-import dev.toolgate.manifest.Digest;
 import dev.toolgate.manifest.Fingerprint;
 import dev.toolgate.manifest.InvalidObject;
-import dev.toolgate.manifest.LabelSelector;
 import dev.toolgate.manifest.Manifest;
 import dev.toolgate.manifest.Policy;
-import dev.toolgate.manifest.Scope;
 import java.math.BigInteger;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,37 +35,28 @@ record PolicyVersion(BigInteger sum, String text) {
         return sum.signum() == 0
                 ? EMPTY
                 : new PolicyVersion(
-                        sum,
-                        HexFormat.of()
-                                .toHexDigits(new Digest()
-                                        .add(sum.toString(16))
-                                        .finish()
-                                        .longValue()));
+                        sum, HexFormat.of().toHexDigits(sha256(sum.toString(16)).longValue()));
     }
 
     private static @Nullable BigInteger digest(Manifest object) {
         if (object instanceof Policy policy) {
-            return new Digest().add(Fingerprint.withAudits(policy)).finish();
+            return sha256(Fingerprint.withAudits(policy));
         }
         if (object instanceof ConfigMap map) {
-            Digest content = named(map);
-            new TreeMap<>(map.data()).forEach((key, value) -> content.add(key).add(value));
-            return content.finish();
+            return sha256(Fingerprint.of(List.of(map.id(), map.data())));
         }
         if (object instanceof InvalidObject && !object.scopes().isEmpty()) {
-            Digest content = named(object);
-            for (Scope closed : object.scopes()) {
-                closed.domains().forEach(domain -> content.add(domain.text()));
-                for (LabelSelector.Requirement one : closed.selector().requirements()) {
-                    content.add(one.key() + " " + one.operator() + " " + new TreeSet<>(one.values()));
-                }
-            }
-            return content.finish();
+            return sha256(Fingerprint.of(List.of(object.id(), object.scopes())));
         }
         return null;
     }
 
-    private static Digest named(Manifest object) {
-        return new Digest().add(object.id().toString());
+    /** Every start needs this, and Guava's hashing is slow to load. */
+    private static BigInteger sha256(String text) {
+        try {
+            return new BigInteger(1, MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JDK has SHA-256", e);
+        }
     }
 }

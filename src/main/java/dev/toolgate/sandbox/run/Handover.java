@@ -70,7 +70,7 @@ public final class Handover implements Closeable {
         InetAddress loopback = Addresses.parse(HOST);
         Socket datagrams = Socket.newSocketDgram();
         if (arguments.length == 0) {
-            return; // scripts/package only wants the classes loaded, for the cache
+            return; // scripts/train only wants the classes loaded, for the cache
         }
         datagrams.bind(new InetSocketAddress(loopback, DNS_PORT));
         List<Socket> sockets = List.of(
