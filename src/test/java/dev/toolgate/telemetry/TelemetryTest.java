@@ -364,7 +364,9 @@ class TelemetryTest {
 
         assertThat(Files.readAllLines(stage.folder().resolve("classes")))
                 .anyMatch(line -> line.startsWith("dev.toolgate.enforce.DecisionRecorder "))
-                .noneMatch(line -> line.startsWith("io.opentelemetry"));
+                // Reflection over the flags loads the one class that their methods name.
+                .filteredOn(line -> !line.startsWith("dev.toolgate.telemetry.Telemetry "))
+                .noneMatch(line -> line.startsWith("io.opentelemetry") || line.startsWith("dev.toolgate.telemetry"));
     }
 
     /** One denied call, to a server that ends with its input. */

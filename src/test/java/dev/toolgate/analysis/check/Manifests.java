@@ -10,12 +10,12 @@ import dev.toolgate.policy.input.EngineOptions;
 import java.util.List;
 
 /** Small manifests, one to a line. */
-final class Manifests {
-    static final String AGENT = "selector: {matchLabels: {app: agent}}";
+public final class Manifests {
+    public static final String AGENT = "selector: {matchLabels: {app: agent}}";
     static final String OTHER = "selector: {matchLabels: {app: other}}";
     static final String ALL = "selector: {}";
     static final String OBSERVE = ", annotations: {toolgate.dev/mode: observe}";
-    static final String MCP = "domains: [mcp.test]";
+    public static final String MCP = "domains: [mcp.test]";
     static final String READ = "{method: tools/call, toolNames: [read], action: allow}";
     static final String ALLOW_LIST = "mcpToolPolicy: {rules: [" + READ + "]}";
     static final String POD = core("Pod", "name: a, namespace: team, labels: {app: agent, tier: low}", "status: {}");
@@ -27,7 +27,7 @@ final class Manifests {
     }
 
     /** {@code name} may go on with more of the metadata. A namespaced kind is in {@code team}. */
-    static String policy(String kind, String name, String spec) {
+    public static String policy(String kind, String name, String spec) {
         return "--- {apiVersion: %s/v1alpha1, kind: %s, metadata: {name: %s%s}, spec: {%s}}\n"
                 .formatted(
                         kind.endsWith("Guard") ? "toolgate.dev" : "agents.kruise.io",
@@ -37,7 +37,7 @@ final class Manifests {
                         spec);
     }
 
-    static String profile(String name, String head, String... rules) {
+    public static String profile(String name, String head, String... rules) {
         return policy("SecurityProfile", name, head + ", rules: " + List.of(rules));
     }
 
@@ -45,11 +45,11 @@ final class Manifests {
         return policy("GlobalSecurityProfile", name, head + ", rules: " + List.of(rules));
     }
 
-    static String agent(String... rules) {
+    public static String agent(String... rules) {
         return profile("p", AGENT, rules);
     }
 
-    static String rule(String name, String match, String actions) {
+    public static String rule(String name, String match, String actions) {
         return "{name: %s, match: [{%s}], actions: {%s}}".formatted(name, match, actions);
     }
 

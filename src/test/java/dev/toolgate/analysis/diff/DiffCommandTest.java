@@ -1,10 +1,10 @@
 package dev.toolgate.analysis.diff;
 
-import static dev.toolgate.analysis.diff.Yaml.MCP;
-import static dev.toolgate.analysis.diff.Yaml.agent;
+import static dev.toolgate.analysis.check.Manifests.MCP;
+import static dev.toolgate.analysis.check.Manifests.agent;
+import static dev.toolgate.analysis.check.Manifests.rule;
 import static dev.toolgate.analysis.diff.Yaml.allow;
 import static dev.toolgate.analysis.diff.Yaml.guard;
-import static dev.toolgate.analysis.diff.Yaml.rule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;

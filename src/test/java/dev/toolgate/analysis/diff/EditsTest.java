@@ -1,13 +1,13 @@
 package dev.toolgate.analysis.diff;
 
-import static dev.toolgate.analysis.diff.Yaml.AGENT;
-import static dev.toolgate.analysis.diff.Yaml.MCP;
-import static dev.toolgate.analysis.diff.Yaml.agent;
+import static dev.toolgate.analysis.check.Manifests.AGENT;
+import static dev.toolgate.analysis.check.Manifests.MCP;
+import static dev.toolgate.analysis.check.Manifests.agent;
+import static dev.toolgate.analysis.check.Manifests.policy;
+import static dev.toolgate.analysis.check.Manifests.profile;
+import static dev.toolgate.analysis.check.Manifests.rule;
 import static dev.toolgate.analysis.diff.Yaml.allow;
 import static dev.toolgate.analysis.diff.Yaml.guard;
-import static dev.toolgate.analysis.diff.Yaml.object;
-import static dev.toolgate.analysis.diff.Yaml.profile;
-import static dev.toolgate.analysis.diff.Yaml.rule;
 import static dev.toolgate.analysis.diff.Yaml.traffic;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,7 +33,7 @@ class EditsTest {
     private static final String WORKSPACE =
             "tools: [{names: [read_file], require: [{expression: 'pathWithin(args.path, \"/workspace\")'}]}]";
     private static final String ONLY_MCP = "{action: allow, to: [{fqdn: mcp.test}]}";
-    private static final String MARKED = object(
+    private static final String MARKED = policy(
             "TrafficPolicy",
             "marked",
             "selector: {matchLabels: {mark.toolgate.dev/private: 'true'}}, egress: {rules: [" + ONLY_MCP + "]}");
@@ -150,7 +150,7 @@ class EditsTest {
                 edit("moving to another namespace", TOOLS, "namespace: team", "namespace: other", 1, "any in team", 1),
                 edit(
                         "making a global profile local",
-                        object("GlobalSecurityProfile", "p", AGENT + ", rules: [" + rule("r", MCP, BLOCK) + "]"),
+                        policy("GlobalSecurityProfile", "p", AGENT + ", rules: [" + rule("r", MCP, BLOCK) + "]"),
                         "GlobalSecurityProfile, metadata: {",
                         "SecurityProfile, metadata: {namespace: team, ",
                         1,
@@ -230,7 +230,7 @@ class EditsTest {
                 edit(
                         "allowing a range ahead",
                         TOOLS
-                                + object(
+                                + policy(
                                         "SecurityProfile",
                                         "a",
                                         AGENT
@@ -242,7 +242,7 @@ class EditsTest {
                         0),
                 edit(
                         "denying a smaller range",
-                        object(
+                        policy(
                                 "SecurityProfile",
                                 "a",
                                 AGENT + ", tcpRules: [{name: t, action: Deny, match: [{cidrs: [10.0.0.0/8]}]}]"),
@@ -507,7 +507,7 @@ class EditsTest {
                         0),
                 edit(
                         "wider ingress",
-                        object(
+                        policy(
                                 "TrafficPolicy",
                                 "t",
                                 AGENT + ", ingress: {rules: [{action: allow, from: [{cidr: 10.0.0.0/24}]}]}"),

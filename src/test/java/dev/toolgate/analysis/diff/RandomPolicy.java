@@ -1,5 +1,6 @@
 package dev.toolgate.analysis.diff;
 
+import dev.toolgate.analysis.check.Manifests;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -71,7 +72,7 @@ final class RandomPolicy {
         String mode = kind.contains("Traffic")
                 ? ""
                 : maybe(id + "observe", 8, () -> ", annotations: {toolgate.dev/mode: observe}");
-        return Yaml.object(
+        return Manifests.policy(
                 kind,
                 id + namespace + mode,
                 "selector: "
@@ -100,7 +101,7 @@ final class RandomPolicy {
                 "key",
                 "tls");
         if (kind.equals("tls")) {
-            return Yaml.rule(
+            return Manifests.rule(
                     id,
                     "domains: [" + domain(id) + "]",
                     "tls: {action: " + pick(id + "tls", "Passthrough", "Deny") + "}");
