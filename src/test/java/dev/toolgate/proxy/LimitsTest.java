@@ -207,4 +207,15 @@ class LimitsTest {
 
         assertThat(stage.decision("body_memory_full").path("pod").asString()).isEqualTo("research");
     }
+
+    @Test
+    void aBodyThatNoRuleNeedsStreamsThoughItsCallerCouldNotHoldIt() throws Exception {
+        stage.start(ALLOW_LIST, "--max-body-memory-per-caller=2KiB");
+        Wire wire = stage.proxy();
+        String upload = post(url + "/upload", "x".repeat(1500));
+
+        wire.ask(head("GET " + url)); // so that the upload need not wait for a connection
+
+        assertThat(wire.ask(upload).text()).isEqualTo("ok");
+    }
 }

@@ -141,9 +141,14 @@ public final class Exchange implements HttpStream.Listener, Front {
     @Override
     public void content(HttpContent content) {
         caller.decoderMemory().cameOut(content.content().readableBytes());
-        if (!(content instanceof LastHttpContent)) {
+        if (admitDue
+                && content instanceof LastHttpContent
+                && requireNonNull(call).body().tryAdd(content)) {
+            content.release();
             admitIfDue();
+            return;
         }
+        admitIfDue();
         if (forwarding != null) {
             forwarding.content(content);
             return;
@@ -162,7 +167,6 @@ public final class Exchange implements HttpStream.Listener, Front {
         } finally {
             content.release();
         }
-        admitIfDue();
     }
 
     @Override

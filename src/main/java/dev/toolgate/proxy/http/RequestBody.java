@@ -60,6 +60,18 @@ final class RequestBody implements Body {
         }
     }
 
+    /** As {@link #add}, for the first content. If the caller has no memory for it, nothing is held. */
+    boolean tryAdd(HttpContent content) {
+        try {
+            add(content);
+            return true;
+        } catch (RejectedException full) {
+            size = 0;
+            freeBlocks();
+            return false;
+        }
+    }
+
     private ByteBuf blockWithRoom(int wanted) throws RejectedException {
         if (blocks.isEmpty() || !blocks.get(blocks.size() - 1).isWritable()) {
             long likely = declaredSize > size ? declaredSize - size : Math.max(MIN_BLOCK, size + wanted);
@@ -145,10 +157,16 @@ final class RequestBody implements Body {
     void release() {
         synchronized (blocks) {
             released = true;
-            blocks.forEach(ByteBuf::release);
-            blocks.clear();
+            freeBlocks();
         }
-        quota.release(reserved);
-        reserved = 0;
+    }
+
+    private void freeBlocks() {
+        blocks.forEach(ByteBuf::release);
+        blocks.clear();
+        if (reserved > 0) {
+            quota.release(reserved);
+            reserved = 0;
+        }
     }
 }
