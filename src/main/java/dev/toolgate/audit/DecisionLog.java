@@ -40,11 +40,13 @@ public final class DecisionLog implements Closeable {
     private static final int OVERFLOW = 8192;
     private static final int OVERFLOW_PER_CALLER = 256;
 
-    // The writer polls, because waking it would cost each request a system call.
+    // While lines come the writer polls, because waking it would cost each request a system call.
     private static final Duration POLL = Duration.ofMillis(20);
     // Each write locks the file and reads where other processes have got to, so a busy log waits for a batch to fill.
     private static final Duration BUSY_POLL = Duration.ofMillis(200);
     private static final int BUSY_LINES = 24;
+    // With nothing to write, the next line wakes it. It still looks for a change of policy to sign.
+    private static final Duration IDLE_POLL = Duration.ofMillis(200);
     private static final Duration REPORT_INTERVAL = Duration.ofSeconds(10);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
@@ -58,6 +60,7 @@ public final class DecisionLog implements Closeable {
     private final AtomicLong lost = new AtomicLong();
     private final Thread writer = new Thread(this::writeUntilClosed, "toolgate-decision-log");
     private final AtomicBoolean batchIsFull = new AtomicBoolean();
+    private final AtomicBoolean idle = new AtomicBoolean();
     private volatile boolean closed;
 
     // Only the writer touches these.
@@ -128,9 +131,13 @@ public final class DecisionLog implements Closeable {
         queue.add(line);
         if (closed && queue.remove(line)) {
             lose(line);
-        } else if (room.availablePermits() <= CAPACITY + OVERFLOW - BATCH && batchIsFull.compareAndSet(false, true)) {
+        } else if ((idle.get() && idle.getAndSet(false)) || hasJustFilledABatch()) {
             LockSupport.unpark(writer);
         }
+    }
+
+    private boolean hasJustFilledABatch() {
+        return room.availablePermits() <= CAPACITY + OVERFLOW - BATCH && batchIsFull.compareAndSet(false, true);
     }
 
     private boolean isPastItsShare(LineSink.Line line) {
@@ -190,7 +197,7 @@ public final class DecisionLog implements Closeable {
         boolean last;
         int lines = 0;
         do {
-            LockSupport.parkNanos((lines < BUSY_LINES ? POLL : BUSY_POLL).toNanos());
+            awaitLines(lines);
             last = closed;
             lines = 0;
             List<LineSink.Line> batch;
@@ -205,6 +212,19 @@ public final class DecisionLog implements Closeable {
             } while (batch.size() == BATCH);
         } while (!last);
         sign(Chain::stopped);
+    }
+
+    private void awaitLines(int lastWritten) {
+        if (lastWritten == 0) {
+            idle.set(true);
+            if (queue.isEmpty()) {
+                LockSupport.parkNanos(IDLE_POLL.toNanos());
+            }
+            idle.set(false);
+        }
+        if (!closed && (lastWritten > 0 || !queue.isEmpty())) {
+            LockSupport.parkNanos((lastWritten < BUSY_LINES ? POLL : BUSY_POLL).toNanos());
+        }
     }
 
     private void sign(Consumer<Chain> event) {

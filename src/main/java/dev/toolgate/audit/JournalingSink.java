@@ -96,7 +96,7 @@ public final class JournalingSink implements DecisionSink, Closeable {
     }
 
     private final class Call implements InFlight {
-        private JsonLines.@Nullable Draft draft;
+        private JsonLines.@Nullable Encoded encoded;
         private @Nullable JournalEntry standing;
 
         @Override
@@ -114,10 +114,8 @@ public final class JournalingSink implements DecisionSink, Closeable {
         }
 
         private JournalEntry replace(DecisionRecord record, List<Event> events, boolean inFlight) {
-            if (draft == null || !draft.fits(record)) {
-                draft = JsonLines.draft(record);
-            }
-            byte[] line = draft.line(record);
+            encoded = encoded == null ? JsonLines.encode(record) : encoded.followedBy(record);
+            byte[] line = encoded.line();
             byte[] json = EventJson.write(events);
             JournalEntry entry =
                     journal == null ? JournalEntry.inMemory(line, json) : journal.put(line, json, inFlight, standing);

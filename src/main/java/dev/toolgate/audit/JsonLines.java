@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.toolgate.net.Addresses;
 import dev.toolgate.net.Authority;
+import dev.toolgate.net.ByteText;
 import dev.toolgate.net.Text;
 import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
@@ -12,14 +13,16 @@ import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.RuleRef;
 import java.io.ByteArrayOutputStream;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
@@ -32,90 +35,143 @@ import tools.jackson.core.json.JsonFactory;
 final class JsonLines {
     private static final JsonFactory JSON =
             JsonFactory.builder().characterEscapes(new InvisibleEscapes()).build();
+    private static final DateTimeFormatter SECONDS =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final ThreadLocal<JsonLines> OF_THREAD = ThreadLocal.withInitial(JsonLines::new);
 
-    private final StringBuilder json = new StringBuilder();
-    private final Timestamps timestamps = new Timestamps();
+    private static final int MAX_MIDDLES = 128;
+
+    private final ByteText json = new ByteText();
+    /** A caller makes the same few calls again and again. Their lines are alike between the time and the status. */
+    private final Map<DecisionRecord, byte[]> middles = new HashMap<>();
+
+    // Formatting a time costs as much as the rest of its line, so it is done once a second.
+    private long second = Long.MIN_VALUE;
+    private String secondText = "";
 
     private JsonLines() {}
 
-    static Draft draft(DecisionRecord record) {
+    /** A record's line, with its line end. */
+    static Encoded encode(DecisionRecord record) {
         JsonLines encoder = OF_THREAD.get();
-        encoder.json.setLength(0);
-        encoder.write(LogEntry.of(record).record());
-        return new Draft(record, encoder.json.toString().getBytes(UTF_8));
+        encoder.json.clear();
+        encoder.quote("{\"id\":", record.id());
+        encoder.write(record.time());
+        encoder.writeMiddle(middleOf(LogEntry.of(record).record()));
+        return encoder.end(record);
     }
 
-    /** A line without its status and duration. Most calls end as they were sent, so the rest is encoded only once. */
-    static final class Draft {
+    /** Most calls end as they were sent, so all but the status and the duration is encoded only once. */
+    static final class Encoded {
         private final DecisionRecord of;
-        private final byte[] start;
+        private final byte[] line;
+        private final int beforeStatus;
 
-        private Draft(DecisionRecord of, byte[] start) {
+        private Encoded(DecisionRecord of, byte[] line, int beforeStatus) {
             this.of = of;
-            this.start = start;
+            this.line = line;
+            this.beforeStatus = beforeStatus;
         }
 
-        boolean fits(DecisionRecord other) {
-            return of.equals(new DecisionRecord(
-                    other.id(),
-                    other.time(),
-                    other.kind(),
-                    other.source(),
-                    other.namespace(),
-                    other.pod(),
-                    other.destination(),
-                    other.address(),
-                    other.scheme(),
-                    other.method(),
-                    other.path(),
-                    other.reach(),
-                    other.decision(),
-                    of.status(),
-                    of.duration(),
-                    other.labels(),
-                    other.policyVersion()));
-        }
-
-        byte[] line(DecisionRecord record) {
-            long micros = record.duration().toNanos() / 1000;
-            StringBuilder end = OF_THREAD.get().json;
-            end.setLength(0);
-            end.append(",\"status\":")
-                    .append(record.status())
-                    .append(",\"durationMs\":")
-                    .append(micros / 1000)
-                    .append('.');
-            end.append(micros / 100 % 10)
-                    .append(micros / 10 % 10)
-                    .append(micros % 10)
-                    .append("}\n");
-            byte[] line = Arrays.copyOf(start, start.length + end.length());
-            for (int i = 0; i < end.length(); i++) {
-                line[start.length + i] = (byte) end.charAt(i);
-            }
+        byte[] line() {
             return line;
         }
+
+        /** The line of a later record of the same call. */
+        Encoded followedBy(DecisionRecord later) {
+            if (!of.id().equals(later.id())
+                    || !of.time().equals(later.time())
+                    || !middleOf(of).equals(middleOf(later))) {
+                return encode(later);
+            }
+            JsonLines encoder = OF_THREAD.get();
+            encoder.json.clear().add(line, 0, beforeStatus);
+            return encoder.end(later);
+        }
+    }
+
+    private static DecisionRecord middleOf(DecisionRecord record) {
+        return new DecisionRecord(
+                "",
+                Instant.EPOCH,
+                record.kind(),
+                record.source(),
+                record.namespace(),
+                record.pod(),
+                record.destination(),
+                record.address(),
+                record.scheme(),
+                record.method(),
+                record.path(),
+                record.reach(),
+                record.decision(),
+                0,
+                Duration.ZERO,
+                record.labels(),
+                record.policyVersion());
+    }
+
+    private void writeMiddle(DecisionRecord middle) {
+        byte[] known = middles.get(middle);
+        if (known != null) {
+            json.add(known, 0, known.length);
+            return;
+        }
+        int start = json.length();
+        write(middle);
+        if (middles.size() == MAX_MIDDLES) {
+            middles.clear();
+        }
+        middles.put(middle, Arrays.copyOfRange(json.array(), start, json.length()));
+    }
+
+    private Encoded end(DecisionRecord record) {
+        int beforeStatus = json.length();
+        long micros = record.duration().toNanos() / 1000;
+        json.add(",\"status\":").add(Integer.toString(record.status()));
+        json.add(",\"durationMs\":").add(Long.toString(micros / 1000));
+        thousandths((int) (micros % 1000));
+        json.add('}').add('\n');
+        return new Encoded(record, Arrays.copyOf(json.array(), json.length()), beforeStatus);
+    }
+
+    private void thousandths(int count) {
+        json.add('.')
+                .add((char) ('0' + count / 100))
+                .add((char) ('0' + count / 10 % 10))
+                .add((char) ('0' + count % 10));
+    }
+
+    private void write(Instant time) {
+        if (time.getEpochSecond() != second) {
+            second = time.getEpochSecond();
+            secondText = SECONDS.format(time);
+        }
+        json.add(",\"time\":\"").add(secondText);
+        thousandths(time.getNano() / 1_000_000);
+        json.add("Z\"");
     }
 
     private void write(DecisionRecord record) {
-        text("id", record.id());
-        text("time", timestamps.format(record.time()));
         text("kind", record.kind().code());
         text("source", Addresses.text(record.source()));
         text("namespace", record.namespace());
         text("pod", record.pod());
         if (record.labels() != null) {
-            json.append(new TreeMap<>(record.labels())
-                    .entrySet().stream()
-                            .map(label -> quoted(label.getKey()) + ":" + quoted(label.getValue()))
-                            .collect(Collectors.joining(",", ",\"labels\":{", "}")));
+            String before = "{";
+            json.add(",\"labels\":");
+            for (Map.Entry<String, String> label : new TreeMap<>(record.labels()).entrySet()) {
+                quote(before, label.getKey());
+                quote(":", label.getValue());
+                before = ",";
+            }
+            json.add(record.labels().isEmpty() ? "{}" : "}");
         }
         text("scheme", record.scheme());
         Authority destination = record.destination();
         if (destination != null) {
             text("host", destination.host().text());
-            json.append(",\"port\":").append(destination.port());
+            json.add(",\"port\":").add(Integer.toString(destination.port()));
         }
         InetAddress address = record.address();
         if (address != null) {
@@ -169,16 +225,21 @@ final class JsonLines {
         }
     }
 
-    /** Lines are made on the event loops, and nearly all text is plain, so only the rest pays for a generator. */
     private void text(String name, @Nullable String value) {
-        if (value == null) {
-            return;
+        if (value != null) {
+            json.add(',').add('"').add(name);
+            quote("\":", value);
         }
-        json.append(json.isEmpty() ? "{\"" : ",\"").append(name);
+    }
+
+    /** Lines are made on the event loops, and nearly all text is plain, so only the rest pays for a generator. */
+    private void quote(String before, String value) {
+        json.add(before);
         if (isPlain(value)) {
-            json.append("\":\"").append(value).append('"');
+            json.add('"').add(value).add('"');
         } else {
-            json.append("\":").append(quoted(value));
+            byte[] quoted = quoted(value);
+            json.add(quoted, 0, quoted.length);
         }
     }
 
@@ -192,30 +253,13 @@ final class JsonLines {
         return true;
     }
 
-    private static String quoted(String text) {
+    private static byte[] quoted(String text) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (JsonGenerator generator = JSON.createGenerator(ObjectWriteContext.empty(), out)) {
             // A trip through UTF-8 turns a lone surrogate, which strict parsers refuse even escaped, into "?".
             generator.writeString(new String(text.getBytes(UTF_8), UTF_8));
         }
-        return out.toString(UTF_8);
-    }
-
-    /** Formatting a time costs as much as the rest of its line, and under load many lines share a millisecond. */
-    private static final class Timestamps {
-        private static final DateTimeFormatter FORMAT =
-                new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
-
-        private long millis = Long.MIN_VALUE;
-        private String text = "";
-
-        String format(Instant time) {
-            if (time.toEpochMilli() != millis) {
-                millis = time.toEpochMilli();
-                text = FORMAT.format(time);
-            }
-            return text;
-        }
+        return out.toByteArray();
     }
 
     /** Keeps text in any script readable, but escapes what a terminal would obey or hide. */

@@ -40,7 +40,7 @@ public record LogEntry(DecisionRecord record) {
 
     /** As the decision log has it, without the line break. */
     public static String lineOf(DecisionRecord whole) {
-        byte[] line = JsonLines.draft(whole).line(whole);
+        byte[] line = JsonLines.encode(whole).line();
         return new String(line, 0, line.length - 1, UTF_8);
     }
 

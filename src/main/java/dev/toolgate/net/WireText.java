@@ -40,6 +40,9 @@ public final class WireText {
 
     /** Undoes escapes until none is left, as a chain of servers might, in one pass. */
     public static String unescapeFully(String bytes) {
+        if (bytes.indexOf('%') < 0) {
+            return bytes;
+        }
         StringBuilder plain = new StringBuilder(bytes.length());
         for (int i = 0; i < bytes.length(); i++) {
             plain.append(bytes.charAt(i));

@@ -62,6 +62,17 @@ class DecisionLogTest {
     }
 
     @Test
+    void aLineDoesNotDependOnTheLinesBeforeIt() {
+        for (int i = 0; i < 1000; i++) {
+            String tool = "tool" + i % (i < 500 ? 7 : 300);
+
+            assertThat(LogEntry.lineOf(call("" + i, tool)))
+                    .startsWith("{\"id\":\"" + i + "\"")
+                    .contains('"' + tool + '"');
+        }
+    }
+
+    @Test
     void whatWasNotKnownIsLeftOut() {
         Decision decision = Decision.of(Result.BLOCKED, Reason.UNKNOWN_CALLER, "who");
         String line = lines(new DecisionRecord(
@@ -222,7 +233,7 @@ class DecisionLogTest {
     }
 
     private static JournalEntry line(DecisionRecord record) {
-        return JournalEntry.inMemory(JsonLines.draft(record).line(record), new byte[0]);
+        return JournalEntry.inMemory(JsonLines.encode(record).line(), new byte[0]);
     }
 
     private static DecisionRecord call(String id, String tool) {

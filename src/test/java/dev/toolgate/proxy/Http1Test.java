@@ -103,6 +103,7 @@ class Http1Test {
         "HEAD, 200, Content-Length: 50",
         "HEAD, 200, Transfer-Encoding: chunked",
         "GET, 204, X-A: 1",
+        "GET, 204, Content-Length: 0",
         "GET, 304, Content-Length: 50"
     })
     void aReplyWithNoBodyLeavesBothConnectionsUsable(String method, int status, String header) throws Exception {

@@ -6,9 +6,7 @@ import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.McpCall;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,13 +17,21 @@ import org.jspecify.annotations.Nullable;
 public record SecretPolicy(CompiledToolGuard guard) {
     /** Null if no guard looks. {@code tools} are those that the message may answer, and null for any other call. */
     public static @Nullable SecretPolicy of(ListPolicy lists, List<@Nullable String> tools) {
-        return Stream.concat(lists.enforcing().stream(), lists.observing().stream())
-                .map(SecretPolicy::new)
-                .filter(policy -> policy.action() != ToolGuard.Secrets.Action.ALLOW
-                        && !tools.stream().allMatch(policy.guard().manifest().secrets()::exempt))
-                .min(Comparator.comparing(SecretPolicy::observes)
-                        .thenComparing(SecretPolicy::action, Comparator.reverseOrder()))
-                .orElse(null);
+        SecretPolicy enforced = strictest(lists.enforcing(), tools);
+        return enforced == null ? strictest(lists.observing(), tools) : enforced;
+    }
+
+    private static @Nullable SecretPolicy strictest(List<CompiledToolGuard> guards, List<@Nullable String> tools) {
+        SecretPolicy strictest = null;
+        for (CompiledToolGuard guard : guards) {
+            ToolGuard.Secrets secrets = guard.manifest().secrets();
+            if (secrets.inReplies() != ToolGuard.Secrets.Action.ALLOW
+                    && (strictest == null || secrets.inReplies().compareTo(strictest.action()) > 0)
+                    && !tools.stream().allMatch(secrets::exempt)) {
+                strictest = new SecretPolicy(guard);
+            }
+        }
+        return strictest;
     }
 
     public boolean observes() {

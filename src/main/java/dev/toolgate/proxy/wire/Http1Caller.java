@@ -45,7 +45,7 @@ public final class Http1Caller extends Http1Stream {
 
     public static void serve(Channel channel, Limits limits, Acceptor acceptor) {
         Http1Caller caller = new Http1Caller(channel, limits, acceptor);
-        channel.pipeline().addLast(caller.decoder, new HeadEncoders.ForReplies(), caller);
+        channel.pipeline().addLast(caller.decoder, caller.writer, caller);
         caller.deadline.set(limits.idleTimeout(), channel::close);
     }
 
@@ -91,18 +91,22 @@ public final class Http1Caller extends Http1Stream {
     @Override
     public void send(HttpMessage head, boolean end) {
         HttpResponseStatus status = ((HttpResponse) head).status();
+        if (status.code() < 200 || status.code() == 204) {
+            head.headers().remove(HttpHeaderNames.CONTENT_LENGTH); // RFC 9110, section 8.6
+        }
         if (Statuses.isInterim(status)) {
             awaitsContinue &= status.code() != 100;
             if (!http10) {
-                write(head, false);
+                write(head, false, false);
             }
             return;
         }
         boolean leavesHttp = status.code() == 101 || (method.equals(HttpMethod.CONNECT) && status.code() == 200);
+        boolean hasBody = Statuses.hasBody(method, status);
         if (!leavesHttp) {
-            frame(head, Statuses.hasBody(method, status), end);
+            frame(head, hasBody, end);
         }
-        write(head, end);
+        write(head, hasBody, end);
     }
 
     @Override

@@ -51,7 +51,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
         this.idle = idle;
         this.secure = channel.pipeline().get(SslHandler.class) != null;
         this.decoder = new ReplyDecoder(limits);
-        channel.pipeline().addLast(decoder, new HeadEncoders.ForRequests(), this);
+        channel.pipeline().addLast(decoder, writer, this);
     }
 
     @Override
@@ -97,7 +97,7 @@ public final class Http1Origin extends Http1Stream implements OriginStream, Orig
             headers.add(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
             keepAlive = false;
         }
-        write(head, end);
+        write(head, true, end);
     }
 
     @Override

@@ -11,9 +11,7 @@ import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpObjectDecoder;
-import io.netty.handler.codec.http.HttpObjectEncoder;
 import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
@@ -23,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpStream {
     final Channel channel;
     final Deadline deadline;
+    final Http1Writer writer = new Http1Writer();
 
     @Nullable
     Listener listener;
@@ -96,19 +95,15 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
     }
 
     /** Writes a head whose framing headers are settled. */
-    final void write(HttpMessage head, boolean end) {
-        head.setProtocolVersion(HttpVersion.HTTP_1_1);
-        channel.write(head);
-        if (end || isInterim(head)) {
-            channel.write(LastHttpContent.EMPTY_LAST_CONTENT);
-        }
+    final void write(HttpMessage head, boolean mayHaveBody, boolean end) {
+        writer.head(head, mayHaveBody, end);
         sentEnd = end;
     }
 
     @Override
     public ChannelFuture send(HttpContent content) {
         sentEnd = content instanceof LastHttpContent;
-        return channel.write(content);
+        return writer.content(content);
     }
 
     @Override
@@ -140,7 +135,7 @@ abstract class Http1Stream extends ChannelInboundHandlerAdapter implements HttpS
         ChannelPipeline pipeline = channel.pipeline();
         if (pipeline.context(this) != null) {
             pipeline.replace(this, null, new InboundBuffer());
-            pipeline.remove(HttpObjectEncoder.class);
+            pipeline.remove(writer);
             pipeline.remove(HttpObjectDecoder.class);
         }
         return channel;
