@@ -3,11 +3,16 @@ package dev.toolgate.mcp;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.URLEncoder;
+import com.google.common.base.Ascii;
+import com.google.common.collect.Streams;
+import com.google.common.escape.Escaper;
+import com.google.common.net.PercentEscaper;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -19,8 +24,8 @@ import java.util.stream.Stream;
  * @param pattern matches from that beginning
  */
 record SecretFormat(String kind, List<String> prefixes, Pattern pattern) {
-    /** A short prefix also turns up inside words and base64. A percent escape before it is no part of a word. */
-    private static final String START = "(?:(?<![A-Za-z0-9])|(?<=%\\p{XDigit}{2}))";
+    /** A short prefix also turns up inside words and base64. An escape before it is no part of a word. */
+    private static final String START = "(?:(?<![A-Za-z0-9])|(?<=%\\p{XDigit}{2})|(?<=\\\\u\\p{XDigit}{4}))";
 
     private static final String END = "(?![A-Za-z0-9])";
     private static final String MODEL = "a model provider's key";
@@ -50,19 +55,44 @@ record SecretFormat(String kind, List<String> prefixes, Pattern pattern) {
                             + "(?:[\\w+/=\\s\\\\:,.]++|-(?!----))*+(?:-----END [A-Z ]{0,40})?",
                     "BEGIN "));
 
+    /** URL encoders differ in what they leave alone: Java's, RFC 3986's, Go's for queries, Python's and JavaScript's. */
+    private static final List<Escaper> URL_ENCODERS = List.of(
+            new PercentEscaper("-._*", true),
+            new PercentEscaper("-._~", false),
+            new PercentEscaper("-._~", true),
+            new PercentEscaper("-._~/", false),
+            new PercentEscaper("-._~!*'()", false));
+
+    private static final Pattern ESCAPE = Pattern.compile("%\\p{XDigit}{2}|\\\\u\\p{XDigit}{4}");
+
     private static SecretFormat of(String kind, String pattern, String... prefixes) {
         return new SecretFormat(kind, List.of(prefixes), Pattern.compile(pattern));
     }
 
-    /** A credential as it is, in a URL, and in base64 at each of the three offsets that it can have in a longer text. */
+    /** A credential as it is, escaped, and in base64 at each of the three offsets that it can have in a longer text. */
     static Stream<SecretFormat> held(String credential) {
         byte[] bytes = credential.getBytes(UTF_8);
         Stream<String> base64 = IntStream.range(0, 3)
                 .mapToObj(skip -> Arrays.copyOfRange(bytes, skip, bytes.length - (bytes.length - skip) % 3))
                 .flatMap(whole -> Stream.of(Base64.getEncoder(), Base64.getUrlEncoder())
                         .map(encoder -> encoder.encodeToString(whole)));
-        return Stream.concat(Stream.of(new String(bytes, ISO_8859_1), URLEncoder.encode(credential, UTF_8)), base64)
+        String wellFormed = new String(bytes, UTF_8);
+        Stream<String> escaped = Stream.concat(
+                        URL_ENCODERS.stream().map(encoder -> encoder.escape(wellFormed)),
+                        Stream.of(inAsciiJson(wellFormed)))
+                .flatMap(form -> Stream.of(
+                        form,
+                        ESCAPE.matcher(form)
+                                .replaceAll(escape -> Matcher.quoteReplacement(Ascii.toLowerCase(escape.group())))));
+        return Streams.concat(Stream.of(new String(bytes, ISO_8859_1)), escaped, base64)
                 .distinct()
                 .map(form -> of("a credential that the gateway holds", Pattern.quote(form), form));
+    }
+
+    /** With the escapes that {@link Unescaped} leaves. */
+    private static String inAsciiJson(String text) {
+        return text.chars()
+                .mapToObj(c -> c <= Ascii.MAX ? Character.toString(c) : "\\u%04X".formatted(c))
+                .collect(Collectors.joining());
     }
 }

@@ -9,7 +9,11 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
@@ -36,6 +40,7 @@ public final class SecretScanner {
     private static final int WINDOW = 256 * 1024;
     private static final int OVERLAP = 32 * 1024;
     private static final int SLOT_BITS = 15;
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
     public static final SecretScanner KNOWN_FORMATS = new SecretScanner(Set.of(), SecretFormat.KNOWN);
 
@@ -45,7 +50,12 @@ public final class SecretScanner {
 
     private record Match(String kind, int start, int end) {}
 
-    private record Prefix(String text, SecretFormat format) {}
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+    private record Prefix(byte[] text, SecretFormat format) {
+        boolean isAt(Unescaped searched, int at) {
+            return Arrays.equals(text, 0, text.length, searched.bytes, at, Math.min(at + text.length, searched.length));
+        }
+    }
 
     private final Set<String> held;
     private final List<SecretFormat> formats;
@@ -59,8 +69,9 @@ public final class SecretScanner {
         this.formats = formats;
         for (SecretFormat format : formats) {
             for (String prefix : format.prefixes()) {
-                int slot = slot(prefix.charAt(0) << 16 | prefix.charAt(1) << 8 | prefix.charAt(2));
-                prefixes.put(slot, new Prefix(prefix, format));
+                byte[] text = prefix.getBytes(ISO_8859_1);
+                int slot = slot(Arrays.copyOf(text, Integer.BYTES), 0);
+                prefixes.put(slot, new Prefix(text, format));
                 taken[slot >>> 6] |= 1L << slot;
             }
         }
@@ -90,7 +101,7 @@ public final class SecretScanner {
         byte[] window = new byte[(int) Math.min(WINDOW, sizeHint) + 1];
         for (int kept = 0; ; kept = OVERLAP) {
             int size = kept + text.readNBytes(window, kept, window.length - kept);
-            List<Match> found = find(new String(window, 0, size, ISO_8859_1));
+            List<Match> found = find(window, size, ESCAPE_LEVELS);
             if (!found.isEmpty() || size < window.length) {
                 return found.isEmpty() ? null : found.get(0).kind();
             }
@@ -100,20 +111,13 @@ public final class SecretScanner {
 
     /** Null if the message has no secret. Every other byte stays, so JSON stays JSON. */
     public @Nullable Redacted redact(byte[] message) {
-        String text = new String(message, ISO_8859_1);
-        List<Match> found = find(text);
+        List<Match> found = find(message, message.length, ESCAPE_LEVELS);
         if (found.isEmpty()) {
             return null;
         }
-        StringBuilder clean = new StringBuilder(text.length());
-        int at = 0;
-        for (Match match : found) {
-            clean.append(text, at, match.start()).append(REDACTED);
-            at = match.end();
-        }
-        return new Redacted(
-                found.get(0).kind(),
-                clean.append(text, at, text.length()).toString().getBytes(ISO_8859_1));
+        Redaction clean = new Redaction(new String(message, ISO_8859_1));
+        found.forEach(match -> clean.remove(match.start(), match.end()));
+        return new Redacted(found.get(0).kind(), clean.finish().getBytes(ISO_8859_1));
     }
 
     /** The text without its secrets. */
@@ -122,17 +126,15 @@ public final class SecretScanner {
         return redacted == null ? text : new String(redacted.message(), UTF_8);
     }
 
-    private List<Match> find(String text) {
-        return find(text, ESCAPE_LEVELS);
-    }
-
     /** In order, and none overlaps another. Each begins and ends between two escapes. */
-    private List<Match> find(String escaped, int levels) {
-        String text = Unescaped.of(escaped);
+    private List<Match> find(byte[] escaped, int size, int levels) {
+        Unescaped text = new Unescaped(escaped, size);
         List<Match> found = matches(text);
-        boolean changed = text.length() < escaped.length();
-        if (changed && levels > 1 && text.indexOf('\\') >= 0) {
-            found.addAll(find(text, levels - 1));
+        if (levels > 1 && text.mayHoldEscapes) {
+            found.addAll(find(text.bytes, text.length, levels - 1));
+        }
+        if (found.isEmpty()) {
+            return found;
         }
         found.sort(Comparator.comparingInt(Match::start));
         List<Match> merged = new ArrayList<>();
@@ -144,28 +146,27 @@ public final class SecretScanner {
                 merged.set(merged.size() - 1, new Match(last.kind(), last.start(), Math.max(last.end(), match.end())));
             }
         }
-        int[] ends = Unescaped.positionsIn(
-                escaped,
-                merged.stream()
-                        .flatMapToInt(match -> IntStream.of(match.start(), match.end()))
-                        .toArray());
+        int[] ends = text.positionsInSource(merged.stream()
+                .flatMapToInt(match -> IntStream.of(match.start(), match.end()))
+                .toArray());
         return IntStream.range(0, merged.size())
                 .mapToObj(i -> new Match(merged.get(i).kind(), ends[2 * i], ends[2 * i + 1]))
                 .toList();
     }
 
-    private List<Match> matches(String text) {
+    private List<Match> matches(Unescaped text) {
         List<Match> found = new ArrayList<>();
         // How far each format has matched, so that a run of its prefixes is not read again from each.
-        IdentityHashMap<SecretFormat, Integer> reached = new IdentityHashMap<>();
+        IdentityHashMap<SecretFormat, Integer> reached = new IdentityHashMap<>(0);
+        String characters = null;
         for (int at = candidate(text, 0); at >= 0; at = candidate(text, at + 1)) {
-            for (Prefix prefix :
-                    prefixes.get(slot(text.charAt(at) << 16 | text.charAt(at + 1) << 8 | text.charAt(at + 2)))) {
+            for (Prefix prefix : prefixes.get(slot(text.bytes, at))) {
                 SecretFormat format = prefix.format();
-                if (text.startsWith(prefix.text(), at) && at >= reached.getOrDefault(format, 0)) {
+                if (prefix.isAt(text, at) && at >= reached.getOrDefault(format, 0)) {
+                    characters = characters == null ? new String(text.bytes, 0, text.length, ISO_8859_1) : characters;
                     Matcher matcher = format.pattern()
-                            .matcher(text)
-                            .region(at, text.length())
+                            .matcher(characters)
+                            .region(at, text.length)
                             .useTransparentBounds(true);
                     if (matcher.lookingAt()) {
                         found.add(new Match(format.kind(), at, matcher.end()));
@@ -177,22 +178,22 @@ public final class SecretScanner {
         return found;
     }
 
-    /** The next position at which some prefix may begin, or -1. */
-    private int candidate(String text, int from) {
-        int last = 0;
-        for (int at = from; at < text.length(); at++) {
-            last = last << 8 | text.charAt(at);
-            int slot = slot(last);
-            if ((taken[slot >>> 6] & 1L << slot) != 0 && at >= from + 2) {
-                return at - 2;
+    /** The next position at which some secret may begin, or -1. None is shorter than four bytes. */
+    private int candidate(Unescaped text, int from) {
+        byte[] bytes = text.bytes;
+        long[] bits = taken;
+        for (int at = from, last = text.length - Integer.BYTES; at <= last; at++) {
+            int slot = slot(bytes, at);
+            if ((bits[slot >>> 6 & (bits.length - 1)] & 1L << slot) != 0) {
+                return at;
             }
         }
         return -1;
     }
 
-    /** Hashes the three lowest bytes. */
-    private static int slot(int characters) {
-        return (characters * 0x3779B100) >>> (Integer.SIZE - SLOT_BITS);
+    /** Reads four bytes, and hashes the first three. */
+    private static int slot(byte[] text, int at) {
+        return ((int) INTS.get(text, at) * 0x3779B100) >>> (Integer.SIZE - SLOT_BITS);
     }
 
     @Override

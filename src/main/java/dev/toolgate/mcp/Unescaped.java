@@ -1,67 +1,101 @@
 package dev.toolgate.mcp;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 
-/** Resolves the escapes of JSON in any text, so that a search sees what a parser would. Those beyond ASCII stay. */
+/** Any text with the escapes of JSON resolved, so that a search sees what a parser would. Those beyond ASCII stay. */
 final class Unescaped {
-    private static final String SHORT = "\"\\/bfnrt";
-    private static final String MEANT = "\"\\/\b\f\n\r\t";
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long EACH_BYTE = 0x0101010101010101L;
 
-    private Unescaped() {}
+    /** The first {@link #length} are the text. */
+    final byte[] bytes;
 
-    /** One character for each byte, as in {@code text}. */
-    static String of(String text) {
-        int slash = text.indexOf('\\');
-        if (slash < 0) {
-            return text;
-        }
-        byte[] bytes = text.getBytes(ISO_8859_1);
-        int at = 0;
+    final int length;
+    /** Whether resolving it again might change it. */
+    final boolean mayHoldEscapes;
+
+    private final byte[] source;
+    private final int size;
+
+    Unescaped(byte[] source, int size) {
+        this.source = source;
+        this.size = size;
+        bytes = new byte[size];
         int end = 0;
-        for (; slash >= 0; slash = text.indexOf('\\', at)) {
-            System.arraycopy(bytes, at, bytes, end, slash - at);
-            end += slash - at;
-            int width = width(text, slash);
-            bytes[end++] = (byte)
-                    (width == 1
-                            ? '\\'
-                            : width == 2
-                                    ? MEANT.charAt(SHORT.indexOf(text.charAt(slash + 1)))
-                                    : HexFormat.fromHexDigits(text, slash + 4, slash + 6));
-            at = slash + width;
+        boolean backslash = false;
+        for (int at = 0; at < size; ) {
+            int plain = size - at < Long.BYTES ? 0 : copyPlain(at, end);
+            at += plain;
+            end += plain;
+            if (plain < Long.BYTES) {
+                int width = width(at);
+                byte meant = width == 1 ? source[at] : width == 2 ? shortEscape(source[at + 1]) : hex(at + 4);
+                backslash |= meant == '\\';
+                bytes[end++] = meant;
+                at += width;
+            }
         }
-        System.arraycopy(bytes, at, bytes, end, bytes.length - at);
-        return new String(bytes, 0, end + bytes.length - at, ISO_8859_1);
+        length = end;
+        mayHoldEscapes = backslash && end < size;
     }
 
-    /** Where those ascending positions in {@code of(text)} are in {@code text}. */
-    static int[] positionsIn(String text, int[] positions) {
+    /** Copies eight bytes at once, and says how many of them come before any backslash. */
+    private int copyPlain(int from, int to) {
+        long word = (long) LONGS.get(source, from);
+        LONGS.set(bytes, to, word);
+        long zeroAtBackslash = word ^ ('\\' * EACH_BYTE);
+        return Long.numberOfTrailingZeros((zeroAtBackslash - EACH_BYTE) & ~zeroAtBackslash & (0x80 * EACH_BYTE))
+                / Byte.SIZE;
+    }
+
+    /** Where those ascending positions are in the text that it was made from. */
+    int[] positionsInSource(int[] positions) {
         int[] found = new int[positions.length];
         int at = 0;
         int plain = 0;
         for (int i = 0; i < positions.length; i++) {
             for (; plain < positions[i]; plain++) {
-                at += width(text, at);
+                at += width(at);
             }
             found[i] = at;
         }
         return found;
     }
 
-    private static int width(String text, int at) {
-        if (text.charAt(at) != '\\' || at + 1 == text.length()) {
+    private int width(int at) {
+        if (source[at] != '\\' || at + 1 == size) {
             return 1;
         }
-        if (SHORT.indexOf(text.charAt(at + 1)) >= 0) {
+        if (shortEscape(source[at + 1]) != 0) {
             return 2;
         }
-        boolean ascii = text.startsWith("u00", at + 1)
-                && at + 5 < text.length()
-                && text.charAt(at + 4) >= '0'
-                && text.charAt(at + 4) <= '7'
-                && HexFormat.isHexDigit(text.charAt(at + 5));
+        boolean ascii = at + 5 < size
+                && source[at + 1] == 'u'
+                && source[at + 2] == '0'
+                && source[at + 3] == '0'
+                && source[at + 4] >= '0'
+                && source[at + 4] <= '7'
+                && HexFormat.isHexDigit(source[at + 5]);
         return ascii ? 6 : 1;
+    }
+
+    /** What the letter means after a backslash, or 0. */
+    private static byte shortEscape(byte letter) {
+        return switch (letter) {
+            case '"', '\\', '/' -> letter;
+            case 'b' -> '\b';
+            case 'f' -> '\f';
+            case 'n' -> '\n';
+            case 'r' -> '\r';
+            case 't' -> '\t';
+            default -> 0;
+        };
+    }
+
+    private byte hex(int at) {
+        return (byte) (HexFormat.fromHexDigit(source[at]) << 4 | HexFormat.fromHexDigit(source[at + 1]));
     }
 }

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.json.JsonMapper;
 
 class SecretScannerTest {
     private static final SecretScanner SCANNER =
@@ -81,5 +83,46 @@ class SecretScannerTest {
         byte[] image = new byte[8 << 20];
         new Random(1).nextBytes(image);
         assertThat(SCANNER.redact(Base64.getEncoder().encode(image))).isNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"%3Da%2Fb~c!%2B", "%3Da%2Fb%7Ec%21%2B", "%3Da/b~c%21%2B", "%3da%2fb~c%21%2b"})
+    void aHeldCredentialIsFoundWhicheverEncoderWroteItsUrl(String spelling) {
+        SecretScanner scanner = SecretScanner.KNOWN_FORMATS.with(List.of("key=a/b~c!+"));
+
+        assertThat(scanner.clean("?k=key" + spelling + "&x")).isEqualTo("?k=[REDACTED]&x");
+    }
+
+    @Test
+    void anEscapeBeyondAsciiHidesNothing() {
+        SecretScanner scanner = SecretScanner.KNOWN_FORMATS.with(List.of("pässwörter"));
+
+        assertThat(scanner.clean("\\uff1ask-proj-" + "a".repeat(60))).isEqualTo("\\uff1a[REDACTED]");
+        assertThat(scanner.clean("p\\u00e4ssw\\u00f6rter p\\u00E4ssw\\u00F6rter"))
+                .isEqualTo("[REDACTED] [REDACTED]");
+    }
+
+    @Test
+    void aNumberThatHoldsASecretBecomesAString() {
+        SecretScanner scanner = SecretScanner.KNOWN_FORMATS.with(List.of("12345678"));
+
+        assertThat(scanner.clean("{\"a\\\"\":-9123456780123456780.5,\"b\":\"x:12345678,\",\"c\":[12345678]}"))
+                .isEqualTo("{\"a\\\"\":\"[REDACTED]\",\"b\":\"x:[REDACTED],\",\"c\":[\"[REDACTED]\"]}");
+        assertThat(scanner.clean("pin 912345678")).isEqualTo("pin 9[REDACTED]");
+    }
+
+    @Test
+    void escapesAreResolvedAsAParserWouldAtAnyOffset() {
+        Random random = new Random(1);
+        List<String> pieces = List.of("a", "word of text", "]", "\\\\", "\\n", "\\\"", "\\/", "\\u0041", "\\u005c");
+        for (int round = 0; round < 2000; round++) {
+            String json = random.ints(random.nextInt(12), 0, pieces.size())
+                    .mapToObj(pieces::get)
+                    .collect(Collectors.joining());
+            Unescaped text = new Unescaped(json.getBytes(UTF_8), json.length());
+
+            assertThat(new String(text.bytes, 0, text.length, UTF_8))
+                    .isEqualTo(JsonMapper.shared().readTree('"' + json + '"').stringValue());
+        }
     }
 }
