@@ -41,6 +41,10 @@ final class OpenCalls {
             return mcp == null ? null : mcp.tool();
         }
 
+        boolean hasSession() {
+            return request.headers().last(SESSION) != null;
+        }
+
         /** A sandbox can leave its session out, so only two that differ tell streams apart. */
         boolean mayBeAnsweredOn(Request stream) {
             String own = request.headers().last(SESSION);

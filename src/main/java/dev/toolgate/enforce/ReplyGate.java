@@ -34,6 +34,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -46,6 +47,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReplyGate {
     private static final int MAX_ENDPOINT = 8192;
+    private static final List<@Nullable String> NO_TOOL = Collections.singletonList(null);
     private static final Outcome PASS = new Outcome.Pass();
 
     /** What the caller gets of one message. */
@@ -183,6 +185,10 @@ public final class ReplyGate {
         List<@Nullable String> tools = new ArrayList<>();
         calls.forEach(call -> tools.add(call.tool()));
         SecretPolicy secrets = SecretPolicy.of(shown, tools);
+        SecretPolicy unexcepted = secrets == null ? SecretPolicy.of(shown, NO_TOOL) : null;
+        if (unexcepted != null && mayBeOfAnotherCall(id, answered)) {
+            secrets = unexcepted;
+        }
         if (secrets == null) {
             return null;
         }
@@ -204,6 +210,20 @@ public final class ReplyGate {
         }
         note(finding);
         return new Outcome.Replace(secrets.refusal(id, finding).getBytes(UTF_8));
+    }
+
+    /**
+     * A pipe does not say which call a notification is about. And a sandbox can give an excepted tool's call the id of an
+     * unanswered one, whose result a server with sessions then sends in its place.
+     */
+    private boolean mayBeOfAnotherCall(@Nullable String id, List<OpenCalls.Call> answered) {
+        if (id == null || answered.isEmpty()) {
+            return route.isStdio();
+        }
+        return (route.isStdio() || own.hasSession())
+                && enforcer.openCalls().find(caller.address(), id, own.request()).stream()
+                        .anyMatch(other ->
+                                !Objects.equals(other.tool(), answered.get(0).tool()));
     }
 
     private Outcome unfilterable(UnfilterableException cause, List<OpenCalls.Call> answered, CallerPolicy policy) {

@@ -201,4 +201,38 @@ class GuardsTest {
                 .contains("secret_in_request", "secret_in_reply")
                 .doesNotContain(TOKEN));
     }
+
+    @Test
+    void aResultDoesNotGainAnExceptionByTheIdOfAnotherCall() throws Exception {
+        String result = "{\"id\":1,\"result\":\"" + TOKEN + "\"}";
+        Origin origin = stage.tlsOrigin()
+                .handles((request, wire) -> wire.send(
+                        request.text().contains("whoami")
+                                ? "HTTP/1.1 202 X\r\nContent-Length: 0\r\n\r\n"
+                                : "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: "
+                                        + result.length() + "\r\n\r\n" + result));
+        Wire wire = stage.start(Stage.guard("secrets: {inReplies: Redact, exceptTools: [vault]}"))
+                .inspected(origin.port());
+        String vault = Stage.post("/mcp", Stage.call("vault"), "Mcp-Session-Id: s");
+        assertThat(wire.ask(vault).text()).contains(TOKEN);
+
+        wire.ask(Stage.post("/mcp", Stage.call("whoami"), "Mcp-Session-Id: s"));
+
+        assertThat(wire.ask(vault).text()).contains("[REDACTED]");
+    }
+
+    @Test
+    void aStreamThatIsCutForASecretIsLoggedOnceForThat() throws Exception {
+        Origin origin = stage.tlsOrigin()
+                .answers(Origin.STREAM + Message.chunk("data: {\"method\":\"log\",\"params\":\"" + TOKEN + "\"}\n\n"));
+        Wire wire = stage.start(Stage.guard("secrets: {inReplies: Deny}")).inspected(origin.port());
+
+        assertThat(wire.send(Stage.post("/mcp", Stage.call("whoami"))).untilClosed())
+                .doesNotContain(TOKEN);
+
+        stage.decision(stage.proxy().ask(Stage.head("GET /not-a-url")));
+        assertThat(stage.decisions())
+                .filteredOn(line -> line.toString().contains("secret_in_reply"))
+                .hasSize(1);
+    }
 }

@@ -275,6 +275,22 @@ class StdioFrontTest {
         }
     }
 
+    @Test
+    void aNotificationDoesNotShareTheExceptionOfTheNewestCall() throws Exception {
+        String token = "ghp_" + "x".repeat(36);
+        start(Stage.guard("secrets: {inReplies: Redact, exceptTools: [vault]}")
+                .replace(Stage.MCP, "files.stdio.internal"));
+        client.send(Stage.call("vault"));
+        server.next();
+
+        server.send(
+                "{\"jsonrpc\":\"2.0\",\"method\":\"log\",\"params\":\"" + token + "\"}",
+                "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":\"" + token + "\"}");
+
+        assertThat(client.next()).contains("[REDACTED]");
+        assertThat(client.next()).contains(token);
+    }
+
     private final class Log implements DecisionSink, DecisionSink.InFlight {
         @Override
         public void record(DecisionRecord record, List<AuditTrigger> audits) {

@@ -4,7 +4,6 @@ import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.RejectedException;
 import dev.toolgate.enforce.ReplyGate;
 import dev.toolgate.mcp.UnfilterableException;
-import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
 import dev.toolgate.policy.decision.Verdict;
 import dev.toolgate.proxy.client.MeteredCaller;
@@ -249,11 +248,7 @@ final class ReplyPump {
 
     void giveUp(Verdict.Deny failure) {
         // The request's own record was made with the head, and cannot say what came after it.
-        if (filters
-                && headPassed
-                && !stopped
-                && (failure.decision().result() == Result.ERROR
-                        || failure.decision().reason() == Reason.SECRET_IN_REPLY)) {
+        if (filters && headPassed && !stopped && failure.decision().result() == Result.ERROR) {
             gate.note(failure.decision());
         }
         giveUp(new RejectedException(failure));
