@@ -136,7 +136,10 @@ final class Replies implements ServerOutput.Listener {
     }
 
     @Override
-    public void ended() {
+    public void ended() {} // a call may still be being written, and its failure belongs in its record
+
+    /** Records the calls that were never answered. */
+    void finish() {
         synchronized (open) {
             open.values().forEach(call -> call.permit().finish(0));
             open.clear();

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,9 @@ final class StdioEndpoint {
 
     /** The bytes that the server's processes have yet to read. */
     private final AtomicLong unread = new AtomicLong();
+
+    /** Those that are starting, running or ending. A session gives way at once, but its process takes a while. */
+    private final AtomicInteger processes = new AtomicInteger();
 
     private @Nullable Session stateless;
     private @Nullable CompletableFuture<Process> first;
@@ -187,6 +191,9 @@ final class StdioEndpoint {
     /** Many clients never end their sessions, so the one that has been idle longest gives way. */
     private boolean makeRoom() {
         sessions.values().removeIf(Session::isOver);
+        if (processes.get() >= 2 * MAX_SESSIONS) {
+            return false;
+        }
         if (sessions.size() < MAX_SESSIONS) {
             return true;
         }
@@ -200,6 +207,9 @@ final class StdioEndpoint {
     private Session open(boolean withoutSessions) {
         CompletableFuture<Process> process = first == null ? sandboxes.start(server) : first;
         first = null;
+        processes.incrementAndGet();
+        Future<?> unused =
+                process.thenCompose(Process::onExit).whenComplete((ended, failure) -> processes.decrementAndGet());
         return new Session(server.name(), withoutSessions, process);
     }
 

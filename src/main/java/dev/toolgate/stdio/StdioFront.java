@@ -114,7 +114,7 @@ public final class StdioFront {
         try {
             finished = true;
             List.copyOf(undecided).forEach(line -> line.interrupt(serverGone()));
-            replies.ended();
+            replies.finish();
         } finally {
             caller.lock.unlock();
         }
