@@ -73,6 +73,13 @@ final class BodyModes {
         return overridden || config.getResponseBodyMode() == BodySendMode.BUFFERED;
     }
 
+    /** Whether a reply's body that has come is the whole of it, as one that trailers follow is not marked as the end. */
+    boolean isWholeReply(HttpBody body) {
+        return body.getEndOfStream()
+                || buffersReplies()
+                || (stated && config.getResponseBodyMode() == BodySendMode.NONE);
+    }
+
     /** Whether Envoy is sure to send a reply's body when it is asked to. */
     boolean sendsReplies() {
         return overridden || config.getResponseBodyMode() != BodySendMode.NONE;

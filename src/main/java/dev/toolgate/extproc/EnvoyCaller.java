@@ -16,6 +16,7 @@ import dev.toolgate.proxy.client.MeteredCaller;
 import dev.toolgate.proxy.limit.Quota;
 import dev.toolgate.proxy.limit.Quotas;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ final class EnvoyCaller implements MeteredCaller {
     private final InetAddress address;
     private final Quota quota;
     private final LastRoute lastRoute = new LastRoute();
+    private final List<Runnable> watchers = new ArrayList<>(0);
 
     /** Empty until a Pod is found. A later Pod with its name or address is someone else. */
     private final String uid;
@@ -141,6 +143,21 @@ final class EnvoyCaller implements MeteredCaller {
     @Override
     public boolean isCut() {
         return cut;
+    }
+
+    @Override
+    public void watch(Runnable check) {
+        watchers.add(check);
+        check.run();
+    }
+
+    @Override
+    public void unwatch(Runnable check) {
+        watchers.remove(check);
+    }
+
+    void policyChanged() {
+        List.copyOf(watchers).forEach(Runnable::run);
     }
 
     void cut() {

@@ -65,6 +65,7 @@ final class EnvoyExchange implements Front {
     private Runnable onPolicyChange = () -> {};
     private long charged;
     private boolean askedForBody;
+    private boolean endless;
     private boolean over;
 
     EnvoyExchange(ProcessStream stream, ProcessingRequest first, LoopContext loop, Quotas quotas, Duration callerWait) {
@@ -172,7 +173,9 @@ final class EnvoyExchange implements Front {
             return CompletableFuture.completedFuture(new Received(ByteString.EMPTY, request.declaredSize()));
         }
         if (request.head().headers().contains(HttpHeaderNames.UPGRADE)) {
-            throw new RejectedException(CANNOT_INSPECT);
+            // What follows its head has no end, so only rules that can do without a body let it pass.
+            endless = true;
+            return CompletableFuture.completedFuture(new Received(ByteString.EMPTY, Long.MAX_VALUE));
         }
         if (!modes.buffersRequests()) {
             modes.requireOverrides();
@@ -295,7 +298,9 @@ final class EnvoyExchange implements Front {
         Verdict.Deny denial = cause.decision().reason() == Reason.CALLER_TIMEOUT
                 ? cause.withDecision(
                         cause.decision().withDetail(cause.decision().detail() + ", or Envoy withheld it: " + NO_BODY))
-                : caller.explain(cause);
+                : endless && cause.decision().reason() == Reason.BODY_TOO_LARGE
+                        ? CANNOT_INSPECT.withRulesOf(cause)
+                        : caller.explain(cause);
         LocalReply answer = LocalReply.of(denial.denial());
         Request request = call == null ? null : call.request();
         if (answer.status() == 200 && request != null && loop.sessions().streamOf(caller, request) != null) {
@@ -324,6 +329,7 @@ final class EnvoyExchange implements Front {
     }
 
     void policyChanged() {
+        caller.policyChanged();
         if (!over) {
             onPolicyChange.run();
         }

@@ -180,7 +180,7 @@ final class EnvoyReply implements HttpStream.Listener, Flow {
 
     private void takeBody(ProcessingRequest message) throws RejectedException {
         HttpBody part = message.getResponseBody();
-        if (phase == Phase.BUFFERED && !part.getEndOfStream() && !modes.buffersReplies()) {
+        if (phase == Phase.BUFFERED && !modes.isWholeReply(part)) {
             throw BodyModes.failure(
                     "Envoy sent a part of the reply: its response_body_mode must be NONE, and " + BodyModes.OVERRIDES);
         }

@@ -7,6 +7,7 @@ import com.google.common.collect.ObjectArrays;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
+import dev.toolgate.stage.Approver;
 import dev.toolgate.stage.Collector;
 import dev.toolgate.stage.Stage;
 import io.envoyproxy.envoy.config.core.v3.HeaderMap;
@@ -17,6 +18,7 @@ import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProtocolConfiguration;
 import io.grpc.CallOptions;
 import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
@@ -100,8 +102,7 @@ class ExtProcTest {
                         path,
                         "mcp-protocol-version",
                         "2025-11-25")
-                .forEach((name, value) -> headers.addHeaders(
-                        HeaderValue.newBuilder().setKey(name).setRawValue(ByteString.copyFromUtf8(value))));
+                .forEach((name, value) -> headers.addHeaders(field(name, value)));
         Struct.Builder fields = Struct.newBuilder();
         attributes.forEach((key, value) ->
                 fields.putFields(key, Value.newBuilder().setStringValue(value).build()));
@@ -276,5 +277,66 @@ class ExtProcTest {
             writer.writeObject(content);
         }
         return file;
+    }
+
+    @Test
+    void anUpgradeIsRefusedOnlyByARuleThatIsEnforced() throws Exception {
+        ProcessingRequest.Builder upgrade = head("GET", "/mcp", RESEARCH).toBuilder();
+        upgrade.getRequestHeadersBuilder()
+                .setEndOfStream(false)
+                .getHeadersBuilder()
+                .addHeaders(field("connection", "upgrade"))
+                .addHeaders(field("upgrade", "websocket"));
+        String guard = Stage.guard("tools: [{require: [{expression: 'false'}]}]");
+        start(guard);
+        assertThat(refusal(upgrade.build())).isEqualTo("not_inspectable");
+
+        stage.change(guard.replace("name: guard,", "name: guard, annotations: {toolgate.dev/mode: observe},"));
+
+        assertThat(ask(open(), upgrade.build()).hasRequestHeaders()).isTrue();
+    }
+
+    @Test
+    void theCutOffEndsACallThatWaitsForAPerson() throws Exception {
+        start(Stage.guard("tools: [{approval: {}}]"));
+        var stream = open();
+        ask(stream, head("POST", "/mcp", RESEARCH));
+        stream.write(body(Stage.call("delete"), true));
+        Approver.of(stage).next();
+
+        stage.write("pods.yaml", Stage.PODS.replace("app: research", "app: research, toolgate.dev/blocked: 'true'"));
+
+        assertThat(stream.read().getImmediateResponse().getDetails()).isEqualTo("pod_blocked");
+    }
+
+    @Test
+    void aWholeReplyMayBeFollowedByTrailers() throws Exception {
+        start(Stage.guard("tools: [{require: [{expression: 'true'}]}]"));
+        var stream = open();
+        ask(
+                stream,
+                head("GET", "/mcp", RESEARCH).toBuilder()
+                        .setProtocolConfig(ProtocolConfiguration.getDefaultInstance())
+                        .build());
+        HeaderMap.Builder reply = HeaderMap.newBuilder()
+                .addHeaders(field(":status", "200"))
+                .addHeaders(field("content-type", "application/json"));
+        ask(
+                stream,
+                ProcessingRequest.newBuilder()
+                        .setResponseHeaders(HttpHeaders.newBuilder().setHeaders(reply))
+                        .build());
+
+        ProcessingResponse answer = ask(
+                stream,
+                ProcessingRequest.newBuilder()
+                        .setResponseBody(body("{}", false).getRequestBody())
+                        .build());
+
+        assertThat(answer.getResponseBody().toString()).contains(":status", "200");
+    }
+
+    private static HeaderValue.Builder field(String name, String value) {
+        return HeaderValue.newBuilder().setKey(name).setRawValue(ByteString.copyFromUtf8(value));
     }
 }
