@@ -10,6 +10,7 @@ import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /** Asks the operator's providers. Each question is one POST, which is neither repeated nor redirected. */
 public final class Callouts implements CalloutSource {
@@ -35,10 +36,18 @@ public final class Callouts implements CalloutSource {
         }
         CalloutProvider provider = client.provider();
         try {
-            return client.http()
+            CompletableFuture<OutboundHttp.Outcome> sent = client.http()
                     .send(new OutboundHttp.Request(
-                            "POST", provider.url(), HEADERS, QuestionJson.write(question, ordinal), provider.timeout()))
-                    .thenApply(outcome -> answer(outcome, question.isAboutReply()));
+                            "POST",
+                            provider.url(),
+                            HEADERS,
+                            QuestionJson.write(question, ordinal),
+                            provider.timeout()));
+            CompletableFuture<CalloutAnswer> answer =
+                    sent.thenApply(outcome -> answer(outcome, question.isAboutReply()));
+            // A caller that hangs up no longer pays for the question, so it must not be kept.
+            Future<?> unused = answer.whenComplete((given, failure) -> sent.cancel(false));
+            return answer;
         } catch (CharacterCodingException e) {
             return CompletableFuture.completedFuture(new CalloutAnswer.Failed("the body is not UTF-8"));
         }

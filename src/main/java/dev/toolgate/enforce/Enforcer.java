@@ -233,9 +233,13 @@ public final class Enforcer {
     private CompletableFuture<CalloutAnswer> ask(Need.Callout callout, Caller caller) {
         Supplier<CompletableFuture<CalloutAnswer>> call = () -> callouts.ask(callout.question(), callout.ordinal());
         long size = callout.question().bodySize();
-        return size <= MAX_PARSED_INLINE
-                ? call.get()
-                : submit(call, caller.workerFor(size)).thenCompose(answer -> answer);
+        if (size <= MAX_PARSED_INLINE) {
+            return call.get();
+        }
+        CompletableFuture<CompletableFuture<CalloutAnswer>> asked = submit(call, caller.workerFor(size));
+        CompletableFuture<CalloutAnswer> answer = asked.thenCompose(sent -> sent);
+        answer.whenComplete((given, failure) -> asked.thenAccept(sent -> sent.cancel(false)));
+        return answer;
     }
 
     private StateView read(Set<StateKey> keys) {

@@ -158,7 +158,7 @@ public final class PendingDecision {
         }
         try {
             if (front != null && need instanceof Need.Callout callout) {
-                front.hold(callout.question().bodySize()); // the provider gets a copy
+                front.hold(callout.question().escapedBodySize()); // the provider gets a copy
             }
         } catch (RejectedException full) {
             interrupt(full.denial());

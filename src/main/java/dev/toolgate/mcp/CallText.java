@@ -37,6 +37,9 @@ public record CallText(
 
     /** For a body that {@link McpReader} has found to be one call. Null if it is too large, or nested too deeply. */
     public static @Nullable CallText read(Headers headers, Body body) {
+        if (body.size() > MAX_BYTES) {
+            return null; // however little it decodes to, decoding it would hold up an event loop
+        }
         try (DecodedBody decoded =
                 new DecodedBody(body, ContentHeaders.codings(headers).orElseThrow(), MAX_BYTES)) {
             byte[] bytes = decoded.stream().readNBytes(MAX_BYTES + 1);

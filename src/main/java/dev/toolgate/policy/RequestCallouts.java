@@ -129,7 +129,13 @@ record RequestCallouts(CallerPolicy policy, Destination destination, BodyCheck a
         List<Effect> effects = ImmutableSet.copyOf(
                         Iterables.concat(allow.effects(), ((Verdict.Allow) judged.verdict()).effects()))
                 .asList();
-        return new Step.Judged(allow.withEffects(effects), allowed.parsed(), allowed.chain());
+        if (asMatched.head().needsBody()) {
+            return new Step.Judged(allow.withEffects(effects), allowed.parsed(), allowed.chain());
+        }
+        // Only the rules that the changes brought in have read the call.
+        Decision decision =
+                allow.decision().withCall(judged.verdict().decision().mcp());
+        return new Step.Judged(allow.withEffects(effects).withDecision(decision), judged.parsed(), allowed.chain());
     }
 
     private static boolean allows(Step step) {

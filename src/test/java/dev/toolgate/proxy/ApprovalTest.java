@@ -1,5 +1,7 @@
 package dev.toolgate.proxy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,12 +12,14 @@ import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
 import dev.toolgate.stage.Wire;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -294,5 +298,19 @@ class ApprovalTest {
 
     private String reason(Wire wire) throws IOException {
         return stage.decision(wire.reply()).path("reason").asString();
+    }
+
+    @Test
+    void aSmallCallInALargeEncodingIsNotShown() throws Exception {
+        ByteArrayOutputStream members = new ByteArrayOutputStream();
+        for (int i = 0; members.size() < 300_000; i++) {
+            try (GZIPOutputStream member = new GZIPOutputStream(members)) {
+                member.write((i == 0 ? PROD : "").getBytes(UTF_8));
+            }
+        }
+        stage.start(GUARD);
+
+        assertThat(reason(send(members.toString(ISO_8859_1), "Content-Encoding: gzip")))
+                .isEqualTo("body_too_large");
     }
 }

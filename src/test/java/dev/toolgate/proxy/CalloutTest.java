@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.toolgate.stage.Approver;
 import dev.toolgate.stage.Message;
 import dev.toolgate.stage.Origin;
 import dev.toolgate.stage.Stage;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -404,5 +406,40 @@ class CalloutTest {
 
         assertThatThrownBy(() -> stage.start("", "--callout-file=" + file))
                 .hasMessageContaining("callouts.yaml:2: providers[0].timout: unknown field; did you mean timeout?");
+    }
+
+    @Test
+    void aProviderCanSendACallToAPerson() throws Exception {
+        provider.answers(
+                answer("{'version':'0.1','request':{'headers':[{'operation':'set','name':'x-risk','value':'high'}]}}"));
+        Wire wire = start(profile(callout("request: {}"))
+                + Stage.guard("tools: [{approval: {}}]").replace("]}]", "], headers: [{name: x-risk, value: high}]}]"));
+        wire.send(post("/mcp", call("delete")));
+        Approver person = Approver.of(stage);
+
+        person.does("approve", person.next());
+
+        assertThat(wire.reply().text()).isEqualTo("ok");
+        assertThat(stage.decision("rules_passed").path("tool").asString()).isEqualTo("delete");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 300_000})
+    void aQuestionIsGivenUpWithItsCaller(int size) throws Exception {
+        CountDownLatch asked = new CountDownLatch(1);
+        CountDownLatch givenUp = new CountDownLatch(1);
+        provider.handles((request, wire) -> {
+            asked.countDown();
+            wire.untilClosed();
+            givenUp.countDown();
+        });
+        start(profile(callout("request: {body: {enabled: true}}")), "19s");
+        Wire wire = stage.proxy().send(post("https://" + Stage.MCP + ":" + origin.port(), "x".repeat(size)));
+        asked.await();
+
+        wire.socket().setSoLinger(true, 0);
+        wire.close();
+
+        await().until(() -> givenUp.getCount() == 0);
     }
 }

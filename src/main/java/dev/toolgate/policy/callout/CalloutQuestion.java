@@ -14,6 +14,9 @@ import dev.toolgate.net.WireText;
 import dev.toolgate.policy.decision.PendingCallout;
 import dev.toolgate.policy.decision.RuleRef;
 import dev.toolgate.policy.input.Request;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +68,21 @@ public record CalloutQuestion(
     public long bodySize() {
         Body body = shown.body();
         return body == null ? 0 : body.size();
+    }
+
+    /** The most that the body comes to in a JSON string, where a control character takes six bytes. */
+    public long escapedBodySize() {
+        long size = 0;
+        try (InputStream body = requireNonNullElse(shown.body(), Body.EMPTY).open()) {
+            for (byte[] part = body.readNBytes(8192); part.length > 0; part = body.readNBytes(8192)) {
+                for (byte each : part) {
+                    size += each == '"' || each == '\\' || each == '\n' ? 2 : each >= 0 && each < ' ' ? 6 : 1;
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return size;
     }
 
     private static String value(Headers headers, String name) {

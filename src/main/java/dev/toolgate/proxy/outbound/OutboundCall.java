@@ -49,8 +49,13 @@ final class OutboundCall implements HttpStream.Listener {
         this.client = client;
         this.request = request;
         this.deadline = new Deadline(loop);
+        outcome.exceptionally(cancelled -> {
+            loop.execute(this::letGo);
+            return null;
+        });
     }
 
+    /** Cancelling it gives the request up. */
     CompletableFuture<OutboundHttp.Outcome> outcome() {
         return outcome;
     }
@@ -136,11 +141,16 @@ final class OutboundCall implements HttpStream.Listener {
 
     private void end(OutboundHttp.Outcome end) {
         if (!outcome.isDone()) {
-            deadline.cancel();
-            if (stream != null) {
-                stream.close();
-            }
+            letGo();
             outcome.complete(end);
+        }
+    }
+
+    private void letGo() {
+        deadline.cancel();
+        if (stream != null) {
+            stream.close();
+            stream = null;
         }
     }
 }
