@@ -1,6 +1,7 @@
 package dev.toolgate.tls;
 
 import com.google.common.base.Suppliers;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -71,7 +72,7 @@ public final class Trust {
         for (Path file : extraCaFiles) {
             extra.addAll(Pem.certificates(file));
         }
-        try (OutputStream out = Files.newOutputStream(keyStoreFile)) {
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(keyStoreFile))) {
             List<X509Certificate> anchors = systemAnd(extra);
             Files.writeString(pemFile, anchors.stream().map(Pem::encode).collect(Collectors.joining()));
             store(anchors).store(out, new char[0]);

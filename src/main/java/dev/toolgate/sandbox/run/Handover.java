@@ -101,11 +101,18 @@ public final class Handover implements Closeable {
         Path cache = home.resolve("lib/handover.aot");
         List<String> command = Lists.newArrayList(home.resolve("bin/java").toString());
         if (Files.exists(cache)) {
-            Collections.addAll(command, "-XX:AOTCache=" + cache, "-Xlog:disable");
+            Collections.addAll(
+                    command,
+                    "-XX:AOTCache=" + cache,
+                    "-Xlog:disable",
+                    "-XX:+UnlockDiagnosticVMOptions",
+                    "-XX:ArchiveRelocationMode=0",
+                    "-XX:-AOTReplayTraining");
         }
         Collections.addAll(
                 command,
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=10",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED",
