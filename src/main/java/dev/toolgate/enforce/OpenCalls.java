@@ -28,8 +28,17 @@ final class OpenCalls {
     private static final int BYTES_PER_HEADER = 100;
     private static final String SESSION = "mcp-session-id";
 
-    /** A request under a guard. Its {@code id} is JSON text, and null if it awaits no result. */
-    record Call(@Nullable String id, @Nullable McpCall mcp, Request request, Set<Host> aliases) {
+    /**
+     * A request under a guard.
+     *
+     * @param id JSON text; null if it awaits no result
+     * @param sharesId whether another call of its session was open under that id when it was sent
+     */
+    record Call(@Nullable String id, @Nullable McpCall mcp, Request request, Set<Host> aliases, boolean sharesId) {
+        Call sharingItsId() {
+            return new Call(id, mcp, request, aliases, true);
+        }
+
         /** A server that reads {@code 1.0} may answer {@code 1}. */
         boolean hasId(String other) {
             Double number = id == null || id.equals(other) ? null : Doubles.tryParse(id);

@@ -156,7 +156,8 @@ public final class Permit {
                 verdict.reply().callId(),
                 verdict.decision().mcp(),
                 request,
-                route.destination().aliases());
+                route.destination().aliases(),
+                false);
         return new ReplyGate(enforcer, recorder, call, route, requireNonNull(destination.policy()), lists);
     }
 

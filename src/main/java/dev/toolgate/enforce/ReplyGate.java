@@ -34,7 +34,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -47,7 +46,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReplyGate {
     private static final int MAX_ENDPOINT = 8192;
+    /** Stands for a call that {@code exceptTools} cannot name. */
     private static final List<@Nullable String> NO_TOOL = Collections.singletonList(null);
+
     private static final Outcome PASS = new Outcome.Pass();
 
     /** What the caller gets of one message. */
@@ -90,12 +91,12 @@ public final class ReplyGate {
         this.enforcer = enforcer;
         this.recorder = recorder;
         this.caller = recorder.caller();
-        this.own = own;
+        this.own = policy.secrets() != null && isIdInUse(own) ? own.sharingItsId() : own;
         this.permittedUnder = policy;
         this.lists = lists;
         this.listsUnder = policy;
         if (own.id() != null) {
-            enforcer.openCalls().add(caller.address(), own);
+            enforcer.openCalls().add(caller.address(), this.own);
         }
     }
 
@@ -185,9 +186,9 @@ public final class ReplyGate {
         List<@Nullable String> tools = new ArrayList<>();
         calls.forEach(call -> tools.add(call.tool()));
         SecretPolicy secrets = SecretPolicy.of(shown, tools);
-        SecretPolicy unexcepted = secrets == null ? SecretPolicy.of(shown, NO_TOOL) : null;
-        if (unexcepted != null && mayBeOfAnotherCall(id, answered)) {
-            secrets = unexcepted;
+        SecretPolicy withoutExceptions = secrets == null ? SecretPolicy.of(shown, NO_TOOL) : null;
+        if (withoutExceptions != null && mayBeOfAnotherCall(answered)) {
+            secrets = withoutExceptions;
         }
         if (secrets == null) {
             return null;
@@ -216,14 +217,20 @@ public final class ReplyGate {
      * A pipe does not say which call a notification is about. And a sandbox can give an excepted tool's call the id of an
      * unanswered one, whose result a server with sessions then sends in its place.
      */
-    private boolean mayBeOfAnotherCall(@Nullable String id, List<OpenCalls.Call> answered) {
-        if (id == null || answered.isEmpty()) {
-            return route.isStdio();
-        }
-        return (route.isStdio() || own.hasSession())
-                && enforcer.openCalls().find(caller.address(), id, own.request()).stream()
-                        .anyMatch(other ->
-                                !Objects.equals(other.tool(), answered.get(0).tool()));
+    private boolean mayBeOfAnotherCall(List<OpenCalls.Call> answered) {
+        return answered.isEmpty()
+                ? route.isStdio()
+                : answered.stream().anyMatch(call -> call.sharesId() || isIdInUse(call));
+    }
+
+    /** Whether an open call of its session has the same id. */
+    private boolean isIdInUse(OpenCalls.Call call) {
+        String id = call.id();
+        return id != null
+                && (route.isStdio() || call.hasSession())
+                && !enforcer.openCalls()
+                        .find(caller.address(), id, call.request())
+                        .isEmpty();
     }
 
     private Outcome unfilterable(UnfilterableException cause, List<OpenCalls.Call> answered, CallerPolicy policy) {

@@ -19,7 +19,7 @@ class OpenCallsTest {
         OpenCalls calls = new OpenCalls();
 
         for (int i = 0; i < 600; i++) {
-            calls.add(caller, new OpenCalls.Call(id, null, post, Set.of()));
+            calls.add(caller, new OpenCalls.Call(id, null, post, Set.of(), false));
         }
 
         assertThat(calls.find(caller, id, post)).hasSizeBetween(200, 260);

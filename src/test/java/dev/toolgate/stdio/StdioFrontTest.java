@@ -291,6 +291,22 @@ class StdioFrontTest {
         assertThat(client.next()).contains(token);
     }
 
+    @Test
+    void resultsThatCrossUnderOneIdGetNoException() throws Exception {
+        String result = "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":\"ghp_" + "x".repeat(36) + "\"}";
+        start(Stage.guard("secrets: {inReplies: Redact, exceptTools: [vault]}")
+                .replace(Stage.MCP, "files.stdio.internal"));
+        for (List<String> tools : List.of(List.of("whoami", "vault"), List.of("vault", "whoami"))) {
+            client.send(Stage.call(tools.get(0)), Stage.call(tools.get(1)));
+            server.next();
+            server.next();
+
+            server.send(result, result);
+
+            assertThat(List.of(client.next(), client.next())).allMatch(line -> line.contains("[REDACTED]"));
+        }
+    }
+
     private final class Log implements DecisionSink, DecisionSink.InFlight {
         @Override
         public void record(DecisionRecord record, List<AuditTrigger> audits) {
