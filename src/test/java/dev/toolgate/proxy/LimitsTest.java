@@ -25,6 +25,8 @@ import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each limit refuses by name, and costs another caller nothing. */
 class LimitsTest {
@@ -208,11 +210,12 @@ class LimitsTest {
         assertThat(stage.decision("body_memory_full").path("pod").asString()).isEqualTo("research");
     }
 
-    @Test
-    void aBodyThatNoRuleNeedsStreamsThoughItsCallerCouldNotHoldIt() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"POST", "PUT"}) // a PUT is also kept, in case it must be sent again
+    void aBodyThatNoRuleNeedsStreamsThoughItsCallerCouldNotHoldIt(String method) throws Exception {
         stage.start(ALLOW_LIST, "--max-body-memory-per-caller=2KiB");
         Wire wire = stage.proxy();
-        String upload = post(url + "/upload", "x".repeat(1500));
+        String upload = post(url + "/upload", "x".repeat(1500)).replaceFirst("POST", method);
 
         wire.ask(head("GET " + url)); // so that the upload need not wait for a connection
 

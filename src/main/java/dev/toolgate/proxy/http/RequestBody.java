@@ -60,14 +60,16 @@ final class RequestBody implements Body {
         }
     }
 
-    /** As {@link #add}, for the first content. If the caller has no memory for it, nothing is held. */
+    /** As {@link #add}, but if the caller has no memory for it, the body is left empty. */
     boolean tryAdd(HttpContent content) {
         try {
             add(content);
             return true;
         } catch (RejectedException full) {
-            size = 0;
-            freeBlocks();
+            synchronized (blocks) {
+                size = 0;
+                freeBlocks();
+            }
             return false;
         }
     }

@@ -73,9 +73,9 @@ final class Upload {
                 call.hold(content, false);
                 return;
             }
-            if (kept && call.body().received() + content.content().readableBytes() <= MAX_KEPT) {
-                call.body().add(content);
-            } else {
+            if (!kept
+                    || call.body().received() + content.content().readableBytes() > MAX_KEPT
+                    || !call.body().tryAdd(content)) {
                 forget();
             }
             write(sink, content.retain());
