@@ -58,7 +58,7 @@ final class JsonLines {
         encoder.quote("{\"id\":", record.id());
         encoder.write(record.time());
         encoder.writeMiddle(middleOf(LogEntry.of(record).record()));
-        return encoder.end(record);
+        return encoder.finish(record);
     }
 
     /** Most calls end as they were sent, so all but the status and the duration is encoded only once. */
@@ -86,10 +86,11 @@ final class JsonLines {
             }
             JsonLines encoder = OF_THREAD.get();
             encoder.json.clear().add(line, 0, beforeStatus);
-            return encoder.end(later);
+            return encoder.finish(later);
         }
     }
 
+    /** The record with its id, time, status and duration blanked. */
     private static DecisionRecord middleOf(DecisionRecord record) {
         return new DecisionRecord(
                 "",
@@ -125,21 +126,21 @@ final class JsonLines {
         middles.put(middle, Arrays.copyOfRange(json.array(), start, json.length()));
     }
 
-    private Encoded end(DecisionRecord record) {
+    private Encoded finish(DecisionRecord record) {
         int beforeStatus = json.length();
         long micros = record.duration().toNanos() / 1000;
         json.add(",\"status\":").add(Integer.toString(record.status()));
         json.add(",\"durationMs\":").add(Long.toString(micros / 1000));
-        thousandths((int) (micros % 1000));
+        writeFraction((int) (micros % 1000));
         json.add('}').add('\n');
         return new Encoded(record, Arrays.copyOf(json.array(), json.length()), beforeStatus);
     }
 
-    private void thousandths(int count) {
+    private void writeFraction(int thousandths) {
         json.add('.')
-                .add((char) ('0' + count / 100))
-                .add((char) ('0' + count / 10 % 10))
-                .add((char) ('0' + count % 10));
+                .add((char) ('0' + thousandths / 100))
+                .add((char) ('0' + thousandths / 10 % 10))
+                .add((char) ('0' + thousandths % 10));
     }
 
     private void write(Instant time) {
@@ -148,7 +149,7 @@ final class JsonLines {
             secondText = SECONDS.format(time);
         }
         json.add(",\"time\":\"").add(secondText);
-        thousandths(time.getNano() / 1_000_000);
+        writeFraction(time.getNano() / 1_000_000);
         json.add("Z\"");
     }
 

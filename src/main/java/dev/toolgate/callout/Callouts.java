@@ -45,7 +45,7 @@ public final class Callouts implements CalloutSource {
                             provider.timeout()));
             CompletableFuture<CalloutAnswer> answer =
                     sent.thenApply(outcome -> answer(outcome, question.isAboutReply()));
-            // A caller that hangs up no longer pays for the question, so it must not be kept.
+            // Once its caller has hung up, no quota counts the memory that the question takes.
             Future<?> unused = answer.whenComplete((given, failure) -> sent.cancel(false));
             return answer;
         } catch (CharacterCodingException e) {

@@ -236,9 +236,20 @@ public final class Enforcer {
         if (size <= MAX_PARSED_INLINE) {
             return call.get();
         }
-        CompletableFuture<CompletableFuture<CalloutAnswer>> asked = submit(call, caller.workerFor(size));
+        // Cancelling the answer gives the question up, whether it is queued, being written or sent.
+        CompletableFuture<?> over = new CompletableFuture<>();
+        CompletableFuture<CompletableFuture<CalloutAnswer>> asked = submit(
+                () -> {
+                    CompletableFuture<CalloutAnswer> sent = call.get();
+                    over.thenRun(() -> sent.cancel(false));
+                    return sent;
+                },
+                caller.workerFor(size));
         CompletableFuture<CalloutAnswer> answer = asked.thenCompose(sent -> sent);
-        answer.whenComplete((given, failure) -> asked.thenAccept(sent -> sent.cancel(false)));
+        answer.whenComplete((given, failure) -> {
+            asked.cancel(false);
+            over.complete(null);
+        });
         return answer;
     }
 

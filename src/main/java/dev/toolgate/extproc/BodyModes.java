@@ -73,7 +73,10 @@ final class BodyModes {
         return overridden || config.getResponseBodyMode() == BodySendMode.BUFFERED;
     }
 
-    /** Whether a reply's body that has come is the whole of it, as one that trailers follow is not marked as the end. */
+    /**
+     * A whole body that trailers follow is not marked as the end. Under the mode NONE, Envoy sends only what it was asked
+     * for, which is the whole.
+     */
     boolean isWholeReply(HttpBody body) {
         return body.getEndOfStream()
                 || buffersReplies()

@@ -14,6 +14,7 @@ import dev.toolgate.net.Body;
 import dev.toolgate.policy.Known;
 import dev.toolgate.policy.Message;
 import dev.toolgate.policy.Progress;
+import dev.toolgate.policy.decision.Decision;
 import dev.toolgate.policy.decision.DecisionRecord;
 import dev.toolgate.policy.decision.Reason;
 import dev.toolgate.policy.decision.Result;
@@ -65,7 +66,7 @@ final class EnvoyExchange implements Front {
     private Runnable onPolicyChange = () -> {};
     private long charged;
     private boolean askedForBody;
-    private boolean endless;
+    private boolean skippedUpgradeBody;
     private boolean over;
 
     EnvoyExchange(ProcessStream stream, ProcessingRequest first, LoopContext loop, Quotas quotas, Duration callerWait) {
@@ -174,7 +175,7 @@ final class EnvoyExchange implements Front {
         }
         if (request.head().headers().contains(HttpHeaderNames.UPGRADE)) {
             // What follows its head has no end, so only rules that can do without a body let it pass.
-            endless = true;
+            skippedUpgradeBody = true;
             return CompletableFuture.completedFuture(new Received(ByteString.EMPTY, Long.MAX_VALUE));
         }
         if (!modes.buffersRequests()) {
@@ -295,12 +296,7 @@ final class EnvoyExchange implements Front {
         if (!end()) {
             return;
         }
-        Verdict.Deny denial = cause.decision().reason() == Reason.CALLER_TIMEOUT
-                ? cause.withDecision(
-                        cause.decision().withDetail(cause.decision().detail() + ", or Envoy withheld it: " + NO_BODY))
-                : endless && cause.decision().reason() == Reason.BODY_TOO_LARGE
-                        ? CANNOT_INSPECT.withRulesOf(cause)
-                        : caller.explain(cause);
+        Verdict.Deny denial = explain(cause);
         LocalReply answer = LocalReply.of(denial.denial());
         Request request = call == null ? null : call.request();
         if (answer.status() == 200 && request != null && loop.sessions().streamOf(caller, request) != null) {
@@ -310,6 +306,16 @@ final class EnvoyExchange implements Front {
         Reason reason = denial.decision().reason();
         String id = recorder.record(denial, reason == Reason.CALLER_HUNG_UP ? 0 : answer.status());
         stream.finish(Answers.immediate(answer, reason, id));
+    }
+
+    /** Adds what only this front knows of the cause. */
+    private Verdict.Deny explain(Verdict.Deny cause) {
+        Decision why = cause.decision();
+        if (why.reason() == Reason.CALLER_TIMEOUT) {
+            return cause.withDecision(why.withDetail(why.detail() + ", or Envoy withheld it: " + NO_BODY));
+        }
+        boolean neededBody = why.reason() == Reason.BODY_TOO_LARGE || why.reason() == Reason.CALLOUT_FAILED;
+        return skippedUpgradeBody && neededBody ? CANNOT_INSPECT.withRulesOf(cause) : caller.explain(cause);
     }
 
     private void fail(RejectedException cause) {

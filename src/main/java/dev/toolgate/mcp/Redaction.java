@@ -20,7 +20,7 @@ final class Redaction {
         this.json = JSON_START.matcher(text).lookingAt();
     }
 
-    /** The parts come in order. One outside a string takes its whole number with it, and leaves a string. */
+    /** The parts come in order. If one is inside a JSON number, the whole number is replaced with a string. */
     void remove(int start, int end) {
         if (start < at) {
             at = Math.max(at, end); // it began in a number that has gone

@@ -89,7 +89,7 @@ record SecretFormat(String kind, List<String> prefixes, Pattern pattern) {
                 .map(form -> of("a credential that the gateway holds", Pattern.quote(form), form));
     }
 
-    /** With the escapes that {@link Unescaped} leaves. */
+    /** With each character beyond ASCII as a Unicode escape, which {@link Unescaped} does not resolve. */
     private static String inAsciiJson(String text) {
         return text.chars()
                 .mapToObj(c -> c <= Ascii.MAX ? Character.toString(c) : "\\u%04X".formatted(c))

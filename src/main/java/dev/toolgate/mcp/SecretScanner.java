@@ -184,6 +184,7 @@ public final class SecretScanner {
         long[] bits = taken;
         for (int at = from, last = text.length - Integer.BYTES; at <= last; at++) {
             int slot = slot(bytes, at);
+            // The mask changes nothing, but saves the bounds check.
             if ((bits[slot >>> 6 & (bits.length - 1)] & 1L << slot) != 0) {
                 return at;
             }

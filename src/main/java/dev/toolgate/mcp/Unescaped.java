@@ -18,16 +18,16 @@ final class Unescaped {
     final boolean mayHoldEscapes;
 
     private final byte[] source;
-    private final int size;
+    private final int sourceLength;
 
-    Unescaped(byte[] source, int size) {
+    Unescaped(byte[] source, int sourceLength) {
         this.source = source;
-        this.size = size;
-        bytes = new byte[size];
+        this.sourceLength = sourceLength;
+        bytes = new byte[sourceLength];
         int end = 0;
         boolean backslash = false;
-        for (int at = 0; at < size; ) {
-            int plain = size - at < Long.BYTES ? 0 : copyPlain(at, end);
+        for (int at = 0; at < sourceLength; ) {
+            int plain = sourceLength - at < Long.BYTES ? 0 : copyPlain(at, end);
             at += plain;
             end += plain;
             if (plain < Long.BYTES) {
@@ -39,13 +39,14 @@ final class Unescaped {
             }
         }
         length = end;
-        mayHoldEscapes = backslash && end < size;
+        mayHoldEscapes = backslash && end < sourceLength;
     }
 
     /** Copies eight bytes at once, and says how many of them come before any backslash. */
     private int copyPlain(int from, int to) {
         long word = (long) LONGS.get(source, from);
         LONGS.set(bytes, to, word);
+        // Subtracting 1 from each byte first borrows at the lowest one that is zero, and sets its top bit.
         long zeroAtBackslash = word ^ ('\\' * EACH_BYTE);
         return Long.numberOfTrailingZeros((zeroAtBackslash - EACH_BYTE) & ~zeroAtBackslash & (0x80 * EACH_BYTE))
                 / Byte.SIZE;
@@ -66,13 +67,13 @@ final class Unescaped {
     }
 
     private int width(int at) {
-        if (source[at] != '\\' || at + 1 == size) {
+        if (source[at] != '\\' || at + 1 == sourceLength) {
             return 1;
         }
         if (shortEscape(source[at + 1]) != 0) {
             return 2;
         }
-        boolean ascii = at + 5 < size
+        boolean ascii = at + 5 < sourceLength
                 && source[at + 1] == 'u'
                 && source[at + 2] == '0'
                 && source[at + 3] == '0'

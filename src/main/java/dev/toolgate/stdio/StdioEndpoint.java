@@ -44,7 +44,7 @@ final class StdioEndpoint {
     /** The bytes that the server's processes have yet to read. */
     private final AtomicLong unread = new AtomicLong();
 
-    /** Those that are starting, running or ending. A session gives way at once, but its process takes a while. */
+    /** Those that are starting, running or ending. The process of an evicted session takes time to exit. */
     private final AtomicInteger processes = new AtomicInteger();
 
     private @Nullable Session stateless;
