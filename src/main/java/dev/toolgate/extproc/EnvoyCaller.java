@@ -2,6 +2,7 @@ package dev.toolgate.extproc;
 
 import dev.toolgate.enforce.LastRoute;
 import dev.toolgate.enforce.NameResolver;
+import dev.toolgate.enforce.Watchers;
 import dev.toolgate.manifest.ObjectId;
 import dev.toolgate.manifest.Pod;
 import dev.toolgate.net.Addresses;
@@ -16,7 +17,6 @@ import dev.toolgate.proxy.client.MeteredCaller;
 import dev.toolgate.proxy.limit.Quota;
 import dev.toolgate.proxy.limit.Quotas;
 import java.net.InetAddress;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ final class EnvoyCaller implements MeteredCaller {
     private final InetAddress address;
     private final Quota quota;
     private final LastRoute lastRoute = new LastRoute();
-    private final List<Runnable> watchers = new ArrayList<>(0);
+    private final Watchers watchers = new Watchers();
 
     /** Empty until a Pod is found. A later Pod with its name or address is someone else. */
     private final String uid;
@@ -148,7 +148,6 @@ final class EnvoyCaller implements MeteredCaller {
     @Override
     public void watch(Runnable check) {
         watchers.add(check);
-        check.run();
     }
 
     @Override
@@ -157,7 +156,7 @@ final class EnvoyCaller implements MeteredCaller {
     }
 
     void policyChanged() {
-        List.copyOf(watchers).forEach(Runnable::run);
+        watchers.runAll();
     }
 
     void cut() {

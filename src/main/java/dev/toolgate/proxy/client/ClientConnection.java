@@ -4,6 +4,7 @@ import dev.toolgate.enforce.DecisionRecorder;
 import dev.toolgate.enforce.Enforcer;
 import dev.toolgate.enforce.LastRoute;
 import dev.toolgate.enforce.RejectedException;
+import dev.toolgate.enforce.Watchers;
 import dev.toolgate.policy.CallerPolicy;
 import dev.toolgate.policy.Snapshot;
 import dev.toolgate.policy.decision.DecisionRecord;
@@ -18,9 +19,6 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One connection from a sandbox. It heads the pipeline, and tells what runs on it when the policy changes. */
@@ -30,7 +28,7 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
     private final LoopContext loop;
     private final Quota quota;
     private final DecoderMemory decoderMemory;
-    private final Set<Runnable> watchers = new LinkedHashSet<>();
+    private final Watchers watchers = new Watchers();
     private final LastRoute lastRoute = new LastRoute();
     /** The Pod that opened this connection, once {@link #identify} has settled it. */
     private @Nullable String uid;
@@ -111,7 +109,6 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
     @Override
     public void watch(Runnable check) {
         watchers.add(check);
-        check.run();
     }
 
     @Override
@@ -141,14 +138,14 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter impleme
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event == Signal.POLICY_CHANGED) {
-            List.copyOf(watchers).forEach(Runnable::run);
+            watchers.runAll();
             // The address now belongs to another Pod. Draining makes a client of that Pod reconnect.
             if (uid != null && !uid.equals(loop.policy().get().uidAt(address))) {
                 context.fireUserEventTriggered(Signal.DRAIN);
             }
         } else if (event == Signal.CUT) {
             cut = true;
-            List.copyOf(watchers).forEach(Runnable::run);
+            watchers.runAll();
             channel.close();
         } else if (event == Signal.DRAIN && uid == null) {
             context.close();
