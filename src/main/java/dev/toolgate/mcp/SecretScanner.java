@@ -109,7 +109,7 @@ public final class SecretScanner {
         }
     }
 
-    /** Null if the message has no secret. Every other byte stays, so JSON stays JSON. */
+    /** Null if the message has no secret. JSON stays JSON: see {@link Redaction}. */
     public @Nullable Redacted redact(byte[] message) {
         List<Match> found = find(message, message.length, ESCAPE_LEVELS);
         if (found.isEmpty()) {
